@@ -1,0 +1,241 @@
+"""Bring dates in any common form to eight characters, YYYYMMDD.
+
+A mistyped date still says much about who a record is, so nothing here insists that a date exists:
+parts are put in order as they stand, with `?` for a character that is absent or not a digit.
+An order is a string such as "dmy".
+"""
+
+import datetime
+import re
+from typing import NamedTuple
+
+import numpy as np
+import numpy.typing as npt
+import polars as pl
+
+from linkgauge.errors import InputError, SpecError
+
+MONTHS = ["jan", "feb", "mar", "apr", "may", "jun", "jul", "aug", "sep", "oct", "nov", "dec"]
+MONTH_NAME = rf"(?:^|[^a-z])({'|'.join(MONTHS)})"
+TIME_OF_DAY = r"(?:t|,?\s+|:)\d{1,2}:\d\d.*$|t\d{4,6}z?$"
+SEPARATOR = r"(?:\s*[-/.,_\\]\s*|\s+)"
+PART = r"([^-/.,_\\\s]{0,5})"  # Any characters, so that 10/16/199z has three parts.
+DIRECTIVES = {"Y": "y", "y": "y", "m": "m", "b": "m", "B": "m", "d": "d", "e": "d"}
+# A lead this small may be the work of typing slips in a column that fits both orders.
+DECISIVE_SHARE = 0.02
+
+TEXT, ROWS = pl.col("text"), pl.col("rows")
+FIRST, SECOND, THIRD = pl.col("first"), pl.col("second"), pl.col("third")
+
+
+class Layout(NamedTuple):
+    """How a column writes the dates that do not speak for themselves."""
+
+    order: str
+    short_year: bool = False
+    century: str | None = None
+
+
+def normalise_dates(
+    text: pl.Series, counts: npt.NDArray[np.integer], *, format: str | None, where: str
+) -> pl.Series:
+    """The distinct values `text`, held by `counts` rows each, as YYYYMMDD; null if there is no date in one.
+
+    The order of the parts comes from the strftime pattern `format`, or else from what most rows fit.
+    """
+    values = _split(text, counts)
+    if format is None:
+        _refuse_short_years(values, where)
+        dates = _read_by_majority(values, where)
+    else:
+        dates = _read(values, _layout(format, where))
+    _refuse_other_content(values, dates, format, where)
+    too_few_digits = dates.str.count_matches("?", literal=True).fill_null(0) > 4
+    return dates.set(too_few_digits, None).alias(text.name)
+
+
+def to_dates(yyyymmdd: pl.Series) -> pl.Series:
+    """Calendar dates, null where there is no such day."""
+    whole = yyyymmdd.set(yyyymmdd.str.contains("?", literal=True).fill_null(False), None)
+    return whole.str.to_date("%Y%m%d", strict=False, cache=False)
+
+
+def _layout(format: str, where: str) -> Layout:
+    pattern = format.replace("%F", "%Y-%m-%d").replace("%D", "%m/%d/%y")
+    order = "".join(DIRECTIVES.get(letter, "") for letter in re.findall(r"%-?(.)", pattern))
+    if sorted(order) not in (["d", "m", "y"], ["m", "y"], ["y"]) or "%j" in pattern:
+        raise SpecError(f"{where}: {format!r} is not a date format. Write one such as '%d/%m/%Y'.")
+    century = re.search(r"(\d\d)%y", pattern)
+    return Layout(order, "%y" in pattern, century[1] if century else None)
+
+
+def _split(text: pl.Series, counts: npt.NDArray[np.integer]) -> pl.DataFrame:
+    """Each value without its time of day, with its parts as written and its month if that is a name."""
+    bare = TEXT.str.to_lowercase().str.strip_chars().str.replace(TIME_OF_DAY, "").str.strip_chars(" -")
+    numbers = {name: f"{number:02}" for number, name in enumerate(MONTHS, start=1)}
+    patterns = [
+        rf"^{PART}{SEPARATOR}{PART}(?:{SEPARATOR}{PART})?\.?$",
+        r"^\D*(\d+)\D+(\d+)\D+(\d+)\D*$",
+    ]
+    parts = pl.col("parts").struct
+    return (
+        pl.DataFrame({"written": text, "text": text, "rows": pl.Series(counts, dtype=pl.Int64)})
+        .with_columns(bare.str.replace(r"^(\d{4,8})\.0+$", "${1}"))
+        .with_columns(
+            month=TEXT.str.extract(MONTH_NAME).replace_strict(numbers, default=None, return_dtype=pl.String),
+            parts=TEXT.str.extract_groups(patterns[0]),
+        )
+        .with_columns(
+            parts=pl.when(pl.col("month").is_not_null())
+            .then(TEXT.str.extract_groups(r"^\D*(\d+)(?:\D+(\d+))?(\D*)$"))
+            .when(parts.field("1").is_not_null())
+            .then("parts")
+            .otherwise(TEXT.str.extract_groups(patterns[1]))
+        )
+        .with_columns(first=parts.field("1"), second=parts.field("2"), third=parts.field("3"))
+        .drop("parts")
+    )
+
+
+def _read(values: pl.DataFrame, layout: Layout) -> pl.Series:
+    """Every value in the given layout, but for those whose form shows another."""
+    order = layout.order
+    year_first = FIRST.str.len_chars() == 4
+    swapped = order == "ydm"
+
+    def pick(condition: pl.Expr, if_so: pl.Expr, if_not: pl.Expr) -> pl.Expr:
+        return pl.when(condition).then(if_so).otherwise(if_not)
+
+    named_year_first = year_first | SECOND.is_null() | ((SECOND.str.len_chars() < 4) & (order[0] == "y"))
+    named = {
+        "y": pick(named_year_first, FIRST, SECOND),
+        "m": pl.col("month"),
+        "d": pick(named_year_first, SECOND, FIRST),
+    }
+    # The order ydm is only taken at its word where the value could not be ISO text from a date type.
+    iso = year_first & (THIRD.str.len_chars() < 4) & (TEXT.str.contains("-") | (not swapped))
+    iso_parts = {"y": FIRST, "m": SECOND, "d": THIRD}
+    no_day = {"y": pick(year_first, FIRST, SECOND), "m": pick(year_first, SECOND, FIRST)}
+    separated = dict(zip(order, (FIRST, SECOND, THIRD), strict=False))
+    unseparated = _slice(layout)
+
+    def part(letter: str) -> pl.Expr:
+        absent = pl.lit(None, pl.String)
+        return (
+            pl.when(pl.col("month").is_not_null())
+            .then(named[letter])
+            .when(iso)
+            .then(iso_parts[letter])
+            .when(THIRD.is_null() & (year_first | (SECOND.str.len_chars() == 4)))
+            .then(no_day.get(letter, absent))
+            .when(FIRST.is_not_null())
+            .then(separated.get(letter, absent))
+            .when(TEXT.str.contains(r"^\d{4}$") & (len(order) == 3 or not layout.short_year))
+            .then(TEXT if letter == "y" else absent)
+            .otherwise(unseparated.get(letter, absent))
+            .fill_null("")
+            .alias(letter)
+        )
+
+    joined = pl.concat_str(_four_digit_year(pl.col("y"), layout), _two_digits("m"), _two_digits("d"))
+    dates = values.select(map(part, "ymd")).select(joined.str.replace_all("[^0-9]", "?")).to_series()
+    if order in ("dmy", "mdy"):
+        # No month is above 12, so eight digits that make a likely date as YYYYMMDD make none in these orders.
+        eight_digits = values["text"].str.contains("^[0-9]{8}$").fill_null(False)
+        if eight_digits.any():
+            dates = values["text"].zip_with(eight_digits & _likely(values["text"]), dates)
+    return dates
+
+
+def _slice(layout: Layout) -> dict[str, pl.Expr]:
+    """The parts of a value that has no separators."""
+    widths = {letter: 4 if letter == "y" and not layout.short_year else 2 for letter in layout.order}
+    length = sum(widths.values())
+    # A date stored as a number loses its leading zero; a year has none to lose.
+    padded = TEXT if widths[layout.order[0]] == 4 else TEXT.str.pad_start(length, "0")
+    digits = pl.when(TEXT.str.len_chars().is_between(length - 1, length + 1)).then(padded)
+    parts, start = {}, 0
+    for letter, width in widths.items():
+        parts[letter] = digits.str.slice(start, width)
+        start += width
+    return parts
+
+
+def _two_digits(column: str) -> pl.Expr:
+    part = pl.col(column)
+    return pl.when(part == "").then(pl.lit("??")).otherwise(part.str.head(2).str.pad_start(2, "0"))
+
+
+def _four_digit_year(year: pl.Expr, layout: Layout) -> pl.Expr:
+    if layout.short_year:
+        now = datetime.date.today().year
+        latest = pl.when(year <= f"{now % 100:02}").then(now // 100).otherwise(now // 100 - 1).cast(pl.String)
+        century = pl.lit(layout.century) if layout.century else latest
+        year = pl.when(year.str.len_chars() == 2).then(century + year).otherwise(year)
+    return year.str.head(4).str.pad_start(4, "?")
+
+
+def _likely(dates: pl.Series) -> pl.Series:
+    """Whether each is a real day in a year that records come from."""
+    return to_dates(dates).dt.year().is_between(1300, 2199).fill_null(False)
+
+
+def _read_by_majority(values: pl.DataFrame, where: str) -> pl.Series:
+    rows = values["rows"]
+    dates = _read(values, Layout("ymd"))
+    # Eight digits are year first if most of them fit that; other values if they begin with the year.
+    unseparated = values["first"].is_null() & values["text"].str.contains(r"\d")
+    mostly_year_first = 2 * rows.filter(unseparated & _likely(dates)).sum() > rows.filter(unseparated).sum()
+    settled = values.select(
+        (pl.col("month").is_not_null() & (SECOND.str.len_chars() == 4))
+        | ((FIRST.str.len_chars() == 4) & (THIRD.str.len_chars() < 4))
+        | (FIRST.is_null() & mostly_year_first)
+    ).to_series()
+    open_rows = (~settled.fill_null(False)).arg_true()
+    if open_rows.is_empty():
+        return dates
+    return dates.scatter(open_rows, _day_or_month_first(values[open_rows], where))
+
+
+def _day_or_month_first(values: pl.DataFrame, where: str) -> pl.Series:
+    day_first, month_first = _read(values, Layout("dmy")), _read(values, Layout("mdy"))
+    fits_day, fits_month = _likely(day_first), _likely(month_first)
+    only_day = values["rows"].filter(fits_day & ~fits_month).sum()
+    only_month = values["rows"].filter(fits_month & ~fits_day).sum()
+    at_stake = values.filter((fits_day | fits_month) & (day_first != month_first))
+    fewer, more = sorted([int(only_day), int(only_month)])
+    if len(at_stake) and (more < 2 * fewer or more - fewer <= DECISIVE_SHARE * int(at_stake["rows"].sum())):
+        raise InputError(
+            f"{where}: dates such as {_commonest(at_stake)!r} do not show whether the day or the month comes "
+            "first. Give the format, such as '%d/%m/%Y' or '%m/%d/%Y'."
+        )
+    return month_first if only_month > only_day else day_first
+
+
+def _refuse_short_years(values: pl.DataFrame, where: str) -> None:
+    last = pl.when(pl.col("month").is_null()).then(THIRD).otherwise(SECOND)
+    short = values.filter((FIRST.str.contains(r"^\d\d?$")) & last.str.contains(r"^\d\d$"))
+    if 2 * short["rows"].sum() > values.filter(TEXT != "")["rows"].sum():
+        raise InputError(
+            f"{where}: dates such as {_commonest(short)!r} have two-digit years. Give the format, such as "
+            "'%d/%m/%y' for the last hundred years or '%d/%m/19%y' for one century."
+        )
+
+
+def _refuse_other_content(values: pl.DataFrame, dates: pl.Series, format: str | None, where: str) -> None:
+    """Raise unless half of the rows that hold a digit are real dates, or real months without a day."""
+    unknown = r"\?\?$" if format is None else r"\?\?"
+    real = to_dates(dates.str.replace_all(unknown, "01")).is_not_null()
+    # Words such as "unknown" may outnumber the dates of a sparse column.
+    evidence = values["text"].str.contains(r"\d" if real.any() else r"\S")
+    others = values.filter(evidence & ~real)
+    if others["rows"].sum() > values["rows"].filter(real).sum():
+        problem = "does not hold dates" if format is None else f"does not fit the format {format!r}"
+        raise InputError(
+            f"{where} {problem}: it has values such as {_commonest(others)!r}. "
+            "Give the right format, declare such values as missing, or compare it another way."
+        )
+
+
+def _commonest(values: pl.DataFrame) -> str:
+    return values.sort(-ROWS, "written")["written"][0]
