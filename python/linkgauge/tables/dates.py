@@ -17,9 +17,12 @@ from linkgauge.errors import InputError, SpecError
 
 MONTHS = ["jan", "feb", "mar", "apr", "may", "jun", "jul", "aug", "sep", "oct", "nov", "dec"]
 MONTH_NAME = rf"(?:^|[^a-z])({'|'.join(MONTHS)})"
-TIME_OF_DAY = r"(?:t|,?\s+|:)\d{1,2}:\d\d.*$|t\d{4,6}z?$"
+TIME_OF_DAY = r"(?:t|,?\s+|:)\d{1,2}:\d\d.*$"
 SEPARATOR = r"(?:\s*[-/.,_\\]\s*|\s+)"
 PART = r"([^-/.,_\\\s]{0,5})"  # Any characters, so that 10/16/199z has three parts.
+SEPARATED_PARTS = rf"^{PART}{SEPARATOR}{PART}(?:{SEPARATOR}{PART})?\.?$"
+THREE_NUMBERS = r"^\D*(\d+)\D+(\d+)\D+(\d+)\D*$"
+NUMBERS_BY_A_MONTH = r"^\D*(\d+)(?:\D+(\d+))?(\D*)$"  # Three groups, like the other two.
 DIRECTIVES = {"Y": "y", "y": "y", "m": "m", "b": "m", "B": "m", "d": "d", "e": "d"}
 # A lead this small may be the work of typing slips in a column that fits both orders.
 DECISIVE_SHARE = 0.02
@@ -73,24 +76,20 @@ def _split(text: pl.Series, counts: npt.NDArray[np.integer]) -> pl.DataFrame:
     """Each value without its time of day, with its parts as written and its month if that is a name."""
     bare = TEXT.str.to_lowercase().str.strip_chars().str.replace(TIME_OF_DAY, "").str.strip_chars(" -")
     numbers = {name: f"{number:02}" for number, name in enumerate(MONTHS, start=1)}
-    patterns = [
-        rf"^{PART}{SEPARATOR}{PART}(?:{SEPARATOR}{PART})?\.?$",
-        r"^\D*(\d+)\D+(\d+)\D+(\d+)\D*$",
-    ]
     parts = pl.col("parts").struct
     return (
         pl.DataFrame({"written": text, "text": text, "rows": pl.Series(counts, dtype=pl.Int64)})
-        .with_columns(bare.str.replace(r"^(\d{4,8})\.0+$", "${1}"))
+        .with_columns(bare.str.replace(r"^(\d{4,8})(?:\.0+|t\d{4,6}z?)$", "${1}"))
         .with_columns(
             month=TEXT.str.extract(MONTH_NAME).replace_strict(numbers, default=None, return_dtype=pl.String),
-            parts=TEXT.str.extract_groups(patterns[0]),
+            parts=TEXT.str.extract_groups(SEPARATED_PARTS),
         )
         .with_columns(
             parts=pl.when(pl.col("month").is_not_null())
-            .then(TEXT.str.extract_groups(r"^\D*(\d+)(?:\D+(\d+))?(\D*)$"))
+            .then(TEXT.str.extract_groups(NUMBERS_BY_A_MONTH))
             .when(parts.field("1").is_not_null())
             .then("parts")
-            .otherwise(TEXT.str.extract_groups(patterns[1]))
+            .otherwise(TEXT.str.extract_groups(THREE_NUMBERS))
         )
         .with_columns(first=parts.field("1"), second=parts.field("2"), third=parts.field("3"))
         .drop("parts")
@@ -224,8 +223,9 @@ def _refuse_short_years(values: pl.DataFrame, where: str) -> None:
 
 def _refuse_other_content(values: pl.DataFrame, dates: pl.Series, format: str | None, where: str) -> None:
     """Raise unless half of the rows that hold a digit are real dates, or real months without a day."""
-    unknown = r"\?\?$" if format is None else r"\?\?"
-    real = to_dates(dates.str.replace_all(unknown, "01")).is_not_null()
+    if format is not None and _layout(format, where).order == "y":
+        dates = dates.str.replace(r"\?{4}$", "0101")
+    real = to_dates(dates.str.replace(r"\?\?$", "01")).is_not_null()
     # Words such as "unknown" may outnumber the dates of a sparse column.
     evidence = values["text"].str.contains(r"\d" if real.any() else r"\S")
     others = values.filter(evidence & ~real)

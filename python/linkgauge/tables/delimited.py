@@ -45,8 +45,16 @@ def _decode(path: Path, encoding: str | None) -> str:
 
     from charset_normalizer import from_path
 
-    # Tables of codes look like noise to its measure of prose, so no reading is rejected as too noisy.
-    match = from_path(path, cp_isolation=["utf_8", "utf_16", "cp1252"], threshold=float("inf")).best()
+    # Its test of how much a sample looks like prose misjudges tables of codes and garbles their few accents.
+    # With no sample to speak of, only whether the whole file decodes counts.
+    match = from_path(
+        path,
+        cp_isolation=["utf_8", "utf_16", "cp1252"],
+        steps=1,
+        chunk_size=1,
+        threshold=float("inf"),
+        preemptive_behaviour=False,
+    ).best()
     if match is None:
         raise InputError(f"{path.name} is not UTF-8, UTF-16 or Windows-1252 text. Give its `encoding`.")
     return str(match)

@@ -57,9 +57,7 @@ def _read_file(path: Path, wanted: Wanted, encoding: str | None) -> pl.DataFrame
         raise InputError(f"There is no file {str(path)!r}.{nearest(path.name, siblings)}")
     reader = FILE_READERS.get(path.suffix.lower())
     if reader is None:
-        raise InputError(
-            f"{wanted.table} is not a kind of file that linkgauge reads. Use one of {', '.join(FILE_READERS)}."
-        )
+        raise InputError(f"{wanted.table} is not a known kind of file. Use one of {', '.join(FILE_READERS)}.")
     return reader(path, wanted, encoding)
 
 
