@@ -1,1 +1,15 @@
+//! The per-pair and per-record loops of linkgauge. Only `bindings` knows about Python.
 
+pub mod assign;
+pub mod beliefs;
+#[cfg(feature = "python")]
+mod bindings;
+pub mod blocking;
+pub mod compare;
+pub mod dictionary;
+pub mod hash;
+pub mod keep;
+pub mod monitor;
+pub mod phonetic;
+pub mod records;
+pub mod scan;

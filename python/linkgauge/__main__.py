@@ -1,0 +1,5 @@
+import sys
+
+from linkgauge.cli import main
+
+sys.exit(main())

@@ -1,0 +1,23 @@
+"""Names for the NumPy arrays that stages pass to each other."""
+
+from collections.abc import Sequence
+from typing import Any, TypeAlias
+
+import numpy as np
+import numpy.typing as npt
+import polars as pl
+
+Rows: TypeAlias = npt.NDArray[np.uint32]
+Codes: TypeAlias = npt.NDArray[np.uint32]
+Floats: TypeAlias = npt.NDArray[np.floating[Any]]
+Integers: TypeAlias = npt.NDArray[np.integer[Any]]
+Mask: TypeAlias = npt.NDArray[np.bool_]
+Patterns: TypeAlias = npt.NDArray[np.uint8]
+"""A row per comparison pattern, and in it the level of each field."""
+
+FieldArguments: TypeAlias = tuple[list[int], list[tuple[str, float]], pl.DataFrame, Floats]
+"""A field as the kernel takes it: columns, tests, and its dictionary as text and as numbers."""
+WeightArguments: TypeAlias = Sequence[tuple[Sequence[float], Floats]]
+"""Per field, the weight of each level and the rarity of each code."""
+KeptArrays: TypeAlias = tuple[Rows, Rows, Codes, Floats, Patterns]
+"""Per pair, its rows, pattern number and rarity; then the levels of all patterns, flat."""

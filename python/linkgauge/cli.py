@@ -1,0 +1,86 @@
+"""The `linkgauge` command."""
+
+import argparse
+import sys
+import tomllib
+from collections.abc import Sequence
+from pathlib import Path
+from typing import Any, NoReturn
+
+import linkgauge
+from linkgauge.errors import LinkgaugeError, SpecError
+
+# Each verb, what it does, and the options that its spec must have.
+VERBS = {
+    "link": ("link two files, and estimate the precision and recall", ["a", "b"]),
+}
+PATH_OPTIONS = ("a", "b", "records", "links", "model")
+
+
+class Parser(argparse.ArgumentParser):
+    def error(self, message: str) -> NoReturn:
+        self.exit(2, f"{self.prog}: error: {message}. See {self.prog} --help.\n")
+
+
+def build_parser() -> Parser:
+    parser = Parser(prog="linkgauge", description=linkgauge.__doc__)
+    parser.add_argument("--version", action="version", version=f"linkgauge {linkgauge.__version__}")
+    commands = parser.add_subparsers(required=True, metavar="COMMAND")
+    for verb, (purpose, _) in VERBS.items():
+        command = commands.add_parser(verb, help=purpose, description=purpose)
+        command.add_argument("spec", type=Path, help="a TOML file of options, with paths relative to it")
+        command.add_argument(
+            "--out", type=Path, required=True, metavar="DIR", help="the folder for the results"
+        )
+        command.add_argument("--threads", type=int, help="how many cores to use (default: all)")
+        command.set_defaults(run=run_verb, verb=verb)
+    demo = commands.add_parser("demo", help="link generated people, and show the estimates beside the truth")
+    demo.add_argument("--rows", type=int, default=50_000, help="records in each file (default: %(default)s)")
+    demo.set_defaults(run=run_demo)
+    return parser
+
+
+def read_spec(path: Path) -> dict[str, Any]:
+    try:
+        options = tomllib.loads(path.read_text(encoding="utf-8-sig"))
+    except OSError as error:
+        raise SpecError(f"The spec {path} cannot be read: {error.strerror}.") from error
+    except ValueError as error:
+        raise SpecError(f"The spec {path} is not TOML in UTF-8: {error}.") from error
+    for name in options.keys() & PATH_OPTIONS:
+        if not isinstance(options[name], str):
+            raise SpecError(f"In {path}, {name} must be the path of a file, in quotes.")
+        options[name] = path.parent / Path(options[name]).expanduser()
+    return options
+
+
+def run_verb(arguments: argparse.Namespace) -> None:
+    options = read_spec(arguments.spec)
+    if absent := [name for name in VERBS[arguments.verb][1] if name not in options]:
+        raise SpecError(
+            f"A spec for {arguments.verb} must give {' and '.join(absent)}; {arguments.spec} does not."
+        )
+    if arguments.threads is not None:
+        options["threads"] = arguments.threads
+    result = getattr(linkgauge, arguments.verb)(**options)
+    result.save(arguments.out)
+    print(f"{result!r}\nResults are in {arguments.out}")
+
+
+def run_demo(arguments: argparse.Namespace) -> None:
+    from linkgauge.demo import demo
+
+    print(demo(arguments.rows))
+
+
+def main(argv: Sequence[str] | None = None) -> int:
+    arguments = build_parser().parse_args(argv)
+    try:
+        arguments.run(arguments)
+    except LinkgaugeError as error:
+        print("linkgauge: error:", *str(error).splitlines(), file=sys.stderr)
+        return 1
+    except KeyboardInterrupt:
+        print("linkgauge: interrupted", file=sys.stderr)
+        return 130
+    return 0

@@ -1,0 +1,71 @@
+"""The stages that every verb shares: read the files, block them, and keep the pairs that can matter."""
+
+import math
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
+from dataclasses import dataclass
+
+import numpy as np
+
+from linkgauge import _core
+from linkgauge.errors import LimitError
+from linkgauge.limits import CANDIDATE_PAIRS
+from linkgauge.model.chance import RandomPairs, random_pairs
+from linkgauge.model.scorer import Kept, starting_scorer
+from linkgauge.model.unseen import Sieve
+from linkgauge.progress import progress_bar
+from linkgauge.spec import Rule, Spec
+from linkgauge.tables.condition import Condition
+from linkgauge.tables.encode import Encoded, encode
+from linkgauge.tables.read import Source
+
+KEEP_MARGIN = 8.0
+"""A pair is kept unless its weight is this far below what would single out one record of the larger file."""
+
+
+@dataclass(frozen=True)
+class Job:
+    spec: Spec
+    encoded: Encoded
+    rules: tuple[Rule, ...]
+    sample: RandomPairs
+    sieve: Sieve
+    condition: Condition | None
+
+
+@contextmanager
+def using_threads(count: int) -> Iterator[None]:
+    before = _core.set_threads(count)
+    try:
+        yield
+    finally:
+        _core.set_threads(before)
+
+
+def open_job(sources: Sequence[Source], spec: Spec) -> Job:
+    encoded = encode(sources, spec)
+    condition = None if spec.where is None else Condition(spec.where, encoded, spec)
+    sample = random_pairs(encoded, np.random.default_rng(spec.seed))
+    rules = spec.block or ((),)
+    threshold = math.log(max(*map(len, encoded.files), 1)) - KEEP_MARGIN
+    sieve = Sieve(starting_scorer(encoded, sample, spec.model), rules, threshold)
+    return Job(spec, encoded, rules, sample, sieve, condition)
+
+
+def checked_pairs(blocking: _core.Blocking, rules: Sequence[Rule]) -> int:
+    """How many pairs the rules ask for, if that is within the limit."""
+    pairs = blocking.pairs()
+    if sum(pairs) > CANDIDATE_PAIRS:
+        count, rule = max(zip(pairs, rules, strict=True))
+        raise LimitError(
+            f"The blocking rule {list(rule)} gives {count:,} pairs, and the limit over all rules is "
+            f"{CANDIDATE_PAIRS:,}. Add a column to it, or declare its commonest value as missing."
+        )
+    return sum(pairs)
+
+
+def keep_pairs(job: Job) -> Kept:
+    blocking = job.encoded.blocking(job.rules, *job.encoded.pool)
+    with progress_bar("Comparing", checked_pairs(blocking, job.rules), "pairs", job.spec.progress) as report:
+        kept = job.sieve.scorer.keep(blocking, job.sieve.threshold, report)
+    return kept[job.condition.holds(kept.a, kept.b)] if job.condition else kept

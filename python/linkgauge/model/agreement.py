@@ -1,0 +1,95 @@
+"""How the fields of a true match agree: m-probabilities, joined in a Chow-Liu tree.
+
+Fields of a match do not err independently: a move changes every part of an address at once. Each field
+therefore depends on at most one other, its parent, and the tree keeps the strongest such ties.
+"""
+
+import itertools
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+import numpy as np
+
+from linkgauge.arrays import Floats, Patterns
+
+PSEUDO_PAIRS = 10.0
+"""How many matches the starting m is worth, so that a level that no match shows keeps a finite weight."""
+
+
+@dataclass(frozen=True)
+class Tie:
+    parent: int
+    child: int
+    table: Floats
+    """A row per level of the parent: the chance of each level of the child."""
+
+
+@dataclass(frozen=True)
+class Agreement:
+    m: tuple[Floats, ...]
+    """Per field, the chance of each level and of "different", given that both values are present."""
+    ties: tuple[Tie, ...] = ()
+    """Parents before their children."""
+
+    def log_chance(self, patterns: Patterns) -> Floats:
+        """Of each pattern's levels, summing over those of its missing fields."""
+        below = [_indicators(patterns[:, f], len(m), missing=1.0) for f, m in enumerate(self.m)]
+        for tie in reversed(self.ties):
+            below[tie.parent] *= below[tie.child] @ tie.table.T
+        roots = set(range(len(self.m))) - {tie.child for tie in self.ties}
+        return np.sum([np.log(np.maximum(below[f] @ self.m[f], 1e-300)) for f in sorted(roots)], axis=0)
+
+    def draw(self, count: int, rng: np.random.Generator) -> Patterns:
+        levels = np.stack([rng.choice(len(m), count, p=m) for m in self.m], axis=1).astype(np.uint8)
+        for tie in self.ties:
+            bounds = tie.table.cumsum(axis=1)[levels[:, tie.parent], :-1]
+            levels[:, tie.child] = (rng.random((count, 1)) > bounds).sum(axis=1)
+        return levels
+
+
+def fit_agreement(patterns: Patterns, matches: Floats, start: Agreement, pinned: Sequence[bool]) -> Agreement:
+    """From the expected number of matches in each pattern. Pinned fields keep their m, and have no ties."""
+    shown = np.hstack([_indicators(patterns[:, f], len(m), missing=0.0) for f, m in enumerate(start.m)])
+    together = (shown * matches[:, None]).T @ shown
+    spans = [slice(*ends) for ends in itertools.pairwise(np.cumsum([0, *map(len, start.m)]))]
+    m = tuple(
+        prior if fixed else _shares(together.diagonal()[span] + PSEUDO_PAIRS * prior)
+        for prior, fixed, span in zip(start.m, pinned, spans, strict=True)
+    )
+    free = [f for f, fixed in enumerate(pinned) if not fixed]
+    gains = np.zeros((len(m), len(m)))
+    for f, g in itertools.combinations(free, 2):
+        gains[f, g] = gains[g, f] = _gain(together[spans[f], spans[g]])
+    ties = [
+        Tie(f, g, _shares(together[spans[f], spans[g]] + PSEUDO_PAIRS * m[g]))
+        for f, g in _heaviest_forest(gains)
+    ]
+    return Agreement(m, tuple(ties))
+
+
+def _indicators(levels: Patterns, count: int, *, missing: float) -> Floats:
+    return np.vstack([np.eye(count), np.full((2, count), missing)])[levels]
+
+
+def _shares(counts: Floats) -> Floats:
+    return counts / counts.sum(axis=-1, keepdims=True)
+
+
+def _gain(counts: Floats) -> float:
+    """The log-likelihood that a tie gains over independence, less Akaike's penalty for its parameters."""
+    counts = counts + 1e-9
+    independent = np.outer(counts.sum(axis=1), counts.sum(axis=0)) / counts.sum()
+    return float((counts * np.log(counts / independent)).sum()) - (len(counts) - 1) * (counts.shape[1] - 1)
+
+
+def _heaviest_forest(gains: Floats) -> list[tuple[int, int]]:
+    """Prim's algorithm, keeping only the edges that gain something."""
+    inside, edges = [0], []
+    outside = list(range(1, len(gains)))
+    while outside:
+        reach = gains[np.ix_(inside, outside)]
+        row, column = np.unravel_index(reach.argmax(), reach.shape)
+        if reach[row, column] > 0:
+            edges.append((inside[row], outside[column]))
+        inside.append(outside.pop(column))
+    return edges

@@ -1,0 +1,61 @@
+"""How records agree by chance: u-probabilities and value frequencies, measured over all pairs."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from linkgauge.arrays import Floats, Patterns, Rows
+from linkgauge.levels import Equal
+from linkgauge.tables.encode import Encoded, Field
+
+SAMPLED_PAIRS = 300_000
+
+
+@dataclass(frozen=True)
+class RandomPairs:
+    """Pairs drawn without regard to blocking, or all pairs of small files."""
+
+    a: Rows
+    b: Rows
+    patterns: Patterns
+    counts: Floats
+
+
+def random_pairs(encoded: Encoded, rng: np.random.Generator) -> RandomPairs:
+    rows_a, rows_b = encoded.rows(0), encoded.rows(len(encoded.files) - 1)
+    total = len(rows_a) * len(rows_b)
+    drawn = np.arange(total) if total <= SAMPLED_PAIRS else np.sort(rng.integers(total, size=SAMPLED_PAIRS))
+    i, j = np.divmod(drawn, max(len(rows_b), 1))
+    distinct = rows_a[i] != rows_b[j]
+    a, b = rows_a[i[distinct]], rows_b[j[distinct]]
+    unweighted = [([], np.zeros(field.counts.shape[1], np.float32)) for field in encoded.fields]
+    _, _, pattern, _, levels = encoded.comparer.compare(a, b, unweighted)
+    return RandomPairs(a, b, levels.reshape(-1, len(encoded.fields)), np.bincount(pattern).astype(float))
+
+
+def chance_of_equality(field: Field) -> float:
+    """That a random pair with both values present has the same one."""
+    a, b = field.counts[0, 1:].astype(float), field.counts[-1, 1:].astype(float)
+    own = a.sum() if len(field.counts) == 1 else 0.0
+    return max(float(a @ b - own), 0.5) / max(float(a.sum() * b.sum() - own), 1.0)
+
+
+def measure_u(field: Field, levels: Patterns, counts: Floats) -> Floats:
+    """Exact from value counts for equality, and from the random pairs' `levels` for the rest."""
+    seen = np.bincount(levels, counts, minlength=field.different + 1)[: field.different + 1] + 0.5
+    if not (isinstance(field.comparison.tests[0], Equal) and len(field.columns) == 1):
+        return seen / seen.sum()
+    equal = min(chance_of_equality(field), 1 - 1e-9)
+    return np.array([equal, *((1 - equal) * seen[1:] / seen[1:].sum())])
+
+
+def rarity(field: Field, u_equal: float) -> Floats:
+    """Per code, ln(u / f): what agreeing on a value of frequency f adds to the weight of agreeing at all."""
+    comparison, held = field.comparison, field.counts.sum(axis=0)
+    if not (comparison.frequencies and field.informative and isinstance(comparison.tests[0], Equal)):
+        return np.zeros(len(held), np.float32)
+    # A pinned u sets the average weight, and frequencies only spread it.
+    usual = chance_of_equality(field) if comparison.u or len(field.columns) > 1 else u_equal
+    added = np.log(usual * max(held[1:].sum(), 1) / np.maximum(held, 1))
+    added[0] = 0
+    return added.astype(np.float32)

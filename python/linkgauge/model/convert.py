@@ -1,0 +1,39 @@
+"""Between the model that users see, which goes by label, and the one that kernels use, which goes by field."""
+
+import numpy as np
+
+from linkgauge.errors import InputError
+from linkgauge.model.agreement import Agreement, Tie
+from linkgauge.model.parameters import Model
+from linkgauge.model.scorer import Scorer, given_presence
+from linkgauge.spec import Rule
+
+
+def to_model(scorer: Scorer, agreement: Agreement, rules: tuple[Rule, ...], match_share: float) -> Model:
+    fields = scorer.encoded.fields
+    labels = [field.label for field in fields]
+    return Model(
+        {field.label: field.comparison for field in fields[: scorer.encoded.compared]},
+        rules,
+        dict(zip(labels, scorer.with_m(agreement.m).chances, strict=True)),
+        tuple(
+            (labels[t.parent], labels[t.child], tuple(map(tuple, t.table.tolist()))) for t in agreement.ties
+        ),
+        match_share,
+    )
+
+
+def to_agreement(model: Model, scorer: Scorer) -> Agreement:
+    """A column that the model was not blocked on keeps its starting m."""
+    labels = [field.label for field in scorer.encoded.fields]
+    m = [
+        given_presence((model.chances(label) or x).m) for label, x in zip(labels, scorer.chances, strict=True)
+    ]
+    ties = [
+        Tie(labels.index(parent), labels.index(child), np.array([given_presence(row) for row in table]))
+        for parent, child, table in model.ties
+        if parent in labels and child in labels
+    ]
+    if any(tie.table.shape != (len(m[tie.parent]), len(m[tie.child])) for tie in ties):
+        raise InputError("The model's ties do not fit the levels of its fields.")
+    return Agreement(tuple(m), tuple(ties))

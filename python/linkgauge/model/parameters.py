@@ -1,0 +1,122 @@
+"""The model that users can save, write by hand and apply again. It holds no ids and no field values."""
+
+import json
+import os
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+import polars as pl
+
+from linkgauge import validate
+from linkgauge.arrays import Floats
+from linkgauge.comparisons import Comparison, ComparisonSpec, parse_compare
+from linkgauge.errors import InputError, SpecError
+from linkgauge.storage import FORMAT, read_json, write_files
+
+LEAST_CHANCE = 1e-12
+
+
+@dataclass(frozen=True)
+class Chances:
+    """Of each level of one field and of "different", for a match and for a non-match. The rest is missing."""
+
+    m: tuple[float, ...]
+    u: tuple[float, ...]
+
+    @property
+    def weights(self) -> Floats:
+        """ln(m / u) of each level, of "different", and of "missing", which is 0 unless both leave room."""
+        rest = (1 - sum(self.m), 1 - sum(self.u))
+        missing = rest if min(rest) > 1e-6 else (1.0, 1.0)
+        m, u = np.maximum([[*self.m, missing[0]], [*self.u, missing[1]]], LEAST_CHANCE)
+        return np.log(m / u)
+
+
+@dataclass(frozen=True)
+class Model:
+    """Comparisons and their parameters.
+
+    To write one by hand, give every comparison its `m` and `u`:
+    `Model({"sex": Exact(m=[0.99, 0.01], u=[0.5, 0.5])})`.
+    """
+
+    compare: Mapping[str, ComparisonSpec]
+    block: Any = None
+    """The blocking rules to use when a job gives none."""
+    fitted: Mapping[str, Chances] = field(default_factory=dict)
+    """By label, with the columns that were only blocked on."""
+    ties: Sequence[tuple[str, str, Sequence[Sequence[float]]]] = ()
+    """Parent, child, and the chance of each level of the child at each level of the parent, for a match."""
+    match_share: float | None = None
+    """Matches per record of the smaller file. New files start from it and measure their own."""
+
+    def __post_init__(self) -> None:
+        object.__setattr__(self, "compare", parse_compare(self.compare))
+        if self.block is not None:
+            object.__setattr__(self, "block", validate.rules("block", self.block))
+        for label, comparison in self.comparisons.items():
+            chances = self.chances(label)
+            if chances is None or not len(chances.m) == len(chances.u) == len(comparison.outcomes):
+                raise SpecError(f"The model needs m and u for each level of {label!r}.")
+
+    @property
+    def comparisons(self) -> dict[str, Comparison]:
+        return parse_compare(self.compare)
+
+    def chances(self, label: str) -> Chances | None:
+        given = self.comparisons.get(label)
+        if given and given.m and given.u:
+            return Chances(tuple(given.m), tuple(given.u))
+        return self.fitted.get(label)
+
+    @property
+    def weights(self) -> pl.DataFrame:
+        """A row per field and outcome: `field`, `level`, `m`, `u`, and `weight` before value frequencies."""
+        rows: list[tuple[Any, ...]] = []
+        for label, comparison in self.comparisons.items():
+            if chances := self.chances(label):
+                m, u = ([*each, max(1 - sum(each), 0.0)] for each in (chances.m, chances.u))
+                levels = zip([*comparison.outcomes, "missing"], m, u, chances.weights.tolist(), strict=True)
+                rows += [(label, *level) for level in levels]
+        return pl.DataFrame(rows, schema=["field", "level", "m", "u", "weight"], orient="row")
+
+    def to_json(self) -> dict[str, Any]:
+        return {
+            "format": FORMAT,
+            "compare": {label: each.to_spec() for label, each in self.comparisons.items()},
+            "block": self.block,
+            "fitted": {label: {"m": each.m, "u": each.u} for label, each in self.fitted.items()},
+            "ties": [{"parent": parent, "child": child, "m": m} for parent, child, m in self.ties],
+            "match_share": self.match_share,
+        }
+
+    def save(self, path: str | os.PathLike[str]) -> None:
+        write_files(Path(path).parent, {Path(path).name: json.dumps(self.to_json(), indent=1)})
+
+    @classmethod
+    def load(cls, path: str | os.PathLike[str]) -> "Model":
+        """Read a model file, or the one in a folder of results."""
+        file = Path(path, "model.json") if Path(path).is_dir() else Path(path)
+        saved = read_json(file)
+        try:
+            return cls(
+                saved["compare"],
+                saved.get("block"),
+                {
+                    label: Chances(_shares(x["m"]), _shares(x["u"]))
+                    for label, x in saved.get("fitted", {}).items()
+                },
+                tuple((x["parent"], x["child"], tuple(map(_shares, x["m"]))) for x in saved.get("ties", ())),
+                None
+                if (share := saved.get("match_share")) is None
+                else validate.number("match_share", share, 0),
+            )
+        except (KeyError, TypeError, AttributeError, SpecError) as error:
+            raise InputError(f"{file} is not a whole linkgauge model: {error}") from error
+
+
+def _shares(values: Any) -> tuple[float, ...]:
+    return tuple(validate.share("A probability", value) for value in values)

@@ -1,0 +1,119 @@
+"""Weights for the kernel, and the pairs that it keeps."""
+
+import dataclasses
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+
+import numpy as np
+
+from linkgauge import _core
+from linkgauge.arrays import Codes, Floats, Integers, KeptArrays, Mask, Patterns, Rows, WeightArguments
+from linkgauge.limits import KEPT_PAIRS
+from linkgauge.model.chance import RandomPairs, measure_u, rarity
+from linkgauge.model.parameters import LEAST_CHANCE, Chances, Model
+from linkgauge.tables.encode import Encoded, Field
+
+
+@dataclass(frozen=True)
+class Kept:
+    """Pairs of rows with their comparison patterns."""
+
+    a: Rows
+    b: Rows
+    pattern: Codes
+    """A row of `patterns`."""
+    rarity: Floats
+    """What the frequencies of the shared values add to the pattern's weight."""
+    patterns: Patterns
+
+    def __len__(self) -> int:
+        return len(self.a)
+
+    def __getitem__(self, chosen: Mask | Integers) -> "Kept":
+        return Kept(self.a[chosen], self.b[chosen], self.pattern[chosen], self.rarity[chosen], self.patterns)
+
+
+@dataclass(frozen=True)
+class Scorer:
+    """Fellegi-Sunter weights of every field of a job."""
+
+    encoded: Encoded
+    chances: tuple[Chances, ...]
+    rarities: tuple[Floats, ...]
+    """Per field and code."""
+
+    def level_weights(self) -> list[Floats]:
+        """Per field and level of a pattern, where "missing" is two levels."""
+        return [np.append(weights := each.weights, weights[-1]) for each in self.chances]
+
+    def pattern_weights(self, patterns: Patterns) -> Floats:
+        return np.sum([weights[patterns[:, f]] for f, weights in enumerate(self.level_weights())], axis=0)
+
+    def weights(self, kept: Kept) -> Floats:
+        return self.pattern_weights(kept.patterns)[kept.pattern] + kept.rarity
+
+    def only(self, fields: Sequence[int]) -> "Scorer":
+        """The scorer in which all other fields weigh nothing."""
+        chances = [x if f in fields else Chances(x.u, x.u) for f, x in enumerate(self.chances)]
+        rarities = [x if f in fields else np.zeros_like(x) for f, x in enumerate(self.rarities)]
+        return Scorer(self.encoded, tuple(chances), tuple(rarities))
+
+    def with_m(self, m: Sequence[Floats]) -> "Scorer":
+        """With new m-probabilities in the fields that the user did not pin."""
+        chances = [
+            old if is_pinned(field) else Chances(tuple(new.tolist()), old.u)
+            for field, old, new in zip(self.encoded.fields, self.chances, m, strict=True)
+        ]
+        return dataclasses.replace(self, chances=tuple(chances))
+
+    def for_kernel(self) -> WeightArguments:
+        return [(levels.tolist(), x) for levels, x in zip(self.level_weights(), self.rarities, strict=True)]
+
+    def keep(
+        self, blocking: _core.Blocking, threshold: float, report: Callable[[int], None] = lambda _done: None
+    ) -> Kept:
+        """The blocked pairs whose weight reaches the threshold, in order of `a`."""
+        return self._kept(
+            self.encoded.comparer.keep(blocking, self.for_kernel(), threshold, KEPT_PAIRS, report)
+        )
+
+    def compare(self, a: Rows, b: Rows) -> Kept:
+        return self._kept(self.encoded.comparer.compare(a, b, self.for_kernel()))
+
+    def _kept(self, arrays: KeptArrays) -> Kept:
+        return Kept(*arrays[:4], arrays[4].reshape(-1, len(self.chances)))
+
+
+def is_pinned(field: Field) -> bool:
+    return field.comparison.m is not None or not field.informative
+
+
+def given_presence(chances: Sequence[float]) -> Floats:
+    """Chances of the levels, given that both values are present."""
+    positive = np.maximum(chances, LEAST_CHANCE)
+    return positive / positive.sum()
+
+
+def starting_scorer(encoded: Encoded, sample: RandomPairs, model: Model | None) -> Scorer:
+    """The weights that decide which pairs are kept: measured u, and an m that is lenient with errors.
+
+    A fitted model's m is left out, so that applying the model keeps the pairs that fitting it did.
+    """
+    chances, rarities = [], []
+    for f, field in enumerate(encoded.fields):
+        m, u = field.comparison.m, field.comparison.u
+        if not (m and u):
+            saved = model.chances(field.label) if model else None
+            u = u or (saved.u if saved else measure_u(field, sample.patterns[:, f], sample.counts).tolist())
+            u = u if saved else given_presence(u).tolist()
+            m = given_presence(m).tolist() if m else _starting_m(np.array(u)) if field.informative else u
+        chances.append(Chances(tuple(m), tuple(u)))
+        rarities.append(rarity(field, u[0]))
+    return Scorer(encoded, tuple(chances), tuple(rarities))
+
+
+def _starting_m(u: Floats) -> list[float]:
+    """About .85 equal, .10 near and .05 different; nearer to certain where chance agreement is common."""
+    near = len(u) - 2
+    erring = np.array([*[0.1 / max(near, 1)] * near, 0.05 if near else 0.1]) * (1 - u[0])
+    return [1 - erring.sum().item(), *erring.tolist()]

@@ -1,0 +1,102 @@
+"""Precision, recall and their intervals, from the probabilities of links and the number of matches."""
+
+import dataclasses
+import math
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+import polars as pl
+
+from linkgauge.arrays import Floats
+
+
+@dataclass(frozen=True)
+class Estimate:
+    """`low` and `high` bound the true value for this run at 95%. All are None where it is undefined."""
+
+    estimate: float | None = None
+    low: float | None = None
+    high: float | None = None
+
+    def show(self, style: str = ".1%") -> str:
+        if self.estimate is None:
+            return "undefined"
+        return f"{self.estimate:{style}} ({self.low:{style}} to {self.high:{style}})"
+
+
+@dataclass(frozen=True)
+class Quality:
+    links: int
+    linked_share_a: float | None
+    linked_share_b: float | None
+    precision: Estimate
+    recall: Estimate
+    link_rate: Estimate
+    matches: Estimate
+    warnings: tuple[str, ...]
+
+    def to_json(self) -> dict[str, Any]:
+        return dataclasses.asdict(self)
+
+
+@dataclass(frozen=True)
+class Gauge:
+    """What is known of a job's true matches, whichever links are chosen."""
+
+    matches: Estimate
+    trusted: bool = True
+    """False if the data cannot support a model, and the intervals must hold every value."""
+
+    def precision(self, links: int, right: float) -> Estimate:
+        if not links:
+            return Estimate()
+        fewest, most = false_link_bounds(links - right) if self.trusted else (0.0, math.inf)
+        return Estimate(right / links, right / (right + most), right / (right + fewest) if right else 1.0)
+
+    def recall(self, links: int, right: float) -> Estimate:
+        if not (self.matches.estimate and self.matches.high):
+            return Estimate()
+        if not self.trusted:
+            return Estimate(min(right / self.matches.estimate, 1.0), 0.0, 1.0 if links else 0.0)
+        spread = 2 * math.sqrt(max(links - right, 0) * right / max(links, 1))
+        return _shares(Estimate(right, max(right - spread, 0), right + spread), self.matches, most=1.0)
+
+    def link_rate(self, links: int) -> Estimate:
+        return _shares(Estimate(links, links, links), self.matches, most=math.inf)
+
+    def curve(self, probability: Floats) -> pl.DataFrame:
+        """A row for each distinct probability of links that are sorted best first."""
+        ends = np.flatnonzero(np.diff(probability, append=-1.0))
+        links, right = ends + 1, probability.cumsum()[ends]
+        matches = self.matches.estimate or math.nan
+        columns = {
+            "min_probability": probability[ends],
+            "links": links,
+            "precision": right / links,
+            "recall": np.minimum(right / matches, 1),
+            "link_rate": links / matches,
+        }
+        return pl.DataFrame(columns, nan_to_null=True)
+
+
+def _shares(part: Estimate, whole: Estimate, most: float) -> Estimate:
+    if not (whole.estimate and whole.high) or part.estimate is None:
+        return Estimate()
+    fewest = max(whole.low or 0, min(whole.estimate, 1))
+    ratios = (part.estimate / whole.estimate, (part.low or 0) / whole.high, (part.high or 0) / fewest)
+    return Estimate(*(min(ratio, most) for ratio in ratios))
+
+
+def false_link_bounds(false: float) -> tuple[float, float]:
+    """Poisson error around a count that the model may misjudge by half."""
+    noise = 2 * math.sqrt(max(false, 0))
+    return max(false / 2 - noise, 0), 1.5 * false + noise + 3
+
+
+def match_bounds(matches: float, sure: float, most: float) -> Estimate:
+    """Around `matches`, of which `sure` are in likely links. The rest are inferred, and mostly undercounted."""
+    rest = max(matches - sure, 0)
+    noise = 2 * math.sqrt(rest)
+    low, high = sure + max(rest / 1.5 - noise, 0), sure + 2.5 * rest + noise + 3
+    return Estimate(matches, min(low, matches), max(min(high, most), matches))

@@ -1,0 +1,156 @@
+"""What a verb returns: links, their quality, and the means to cut, save and load them."""
+
+import dataclasses
+import json
+import os
+from dataclasses import dataclass
+from functools import cached_property
+from pathlib import Path
+from typing import Self
+
+import numpy as np
+import polars as pl
+
+from linkgauge.errors import InputError, SpecError
+from linkgauge.model.parameters import Model
+from linkgauge.quality import Estimate, Gauge, Quality
+from linkgauge.spec import Cut
+from linkgauge.storage import FORMAT, read_json, write_files
+
+LINK_COLUMNS = ["id_a", "id_b", "weight", "probability", "pass_number"]
+
+
+@dataclass(frozen=True, repr=False, eq=False)
+class Result:
+    model: Model
+    pairs: pl.DataFrame
+    """The candidates by input row: `a`, `b`, `weight`, `probability`, `pass_number`, and `assigned` for
+    those that a cut-off can make links. The assigned come first, best first."""
+    ids: tuple[pl.Series, ...]
+    """Of each file, by input row."""
+    gauge: Gauge
+    cut: Cut
+    warnings: tuple[str, ...]
+
+    @cached_property
+    def curve(self) -> pl.DataFrame:
+        """`min_probability`, `links`, `precision`, `recall` and `link_rate` at every cut-off."""
+        return self.gauge.curve(self.pairs["probability"].head(int(self.pairs["assigned"].sum())).to_numpy())
+
+    @cached_property
+    def linked_pairs(self) -> pl.DataFrame:
+        if self.cut.min_precision is not None:
+            reached = pl.col("precision") >= self.cut.min_precision
+        else:
+            reached = pl.col("min_probability") >= self.cut.min_probability
+        return self.pairs.head(self.curve.select(pl.col("links").filter(reached).max()).item() or 0)
+
+    @cached_property
+    def links(self) -> pl.DataFrame:
+        """`id_a`, `id_b`, `weight`, `probability` and `pass_number`, best first."""
+        return self._with_ids(self.linked_pairs).select(LINK_COLUMNS)
+
+    @cached_property
+    def candidates(self) -> pl.DataFrame:
+        """Every kept pair, runners-up included. `assigned` marks those that a cut-off can make links."""
+        return self._with_ids(self.pairs).select(*LINK_COLUMNS, "assigned")
+
+    @cached_property
+    def unlinked(self) -> pl.DataFrame:
+        """`side` and `id` of the records in no link. Ids are text if the files' ids differ in type."""
+        frames = []
+        for side, ids in zip("ab", self.ids, strict=False):
+            free = np.ones(len(ids), bool)
+            for end in side if len(self.ids) == 2 else "ab":
+                free[self.linked_pairs[end].to_numpy()] = False
+            chosen = (
+                ids.filter(free)
+                if self.ids[0].dtype == self.ids[-1].dtype
+                else ids.filter(free).cast(pl.String)
+            )
+            frames.append(chosen.to_frame("id").select(side=pl.lit(side), id="id"))
+        return pl.concat(frames)
+
+    @cached_property
+    def quality(self) -> Quality:
+        links, right = self.linked_pairs.height, float(self.linked_pairs["probability"].sum())
+        unlinked_a = int((self.unlinked["side"] == "a").sum())
+        unlinked = (unlinked_a, self.unlinked.height - unlinked_a)
+        shares = [
+            1 - free / len(ids) if len(ids) else None for free, ids in zip(unlinked, self.ids, strict=False)
+        ]
+        return Quality(
+            links=links,
+            linked_share_a=shares[0],
+            linked_share_b=shares[-1],
+            precision=self.gauge.precision(links, right),
+            recall=self.gauge.recall(links, right),
+            link_rate=self.gauge.link_rate(links),
+            matches=self.gauge.matches,
+            warnings=self.warnings,
+        )
+
+    def at(self, *, min_probability: float | None = None, min_precision: float | None = None) -> Self:
+        """The same job cut at a probability, or at the most links that reach a precision. Nothing is refitted."""
+        if min_probability is None and min_precision is None:
+            raise SpecError("Give min_probability or min_precision.")
+        return dataclasses.replace(self, cut=Cut(min_probability, min_precision))
+
+    def save(self, folder: str | os.PathLike[str]) -> None:
+        """Write the result's files into a folder. If that fails, what the folder held stays whole."""
+        state = {"cut": dataclasses.asdict(self.cut), "trusted": self.gauge.trusted}
+        quality = {"format": FORMAT, **self.quality.to_json(), **state}
+        files: dict[str, str | pl.DataFrame] = {
+            "candidates.parquet": self.candidates,
+            "links.parquet": self.links,
+            "unlinked.parquet": self.unlinked,
+            "curve.parquet": self.curve,
+            "model.json": json.dumps(self.model.to_json(), indent=1),
+            "quality.json": json.dumps(quality, indent=1, allow_nan=False),
+        }
+        write_files(Path(folder), files)
+
+    def _with_ids(self, pairs: pl.DataFrame) -> pl.DataFrame:
+        return pairs.with_columns(id_a=self.ids[0].gather(pairs["a"]), id_b=self.ids[-1].gather(pairs["b"]))
+
+    def __repr__(self) -> str:
+        quality = self.quality
+        sizes = " and ".join(f"{len(ids):,}" for ids in self.ids)
+        lines = [
+            f"{quality.links:,} links among {sizes} records",
+            f"  precision  {quality.precision.show()}",
+            f"  recall     {quality.recall.show()}",
+            f"  link rate  {quality.link_rate.show()}",
+            f"  matches    {quality.matches.show(',.0f')}",
+            "Estimated without labels, with 95% intervals.",
+        ]
+        return "\n".join(lines + [f"Warning: {text}" for text in quality.warnings])
+
+
+def load(folder: str | os.PathLike[str]) -> Result:
+    """Open results that `Result.save` or the command line wrote."""
+    path = Path(folder)
+    saved = read_json(path / "quality.json")
+    try:
+        links, candidates, unlinked = (
+            pl.read_parquet(path / f"{name}.parquet", glob=False)
+            for name in ("links", "candidates", "unlinked")
+        )
+        ids = []
+        for side in "ab":
+            linked = links[f"id_{side}"].unique(maintain_order=True)
+            ids.append(linked.append(unlinked.filter(side=side)["id"].cast(linked.dtype)))
+        rows = {side: rows_of(candidates[f"id_{side}"], each) for side, each in zip("ab", ids, strict=True)}
+        pairs = candidates.with_columns(**rows).drop("id_a", "id_b")
+        gauge = Gauge(Estimate(**saved["matches"]), saved["trusted"])
+        return Result(
+            Model.load(path), pairs, tuple(ids), gauge, Cut(**saved["cut"]), tuple(saved["warnings"])
+        )
+    except (OSError, KeyError, TypeError, pl.exceptions.PolarsError) as error:
+        raise InputError(f"{path} does not hold whole linkgauge results: {error}") from error
+
+
+def rows_of(wanted: pl.Series, ids: pl.Series) -> pl.Series:
+    """The row of each wanted id, or null."""
+    known = ids.to_frame("id").with_row_index("row")
+    return wanted.to_frame("id").join(known, on="id", how="left", maintain_order="left")["row"]

@@ -1,0 +1,159 @@
+"""What the user asks for: the options of a job, checked once."""
+
+import os
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+from typing import Any, TypeAlias, TypedDict
+
+import polars as pl
+
+from linkgauge import validate
+from linkgauge.comparisons import Comparison, ComparisonSpec, parse_compare
+from linkgauge.errors import SpecError
+from linkgauge.model.parameters import Model
+from linkgauge.tables.derive import parse_expression
+
+Rule: TypeAlias = tuple[str, ...]
+Derived: TypeAlias = Mapping[str, str | pl.Expr]
+DEFAULT_SEED = 1
+# Whether a record of A, and a record of B, has at most one partner.
+CARDINALITIES = {"1:1": (True, True), "many:1": (True, False), "1:many": (False, True)}
+
+
+class Options(TypedDict, total=False):
+    """The keywords of every verb that reads files. docs/reference.md describes them."""
+
+    id: str | Sequence[str] | None
+    compare: Mapping[str, ComparisonSpec] | None
+    block: Sequence[Sequence[str]] | None
+    min_probability: float | None
+    min_precision: float | None
+    where: str | pl.Expr | None
+    derive: Derived | None
+    missing: Mapping[str, Any] | None
+    model: Model | str | os.PathLike[str] | None
+    encoding: str | None
+    seed: int | None
+    threads: int | None
+    progress: bool | None
+
+
+class LinkOptions(Options, total=False):
+    """The keywords for two files."""
+
+    cardinality: str | None
+    overlap: float | None
+    derive_a: Derived | None
+    derive_b: Derived | None
+
+
+@dataclass(frozen=True)
+class Cut:
+    """Where to cut the ranked links: at a probability, or at the most links that reach a precision."""
+
+    min_probability: float | None = None
+    min_precision: float | None = None
+
+    def __post_init__(self) -> None:
+        if self.min_probability is not None and self.min_precision is not None:
+            raise SpecError("Give min_probability or min_precision, not both.")
+        for name in ("min_probability", "min_precision"):
+            if (value := getattr(self, name)) is not None:
+                object.__setattr__(self, name, validate.share(name, value))
+
+
+@dataclass(frozen=True)
+class FileSpec:
+    """How to read one file."""
+
+    name: str
+    id: str | None
+    derive: dict[str, pl.Expr]
+
+
+@dataclass(frozen=True)
+class Spec:
+    files: tuple[FileSpec, ...]
+    compare: dict[str, Comparison]
+    block: tuple[Rule, ...] | None
+    cut: Cut
+    cardinality: str
+    overlap: float | None
+    where: pl.Expr | None
+    missing: dict[str, tuple[Any, ...]]
+    model: Model | None
+    encoding: str | None
+    seed: int
+    threads: int
+    """0 for all cores."""
+    progress: bool | None
+
+    @property
+    def exclusive(self) -> tuple[bool, bool]:
+        return CARDINALITIES[self.cardinality]
+
+
+def parse_spec(verb: str, files: Sequence[str], options: Mapping[str, Any]) -> Spec:
+    """Check the options of a verb that reads the files with these names."""
+    validate.known_options(verb, options, (LinkOptions if len(files) == 2 else Options).__annotations__)
+    given = {name: value for name, value in options.items() if value is not None}
+
+    def optional(name: str, check: Any) -> Any:
+        return check(name, given[name]) if name in given else None
+
+    model = optional("model", _model)
+    block = optional("block", validate.rules) or (model.block if model else None)
+    return Spec(
+        files=_files(files, given),
+        compare=_compare(given.get("compare"), model),
+        block=block,
+        cut=Cut(given.get("min_probability"), given.get("min_precision")),
+        cardinality=validate.choice("cardinality", given.get("cardinality", "1:1"), CARDINALITIES),
+        overlap=optional("overlap", validate.share),
+        where=optional("where", parse_expression),
+        missing={
+            column: tuple(codes) if isinstance(codes, list | tuple | set) else (codes,)
+            for column, codes in validate.table("missing", given.get("missing", {})).items()
+        },
+        model=model,
+        encoding=optional("encoding", validate.text),
+        seed=validate.whole("seed", given.get("seed", DEFAULT_SEED)),
+        threads=validate.whole("threads", given["threads"], 1, 1024) if "threads" in given else 0,
+        progress=optional("progress", validate.flag),
+    )
+
+
+def _model(name: str, value: Any) -> Model:
+    if not isinstance(value, Model | str | os.PathLike):
+        raise SpecError(f"{name} must be a Model or the path of a saved one, not {value!r}.")
+    return value if isinstance(value, Model) else Model.load(value)
+
+
+def _compare(given: Any, model: Model | None) -> dict[str, Comparison]:
+    if model is None:
+        return parse_compare({} if given is None else given)
+    own = model.comparisons
+    if given is not None:
+        asked = parse_compare(given)
+        if asked.keys() != own.keys() or not all(own[label].serves(asked[label]) for label in own):
+            raise SpecError("compare differs from the comparisons that the model holds. Leave it out.")
+        return {label: own[label].reading_as(asked[label]) for label in own}
+    return own
+
+
+def _files(names: Sequence[str], given: Mapping[str, Any]) -> tuple[FileSpec, ...]:
+    ids = given.get("id")
+    if ids is None or isinstance(ids, str):
+        ids = [ids] * len(names)
+    elif len(ids := [validate.text("id", each) for each in validate.items("id", ids)]) != len(names):
+        raise SpecError("id is one column name, or a list with one for each file.")
+
+    def derived(option: str) -> dict[str, pl.Expr]:
+        table = validate.table(option, given.get(option, {}))
+        return {column: parse_expression(f"{option}.{column}", each) for column, each in table.items()}
+
+    # A file's own columns come first, so that shared ones can build on what it renamed.
+    return tuple(
+        FileSpec(name, column, (own := derived(f"derive_{name}")) | derived("derive") | own)
+        for name, column in zip(names, ids, strict=True)
+    )

@@ -1,0 +1,93 @@
+"""Expressions over a file's columns: derived columns, and the types that a condition needs."""
+
+import functools
+import re
+from collections.abc import Callable
+from typing import Any
+
+import numpy as np
+import polars as pl
+
+from linkgauge import _core
+from linkgauge.errors import InputError, SpecError
+from linkgauge.tables.dates import normalise_dates, to_dates
+from linkgauge.tables.values import as_text, clean_name, parse_numbers
+
+PHONETIC_METHODS = ("soundex", "nysiis", "metaphone", "double_metaphone", "cologne")
+LOOKS_LIKE_DATE = (
+    r"^\s*(\d{1,4}[-/. ]\w{1,9}[-/. ]\d{2,4}|[A-Za-z]{3,9}\.? \d{1,2},? \d{4}|\d{1,2}[A-Za-z]{3}\d{4})"
+)
+
+
+def phonetic(column: str, method: str = "soundex") -> pl.Expr:
+    """A derived column that holds a name's phonetic code. A name with no Latin letter stands for itself."""
+    if method not in PHONETIC_METHODS:
+        raise SpecError(f"The phonetic method must be one of {', '.join(PHONETIC_METHODS)}, not {method!r}.")
+
+    def codes(names: pl.Series) -> pl.Series:
+        text = as_text(names)
+        distinct = text.unique().drop_nulls()
+        found = pl.Series(_core.phonetic_codes(clean_name(distinct).to_frame(), method), dtype=pl.String)
+        return text.replace(distinct, found).replace("", None)
+
+    return pl.col(column).map_batches(codes, return_dtype=pl.String)
+
+
+READY_MADE: dict[str, Callable[..., pl.Expr]] = {
+    method: functools.partial(phonetic, method=method) for method in PHONETIC_METHODS
+}
+
+
+def parse_expression(name: str, given: Any) -> pl.Expr:
+    """A polars expression from itself, from SQL, or from a ready-made call such as `soundex(surname)`."""
+    if isinstance(given, pl.Expr):
+        return given
+    if not isinstance(given, str):
+        raise SpecError(f"{name} must be SQL text or a polars expression, not {given!r}.")
+    call = re.fullmatch(r"\s*(\w+)\(([^()]*)\)\s*", given)
+    try:
+        if call and (ready_made := READY_MADE.get(call[1].lower())):
+            return ready_made(*(column.strip().strip('"') for column in call[2].split(",")))
+        return pl.sql_expr(given)
+    except TypeError as error:
+        raise SpecError(f"{name}: {given!r} has the wrong number of columns.") from error
+    except pl.exceptions.PolarsError as error:
+        raise SpecError(f"{name}: {given!r} is not SQL that can be run: {first_line(error)}") from error
+
+
+def first_line(error: Exception) -> str:
+    return str(error).partition("\n")[0]
+
+
+def with_derived(frame: pl.DataFrame, name: str, expression: pl.Expr, table: str) -> pl.DataFrame:
+    """Add a column. A CSV file has only text, so an expression that fails is tried on typed columns."""
+    inputs = frame.select(dict.fromkeys(expression.meta.root_names()))
+    failures = []
+    for convert in (lambda column: column, lambda column: typed(column, table), as_text):
+        try:
+            derived = frame.with_columns(map(convert, inputs)).with_columns(expression.alias(name))
+            return frame.with_columns(derived[name])
+        except pl.exceptions.PolarsError as error:
+            failures.append(error)
+    raise SpecError(f"Column {name!r} cannot be derived in {table}: {first_line(failures[0])}") from failures[
+        0
+    ]
+
+
+def typed(column: pl.Series, table: str, format: str | None = None) -> pl.Series:
+    """Text that is mostly dates or numbers, as dates or numbers, so that it sorts and subtracts properly."""
+    if column.dtype != pl.String and format is None:
+        return column
+    text = as_text(column).str.strip_chars().replace("", None)
+    where = f"{table}, column {column.name!r}"
+    if format or (text.str.contains(LOOKS_LIKE_DATE).mean() or 0) > 0.9:  # type: ignore[operator]
+        counted = text.drop_nulls().rename("text").value_counts()
+        dates = normalise_dates(counted["text"], np.asarray(counted["count"]), format=format, where=where)
+        return text.replace_strict(counted["text"], to_dates(dates), default=None, return_dtype=pl.Date)
+    if text.str.contains(r"^[-+]?[\d.,]+$").all():
+        whole = text.cast(pl.Int64, strict=False)
+        try:
+            return whole if whole.null_count() == text.null_count() else parse_numbers(text, where=where)
+        except InputError:
+            pass
+    return text

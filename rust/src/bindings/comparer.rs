@@ -1,0 +1,157 @@
+//! Bindings for blocking and comparing.
+
+use numpy::{IntoPyArray, PyArray2, PyArrayMethods, PyUntypedArrayMethods};
+use pyo3::{exceptions::PyValueError, prelude::*};
+use rayon::prelude::*;
+
+use super::{In, Out, run, text::Text};
+use crate::{
+    blocking::{Blocks, Rule},
+    compare::{self, Field, Test, Weights},
+    keep::{self, Kept},
+    records::{Pool, Records},
+    scan::Scan,
+};
+
+fn test(name: &str, threshold: f64) -> PyResult<Test> {
+    Ok(match name {
+        "equal" => Test::Equal,
+        "jaro" => Test::Jaro(threshold),
+        "jaro_winkler" => Test::JaroWinkler(threshold),
+        "levenshtein" => Test::Levenshtein(threshold as usize),
+        "damerau_levenshtein" => Test::DamerauLevenshtein(threshold as usize),
+        "cosine" => Test::Cosine(threshold),
+        "within" => Test::Within(threshold),
+        "within_share" => Test::WithinShare(threshold),
+        "date_slip" => Test::DateSlip,
+        "date_parts" => Test::DateParts,
+        _ => return Err(PyValueError::new_err(format!("unknown test {name}"))),
+    })
+}
+
+/// Columns, tests, and the dictionary as text and as numbers.
+type FieldArguments<'py> = (Vec<usize>, Vec<(String, f64)>, Text, In<'py, f64>);
+/// Per field, the weight of each level and the rarity of each code.
+pub type WeightArguments<'py> = Vec<(Vec<f32>, In<'py, f32>)>;
+/// Per pair `a`, `b`, pattern number and rarity; then the levels of each pattern.
+type KeptArrays<'py> = (Out<'py, u32>, Out<'py, u32>, Out<'py, u32>, Out<'py, f32>, Out<'py, u8>);
+
+pub fn weights(arguments: WeightArguments) -> PyResult<Vec<Weights>> {
+    arguments.into_iter().map(|(levels, rarity)| Ok(Weights { levels, rarity: rarity.to_vec()? })).collect()
+}
+
+/// Runs `read` on the records that a matrix of codes holds.
+pub fn with_records<T>(
+    codes: &Bound<PyArray2<u32>>,
+    read: impl FnOnce(Records) -> PyResult<T>,
+) -> PyResult<T> {
+    let codes = codes.readonly();
+    read(Records { codes: codes.as_slice()?, width: codes.shape()[1] })
+}
+
+/// The blocks of some rules over some rows.
+#[pyclass(frozen, module = "linkgauge._core")]
+pub struct Blocking {
+    rules: Vec<Rule>,
+    blocks: Vec<Blocks>,
+}
+
+#[pymethods]
+impl Blocking {
+    #[new]
+    fn new(codes: &Bound<PyArray2<u32>>, rules: Vec<Rule>, a: In<u32>, b: Option<In<u32>>) -> PyResult<Self> {
+        let pool = Pool { a: a.as_slice()?, b: b.as_ref().map(|b| b.as_slice()).transpose()? };
+        let blocks = with_records(codes, |records| {
+            run(codes.py(), None, |_| rules.par_iter().map(|rule| Blocks::new(records, pool, rule)).collect())
+        })?;
+        Ok(Self { rules, blocks })
+    }
+
+    /// The pairs that each rule covers, whether or not another does too.
+    fn pairs(&self) -> Vec<u64> {
+        self.blocks.iter().map(Blocks::pairs).collect()
+    }
+}
+
+/// The encoded records and the fields to compare them on.
+#[pyclass(frozen, module = "linkgauge._core")]
+pub struct Comparer {
+    pub codes: Py<PyArray2<u32>>,
+    pub fields: Vec<Field>,
+}
+
+impl Comparer {
+    /// Runs `read` on the scan of these blocks.
+    pub fn with_scan<T>(
+        &self,
+        py: Python,
+        blocking: &Blocking,
+        arguments: WeightArguments,
+        threshold: f32,
+        read: impl FnOnce(&Scan) -> PyResult<T>,
+    ) -> PyResult<T> {
+        let (Blocking { rules, blocks }, weights) = (blocking, &weights(arguments)?);
+        with_records(self.codes.bind(py), |records| {
+            read(&Scan { records, fields: &self.fields, weights, rules, blocks, threshold })
+        })
+    }
+
+    fn arrays<'py>(&self, py: Python<'py>, kept: Kept) -> KeptArrays<'py> {
+        let levels = compare::unpack(&self.fields, &kept.patterns).into_pyarray(py);
+        let [a, b, pattern] = [kept.a, kept.b, kept.pattern].map(|values| values.into_pyarray(py));
+        (a, b, pattern, kept.rarity.into_pyarray(py), levels)
+    }
+}
+
+#[pymethods]
+impl Comparer {
+    #[new]
+    fn new(py: Python, codes: Py<PyArray2<u32>>, fields: Vec<FieldArguments>) -> PyResult<Self> {
+        let mut parts = Vec::new();
+        for (columns, tests, values, numbers) in fields {
+            let tests =
+                tests.iter().map(|(name, threshold)| test(name, *threshold)).collect::<PyResult<_>>()?;
+            parts.push((columns, tests, values, numbers.to_vec()?));
+        }
+        let build = |(columns, tests, values, numbers): (_, _, Text, Vec<f64>)| {
+            Field::new(columns, tests, &values.values(), &numbers)
+        };
+        Ok(Self { codes, fields: run(py, None, |_| parts.into_par_iter().map(build).collect())? })
+    }
+
+    /// The blocked pairs whose weight reaches the threshold.
+    fn keep<'py>(
+        &self,
+        py: Python<'py>,
+        blocking: &Blocking,
+        weights: WeightArguments,
+        threshold: f32,
+        limit: u64,
+        progress: Py<PyAny>,
+    ) -> PyResult<KeptArrays<'py>> {
+        let kept = self.with_scan(py, blocking, weights, threshold, |scan| {
+            run(py, Some(&progress), |monitor| keep::scanned(scan, limit, monitor))
+        })??;
+        Ok(self.arrays(py, kept))
+    }
+
+    /// The given pairs, whatever their weight.
+    fn compare<'py>(
+        &self,
+        py: Python<'py>,
+        a: In<u32>,
+        b: In<u32>,
+        weights: WeightArguments,
+    ) -> PyResult<KeptArrays<'py>> {
+        let (a, b, weights) = (a.as_slice()?, b.as_slice()?, self::weights(weights)?);
+        let kept = with_records(self.codes.bind(py), |records| {
+            run(py, None, |_| keep::listed(records, &self.fields, &weights, a, b))
+        })?;
+        Ok(self.arrays(py, kept))
+    }
+}
+
+pub fn register(module: &Bound<PyModule>) -> PyResult<()> {
+    module.add_class::<Blocking>()?;
+    module.add_class::<Comparer>()
+}

@@ -1,0 +1,85 @@
+//! The Python module `linkgauge._core`. A binding borrows arrays, releases the GIL and calls one kernel.
+
+mod beliefs;
+mod comparer;
+mod text;
+
+use std::{
+    cell::Cell,
+    sync::mpsc::{self, RecvTimeoutError},
+    time::Duration,
+};
+
+use numpy::{PyArray1, PyReadonlyArray1};
+use pyo3::{
+    exceptions::{PyKeyboardInterrupt, PyOSError},
+    prelude::*,
+};
+
+use crate::monitor::{Halt, Monitor};
+
+type In<'py, T> = PyReadonlyArray1<'py, T>;
+type Out<'py, T> = Bound<'py, PyArray1<T>>;
+
+pyo3::import_exception!(linkgauge.errors, LimitError);
+
+impl From<Halt> for PyErr {
+    fn from(halt: Halt) -> Self {
+        match halt {
+            Halt::Interrupted => PyKeyboardInterrupt::new_err(()),
+            Halt::TooManyKept(limit) => LimitError::new_err(format!(
+                "More than {limit} pairs are close enough to keep. Compare more fields or use tighter blocking rules."
+            )),
+        }
+    }
+}
+
+thread_local! {
+    static THREADS: Cell<usize> = const { Cell::new(0) };
+}
+
+/// Sets how many threads the calling thread's kernels use, 0 for all cores, and returns the last setting.
+#[pyfunction]
+fn set_threads(count: usize) -> usize {
+    THREADS.replace(count)
+}
+
+/// Runs a kernel without the GIL. The calling thread meanwhile reports progress and watches for Ctrl-C.
+/// Each call has its own pool, because a global one would hang in a forked process.
+fn run<T: Send>(
+    py: Python,
+    progress: Option<&Py<PyAny>>,
+    kernel: impl FnOnce(&Monitor) -> T + Send,
+) -> PyResult<T> {
+    let threads = THREADS.get();
+    py.detach(|| {
+        let pool = rayon::ThreadPoolBuilder::new().num_threads(threads).build();
+        let pool = pool.map_err(|error| PyOSError::new_err(error.to_string()))?;
+        let monitor = &Monitor::default();
+        let (sender, receiver) = mpsc::channel();
+        pool.in_place_scope(|scope| {
+            scope.spawn(move |_| drop(sender.send(kernel(monitor))));
+            loop {
+                match receiver.recv_timeout(Duration::from_millis(100)) {
+                    Ok(result) => return Ok(result),
+                    // The kernel panicked, and the scope is about to pass that on.
+                    Err(RecvTimeoutError::Disconnected) => return Err(Halt::Interrupted.into()),
+                    Err(RecvTimeoutError::Timeout) => Python::attach(|py| {
+                        py.check_signals()?;
+                        progress.map(|report| report.call1(py, (monitor.done(),))).transpose()
+                    })
+                    .inspect_err(|_| monitor.stop())?,
+                };
+            }
+        })
+    })
+}
+
+#[pymodule]
+fn _core(module: &Bound<PyModule>) -> PyResult<()> {
+    module.add("__version__", env!("CARGO_PKG_VERSION"))?;
+    module.add_function(wrap_pyfunction!(set_threads, module)?)?;
+    beliefs::register(module)?;
+    comparer::register(module)?;
+    text::register(module)
+}

@@ -1,0 +1,143 @@
+//! Strings as sequences of small integers, and the comparators that read them.
+
+use foldhash::HashMap;
+
+/// The strings of a dictionary, each character replaced by its number in the dictionary's own alphabet.
+pub struct Spellings {
+    letters: Vec<u32>,
+    starts: Vec<usize>,
+    alphabet: usize,
+}
+
+impl Spellings {
+    pub fn new<'a>(values: impl Iterator<Item = &'a str>) -> Self {
+        let mut beyond_ascii = HashMap::<char, u32>::default();
+        let (mut letters, mut starts) = (Vec::new(), vec![0]);
+        for value in values {
+            letters.extend(value.chars().map(|character| {
+                let next = 128 + beyond_ascii.len() as u32;
+                if character.is_ascii() {
+                    character as u32
+                } else {
+                    *beyond_ascii.entry(character).or_insert(next)
+                }
+            }));
+            starts.push(letters.len());
+        }
+        Self { letters, starts, alphabet: 128 + beyond_ascii.len() }
+    }
+
+    #[inline]
+    pub fn get(&self, index: usize) -> &[u32] {
+        &self.letters[self.starts[index]..self.starts[index + 1]]
+    }
+
+    pub fn alphabet(&self) -> usize {
+        self.alphabet
+    }
+}
+
+/// Scratch space for the bit-parallel comparators: per letter, the positions where one string holds it.
+#[derive(Default)]
+pub struct Positions(Vec<u64>);
+
+impl Positions {
+    pub fn new(alphabet: usize) -> Self {
+        Self(vec![0; alphabet])
+    }
+
+    /// Runs `read` on the positions of `text`, which has at most 64 letters.
+    #[inline]
+    fn of<T>(&mut self, text: &[u32], read: impl FnOnce(&[u64]) -> T) -> T {
+        for (position, &letter) in text.iter().enumerate() {
+            self.0[letter as usize] |= 1 << position;
+        }
+        let result = read(&self.0);
+        for &letter in text {
+            self.0[letter as usize] = 0;
+        }
+        result
+    }
+}
+
+pub fn jaro(s: &[u32], t: &[u32], scratch: &mut Positions) -> f64 {
+    if s.len().max(t.len()) > 64 || s.is_empty() || t.is_empty() {
+        return strsim::generic_jaro(&s.to_vec(), &t.to_vec());
+    }
+    let reach = (s.len().max(t.len()) / 2).saturating_sub(1);
+    let (mut in_s, mut in_t) = scratch.of(t, |positions| {
+        let (mut in_s, mut in_t) = (0_u64, 0_u64);
+        let mut window = (2_u64 << reach) - 1;
+        for (i, &letter) in s.iter().enumerate() {
+            let free = positions[letter as usize] & window & !in_t;
+            in_t |= free & free.wrapping_neg();
+            in_s |= u64::from(free != 0) << i;
+            window = window << 1 | u64::from(i < reach);
+        }
+        (in_s, in_t)
+    });
+    let (mut common, mut out_of_order) = (0_u32, 0_u32);
+    while in_s != 0 {
+        common += 1;
+        out_of_order += u32::from(s[in_s.trailing_zeros() as usize] != t[in_t.trailing_zeros() as usize]);
+        in_s &= in_s - 1;
+        in_t &= in_t - 1;
+    }
+    if common == 0 {
+        return 0.0;
+    }
+    let (in_order, common) = (f64::from(common - out_of_order / 2), f64::from(common));
+    (common / s.len() as f64 + common / t.len() as f64 + in_order / common) / 3.0
+}
+
+/// Jaro's similarity with Winkler's bonus for up to four shared leading letters, given above 0.7.
+pub fn jaro_winkler(s: &[u32], t: &[u32], scratch: &mut Positions) -> f64 {
+    let similarity = jaro(s, t, scratch);
+    let prefix = s.iter().zip(t).take(4).take_while(|(x, y)| x == y).count();
+    if similarity > 0.7 { similarity + 0.1 * prefix as f64 * (1.0 - similarity) } else { similarity }
+}
+
+/// Edit distance, by Myers' bit-vector algorithm where the shorter string fits a word.
+pub fn levenshtein(s: &[u32], t: &[u32], scratch: &mut Positions) -> usize {
+    let (short, long) = if s.len() <= t.len() { (s, t) } else { (t, s) };
+    if short.len() > 64 || short.is_empty() {
+        return strsim::generic_levenshtein(&s.to_vec(), &t.to_vec());
+    }
+    scratch.of(short, |positions| {
+        let (mut up, mut down, mut distance) = (u64::MAX, 0_u64, short.len());
+        let last = 1 << (short.len() - 1);
+        for &letter in long {
+            let equal = positions[letter as usize];
+            let diagonal = ((equal & up).wrapping_add(up) ^ up) | equal | down;
+            let (grows, shrinks) = (down | !(diagonal | up), diagonal & up);
+            distance = distance + usize::from(grows & last != 0) - usize::from(shrinks & last != 0);
+            let grows = grows << 1 | 1;
+            (up, down) = (shrinks << 1 | !(diagonal | grows), grows & diagonal);
+        }
+        distance
+    })
+}
+
+/// Edit distance in which swapping two neighbours is one edit.
+pub fn damerau_levenshtein(s: &[u32], t: &[u32]) -> usize {
+    strsim::generic_damerau_levenshtein(s, t)
+}
+
+#[cfg(test)]
+mod tests {
+    use proptest::{prelude::*, test_runner::RngSeed};
+
+    use super::*;
+
+    proptest! {
+        #![proptest_config(ProptestConfig { rng_seed: RngSeed::Fixed(1), cases: 2000, ..Default::default() })]
+        #[test]
+        fn comparators_agree_with_the_plain_algorithms(s in "[abcé李]{0,70}", t in "[abcé李]{0,70}") {
+            let spellings = Spellings::new([s.as_str(), t.as_str()].into_iter());
+            let (x, y) = (spellings.get(0), spellings.get(1));
+            let scratch = &mut Positions::new(spellings.alphabet());
+            prop_assert_eq!(jaro_winkler(x, y, scratch), strsim::jaro_winkler(&s, &t));
+            prop_assert_eq!(levenshtein(x, y, scratch), strsim::levenshtein(&s, &t));
+        }
+    }
+}
