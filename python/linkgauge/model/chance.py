@@ -4,7 +4,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from linkgauge.arrays import Floats, Patterns, Rows
+from linkgauge.arrays import Floats, Integers, Patterns, Rows
 from linkgauge.levels import Equal
 from linkgauge.tables.encode import Encoded, Field
 
@@ -33,6 +33,20 @@ def random_pairs(encoded: Encoded, rng: np.random.Generator) -> RandomPairs:
     return RandomPairs(a, b, levels.reshape(-1, len(encoded.fields)), np.bincount(pattern).astype(float))
 
 
+def mask_chances(patterns: Patterns, sample: RandomPairs, encoded: Encoded, floor: float = 0.0) -> Floats:
+    """The chance that a pair lacks just the fields that each pattern does. `floor` is the least count."""
+    both = np.vstack([patterns, sample.patterns])
+    masks = row_numbers(np.where(both > [field.different for field in encoded.fields], both, 0))
+    counts = np.bincount(masks[len(patterns) :], sample.counts, minlength=masks.max() + 1)
+    return np.maximum(counts[masks[: len(patterns)]], floor) / sample.counts.sum()
+
+
+def row_numbers(patterns: Patterns) -> Integers:
+    """The same number for equal rows."""
+    rows = np.ascontiguousarray(patterns, np.uint8).view(f"V{patterns.shape[1]}").ravel()
+    return np.unique(rows, return_inverse=True)[1]
+
+
 def chance_of_equality(field: Field) -> float:
     """That a random pair with both values present has the same one."""
     a, b = field.counts[0, 1:].astype(float), field.counts[-1, 1:].astype(float)
@@ -56,6 +70,6 @@ def rarity(field: Field, u_equal: float) -> Floats:
         return np.zeros(len(held), np.float32)
     # A pinned u sets the average weight, and frequencies only spread it.
     usual = chance_of_equality(field) if comparison.u or len(field.columns) > 1 else u_equal
-    added = np.log(usual * max(held[1:].sum(), 1) / np.maximum(held, 1))
+    added = np.log(usual * max(held[1:].sum(), 2) / np.maximum(held, 2))
     added[0] = 0
     return added.astype(np.float32)

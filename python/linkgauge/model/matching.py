@@ -38,10 +38,10 @@ class Evidence:
     def most_matches(self) -> int:
         return min(size for size, exclusive in zip(self.sizes, self.exclusive, strict=True) if exclusive)
 
-    def prior_odds(self, matches: float) -> float:
-        """That two records are partners, if neither has another."""
+    def prior_odds(self, matches: float, kept_share: float) -> float:
+        """That two records are partners, if neither has another among the kept pairs."""
         free = [
-            max(size - matches, min(FEWEST_UNMATCHED, size)) if exclusive else size
+            max(size - matches * kept_share, min(FEWEST_UNMATCHED, size)) if exclusive else size
             for size, exclusive in zip(self.sizes, self.exclusive, strict=True)
         ]
         return matches / (free[0] * free[1])
@@ -81,12 +81,16 @@ def match(
     )
     pairs = np.bincount(kept.pattern, minlength=len(kept.patterns))
     matches = matches if evidence.known_matches is None else evidence.known_matches
+    plain = Agreement(agreement.m)
     before, settled = np.zeros(len(pairs)), False
     for turn in range(MOST_ROUNDS):
         if turn == 0 or (learn and turn == 6):
             rng = np.random.default_rng(evidence.seed)
             space = pattern_space(kept.patterns, evidence.sieve, evidence.sample, agreement, rng)
-        odds = np.exp(np.minimum(pattern_ratios(scorer, agreement, kept), 600)) * evidence.prior_odds(matches)
+        kept_share = space.chances(agreement) @ space.visibility
+        odds = np.exp(np.minimum(pattern_ratios(scorer, agreement, kept), 600)) * evidence.prior_odds(
+            matches, kept_share
+        )
         if turn == 0:
             beliefs.sweep(odds, None)  # Until records have heard from their rivals, each claims every pair.
         found = beliefs.sweep(odds, None)
@@ -105,7 +109,12 @@ def match(
         if evidence.known_matches is None:
             matches = min(max(total, 1e-3), evidence.most_matches)
         if learn:
-            agreement = fit_agreement(space.patterns, counted + matches * uncounted, start, pinned)
+            # Ties would feed on what they impute, and drift into patterns that nothing can check. So the
+            # unseen matches that they are fitted to come from a model without ties.
+            plain_total, _, uncounted = space.total(plain, found, trust)
+            completed = counted + min(plain_total, evidence.most_matches) * uncounted
+            agreement = fit_agreement(space.patterns, completed, start, pinned)
+            plain = Agreement(agreement.m)
         report(turn + 1)
         # A hundredth of the standard error of a count is far below anything that the intervals show.
         change = np.abs(found - before).sum() + abs(matches - previous)

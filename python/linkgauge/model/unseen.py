@@ -9,9 +9,9 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from linkgauge.arrays import Floats, Integers, Mask, Patterns
+from linkgauge.arrays import Floats, Mask, Patterns, Rows
 from linkgauge.model.agreement import Agreement
-from linkgauge.model.chance import RandomPairs
+from linkgauge.model.chance import RandomPairs, mask_chances, row_numbers
 from linkgauge.model.scorer import Scorer
 
 DRAWS = 20_000
@@ -31,17 +31,23 @@ class Sieve:
         field_of = self.scorer.encoded.field_of
         return np.array([(patterns[:, list(map(field_of, rule))] == 0).all(axis=1) for rule in self.rules])
 
+    def rarities(self, patterns: Patterns, rows: Rows) -> tuple[Floats, Mask]:
+        """Per pattern and record: the rarity of a pair in which the record shows it, and whether it can."""
+        fields = self.scorer.encoded.fields
+        codes = self.scorer.encoded.codes[rows][:, [field.columns[0] for field in fields]].T
+        rarities = np.array([by_code[own] for by_code, own in zip(self.scorer.rarities, codes, strict=True)])
+        needed = (patterns <= [field.different for field in fields]).astype(np.float32)
+        return (patterns == 0).astype(np.float32) @ rarities, needed @ (codes == 0).astype(np.float32) == 0
+
+    def passes(self, patterns: Patterns, rarity: Floats) -> Mask:
+        least = self.threshold - self.scorer.pattern_weights(patterns)
+        return rarity >= np.where(self.covered(patterns).any(axis=0), least, np.inf)[:, None]
+
     def visibility(self, patterns: Patterns) -> Floats:
         """The share of the matches in each pattern that pass. It depends on how rare their values are."""
         encoded = self.scorer.encoded
-        records = encoded.codes[min(map(encoded.rows, range(len(encoded.files))), key=len)[:SAMPLED_RECORDS]]
-        rarities = [
-            x[records[:, field.columns[0]]]
-            for field, x in zip(encoded.fields, self.scorer.rarities, strict=True)
-        ]
-        added = (patterns == 0).astype(np.float32) @ np.array(rarities)
-        passing = added >= (self.threshold - self.scorer.pattern_weights(patterns))[:, None]
-        return passing.mean(axis=1) * self.covered(patterns).any(axis=0)
+        smaller = min(map(encoded.rows, range(len(encoded.files))), key=len)
+        return self.passes(patterns, self.rarities(patterns, smaller[:SAMPLED_RECORDS])[0]).mean(axis=1)
 
 
 @dataclass(frozen=True)
@@ -71,7 +77,7 @@ class PatternSpace:
 def pattern_space(
     kept: Patterns, sieve: Sieve, sample: RandomPairs, agreement: Agreement, rng: np.random.Generator
 ) -> PatternSpace:
-    """Draw patterns from a flattened `agreement`, and weight each by the inverse of its chance of being drawn."""
+    """Draw patterns from `agreement` and a flatter copy, each weighted by its inverse chance of a draw."""
     different = np.array([field.different for field in sieve.scorer.encoded.fields], np.uint8)
     flat = Agreement(tuple(0.9 * m + 0.1 / len(m) for m in agreement.m))
     gaps = sample.patterns[rng.choice(len(sample.counts), DRAWS, p=sample.counts / sample.counts.sum())]
@@ -80,10 +86,7 @@ def pattern_space(
     first = np.unique(row_numbers(np.vstack([kept, drawn])), return_index=True)[1]
     patterns = np.vstack([kept, drawn[np.sort(first[first >= len(kept)]) - len(kept)]])
 
-    both = np.vstack([patterns, sample.patterns])
-    masks = row_numbers(np.where(both > different, both, 0))
-    mask_counts = np.bincount(masks[len(patterns) :], sample.counts, minlength=masks.max() + 1)
-    base = mask_counts[masks[: len(patterns)]] / sample.counts.sum()
+    base = mask_chances(patterns, sample, sieve.scorer.encoded)
     others = patterns[len(kept) :]
     misses = [
         np.log1p(-np.minimum(base[len(kept) :] * np.exp(x.log_chance(others)), 1 - 1e-12))
@@ -91,9 +94,3 @@ def pattern_space(
     ]
     base[len(kept) :] /= -np.expm1(half * (misses[0] + misses[1]))
     return PatternSpace(patterns, len(kept), base, sieve.visibility(patterns))
-
-
-def row_numbers(patterns: Patterns) -> Integers:
-    """The same number for equal rows."""
-    rows = np.ascontiguousarray(patterns, np.uint8).view(f"V{patterns.shape[1]}").ravel()
-    return np.unique(rows, return_inverse=True)[1]
