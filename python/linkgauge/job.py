@@ -6,6 +6,7 @@ from contextlib import contextmanager
 from dataclasses import dataclass
 
 import numpy as np
+from threadpoolctl import threadpool_limits
 
 from linkgauge import _core
 from linkgauge.errors import LimitError
@@ -37,7 +38,9 @@ class Job:
 def using_threads(count: int) -> Iterator[None]:
     before = _core.set_threads(count)
     try:
-        yield
+        # Our matrices are small, and idle BLAS threads would spin on the cores that the kernels need.
+        with threadpool_limits(1, "blas"):
+            yield
     finally:
         _core.set_threads(before)
 

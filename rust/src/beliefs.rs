@@ -50,6 +50,9 @@ pub struct Exclusive {
 pub struct Beliefs {
     /// Sorted by `a`.
     edges: Vec<Edge>,
+    /// Near-certain pairs without a rival, which sweeps no longer visit, and their sum in each pattern.
+    settled: Vec<Edge>,
+    settled_totals: Vec<f64>,
     given: usize,
     exclusive: Exclusive,
     /// Per record, the sum of the messages that its pairs last sent it. Only `b` records are used.
@@ -79,13 +82,14 @@ impl Beliefs {
         if !a.is_sorted() {
             edges.sort_by_key(|edge| edge.a);
         }
-        Self { edges, given: a.len(), exclusive, incoming: vec![Sum::default(); rows] }
+        let incoming = vec![Sum::default(); rows];
+        Self { edges, settled: Vec::new(), settled_totals: Vec::new(), given: a.len(), exclusive, incoming }
     }
 
     /// One round of messages. Returns the sum of the probabilities in each pattern.
     pub fn sweep(&mut self, pattern_odds: &[f64], record_factors: Option<&[f32]>) -> Vec<f64> {
-        let mut totals = vec![0.0; pattern_odds.len()];
-        let mut incoming = vec![Sum::default(); self.incoming.len()];
+        self.settled_totals.resize(pattern_odds.len(), 0.0);
+        let mut totals = self.settled_totals.clone();
         let factor = |row: u32| record_factors.map_or(1.0, |factors| f64::from(factors[row as usize]));
         let mut terms = Vec::new();
         for edges in self.edges.chunk_by_mut(|x, y| x.a == y.a) {
@@ -104,19 +108,34 @@ impl Beliefs {
                 let alternatives = 1.0 + if self.exclusive.a { outgoing.without(claim) } else { 0.0 };
                 edge.mu = psi / alternatives;
                 edge.probability = 1.0 / (1.0 + alternatives / claim);
-                incoming[edge.b as usize].add(edge.mu);
                 totals[edge.pattern as usize] += f64::from(edge.probability);
             }
         }
-        self.incoming = incoming;
+        self.deliver();
         totals
     }
 
-    /// Drops pairs below a probability, so that later sweeps visit only those that matter.
-    pub fn prune(&mut self, least: f32) {
-        self.edges.retain(|edge| edge.probability >= least);
+    /// Drops the pairs within `margin` of probability 0 and sets aside those within it of 1, so that later
+    /// sweeps visit only the doubtful ones.
+    pub fn prune(&mut self, margin: f32) {
+        self.edges.retain(|edge| edge.probability >= margin);
+        let mut degrees = vec![0_u8; self.incoming.len()];
+        for row in self.edges.iter().flat_map(|edge| [edge.a, edge.b]) {
+            degrees[row as usize] = degrees[row as usize].saturating_add(1);
+        }
+        let alone = |edge: &Edge| degrees[edge.a as usize] == 1 && degrees[edge.b as usize] == 1;
+        for edge in self.edges.extract_if(.., |edge| edge.probability > 1.0 - margin && alone(edge)) {
+            self.settled_totals[edge.pattern as usize] += f64::from(edge.probability);
+            self.settled.push(edge);
+        }
         self.edges.shrink_to_fit();
-        self.incoming.fill(Sum::default());
+        self.deliver();
+    }
+
+    fn deliver(&mut self) {
+        for edge in &self.edges {
+            self.incoming[edge.b as usize] = Sum::default();
+        }
         for edge in &self.edges {
             self.incoming[edge.b as usize].add(edge.mu);
         }
@@ -125,7 +144,7 @@ impl Beliefs {
     /// Of each pair given; 0 for those pruned.
     pub fn probabilities(&self) -> Vec<f32> {
         let mut probabilities = vec![0.0; self.given];
-        for edge in &self.edges {
+        for edge in self.edges.iter().chain(&self.settled) {
             probabilities[edge.index as usize] = edge.probability;
         }
         probabilities
@@ -134,7 +153,7 @@ impl Beliefs {
     /// The expected number of partners of each record.
     pub fn partners(&self) -> Vec<f32> {
         let mut partners = vec![0.0; self.incoming.len()];
-        for edge in &self.edges {
+        for edge in self.edges.iter().chain(&self.settled) {
             partners[edge.a as usize] += edge.probability;
             partners[edge.b as usize] += edge.probability;
         }

@@ -13,8 +13,8 @@ from linkgauge.model.scorer import Kept, Scorer, given_presence, is_pinned
 from linkgauge.model.unseen import Sieve, pattern_space
 
 MOST_ROUNDS = 200
-NEGLIGIBLE = 1e-6
-"""A pair this unlikely after the first rounds is left out of the later ones."""
+NEGLIGIBLE = 1e-5
+"""A pair whose probability is this near to 0 or 1 after the first rounds is left out of the later ones."""
 FEWEST_UNMATCHED = 5.0
 COUNT_ERROR = 0.15
 """How far the model may misjudge the number of non-matches in a pattern."""
@@ -82,12 +82,13 @@ def match(
     pairs = np.bincount(kept.pattern, minlength=len(kept.patterns))
     matches = matches if evidence.known_matches is None else evidence.known_matches
     plain = Agreement(agreement.m)
-    before, settled = np.zeros(len(pairs)), False
+    before: Floats = np.zeros(len(pairs))
+    settled = False
     for turn in range(MOST_ROUNDS):
         if turn == 0 or (learn and turn == 6):
             rng = np.random.default_rng(evidence.seed)
             space = pattern_space(kept.patterns, evidence.sieve, evidence.sample, agreement, rng)
-        kept_share = space.chances(agreement) @ space.visibility
+        kept_share = float(space.chances(agreement) @ space.visibility)
         odds = np.exp(np.minimum(pattern_ratios(scorer, agreement, kept), 600)) * evidence.prior_odds(
             matches, kept_share
         )

@@ -48,7 +48,7 @@ def allow_for_relatives(
 ) -> Floats:
     """The offsets of the pairs between the files, corrected."""
     count, scorer = len(kept.patterns), sieve.scorer
-    observed = sum(_cell_counts(within, kept.patterns) for within in files)
+    observed = np.sum([_cell_counts(within, kept.patterns) for within in files], axis=0)
     pairs = sum(within.pairs for within in files) * mask_chances(
         kept.patterns, sample, scorer.encoded, floor=0.5
     )

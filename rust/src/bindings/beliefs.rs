@@ -44,8 +44,8 @@ impl Beliefs {
         Ok(py.detach(|| self.0.sweep(odds, factors)).into_pyarray(py))
     }
 
-    fn prune(&mut self, least: f32) {
-        self.0.prune(least);
+    fn prune(&mut self, margin: f32) {
+        self.0.prune(margin);
     }
 
     fn probabilities<'py>(&self, py: Python<'py>) -> Out<'py, f32> {
