@@ -11,6 +11,7 @@ from linkgauge.arrays import Floats
 from linkgauge.errors import SpecError
 from linkgauge.job import Job, keep_pairs, open_job, using_threads
 from linkgauge.model.convert import to_agreement, to_model
+from linkgauge.model.joint import fit_joint
 from linkgauge.model.matching import Evidence, Matching, match, starting_agreement
 from linkgauge.model.parameters import Model
 from linkgauge.model.relatives import allow_for_relatives, pairs_within
@@ -61,8 +62,9 @@ def _evidence(job: Job, kept: Kept) -> Evidence:
         )
     offset = kept.rarity
     if len(kept):
-        within = [pairs_within(job.sieve, file) for file in (0, 1) if spec.exclusive[1 - file]]
-        offset = allow_for_relatives(kept, offset, within, job.sieve, job.sample)
+        joint = fit_joint(job.encoded, spec.seed)
+        within = [pairs_within(job.sieve, joint, file) for file in (0, 1) if spec.exclusive[1 - file]]
+        offset = allow_for_relatives(kept, joint.offsets(kept), within, job.sieve, joint, job.sample)
     if job.condition and len(kept) and job.condition.columns.isdisjoint(x.name for x in job.encoded.fields):
         # Every match meets the condition, so meeting it is evidence, as far as random pairs do not.
         met = job.condition.holds(job.sample.a, job.sample.b)

@@ -95,7 +95,7 @@ def false_link_bounds(false: float) -> tuple[float, float]:
 
 
 def match_bounds(matches: float, sure: float, most: float) -> Estimate:
-    """Around `matches`, of which `sure` are in likely links. The rest are inferred, and mostly undercounted."""
+    """Around `matches`, of which `sure` are in likely links. The rest are inferred, and often too few."""
     rest = max(matches - sure, 0)
     noise = 2 * math.sqrt(rest)
     low, high = sure + max(rest / 1.5 - noise, 0), sure + 2.5 * rest + noise + 3

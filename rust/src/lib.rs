@@ -5,6 +5,7 @@ pub mod beliefs;
 #[cfg(feature = "python")]
 mod bindings;
 pub mod blocking;
+pub mod classes;
 pub mod compare;
 pub mod dictionary;
 pub mod hash;

@@ -28,7 +28,9 @@ def random_pairs(encoded: Encoded, rng: np.random.Generator) -> RandomPairs:
     i, j = np.divmod(drawn, max(len(rows_b), 1))
     distinct = rows_a[i] != rows_b[j]
     a, b = rows_a[i[distinct]], rows_b[j[distinct]]
-    unweighted: WeightArguments = [([], np.zeros(field.counts.shape[1], np.float32)) for field in encoded.fields]
+    unweighted: WeightArguments = [
+        ([], np.zeros(field.counts.shape[1], np.float32)) for field in encoded.fields
+    ]
     _, _, pattern, _, levels = encoded.comparer.compare(a, b, unweighted)
     return RandomPairs(a, b, levels.reshape(-1, len(encoded.fields)), np.bincount(pattern).astype(float))
 

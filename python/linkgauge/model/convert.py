@@ -1,4 +1,4 @@
-"""Between the model that users see, which goes by label, and the one that kernels use, which goes by field."""
+"""Between the model that users see, which goes by label, and the kernels' one, which goes by position."""
 
 import numpy as np
 

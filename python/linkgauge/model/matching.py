@@ -9,6 +9,7 @@ from linkgauge import _core
 from linkgauge.arrays import Floats
 from linkgauge.model.agreement import Agreement, fit_agreement
 from linkgauge.model.chance import RandomPairs
+from linkgauge.model.propensity import Propensity
 from linkgauge.model.scorer import Kept, Scorer, given_presence, is_pinned
 from linkgauge.model.unseen import Sieve, pattern_space
 
@@ -83,7 +84,7 @@ def match(
     matches = matches if evidence.known_matches is None else evidence.known_matches
     plain = Agreement(agreement.m)
     before: Floats = np.zeros(len(pairs))
-    settled = False
+    settled, factors, propensity = False, None, Propensity(scorer.encoded, evidence.exclusive)
     for turn in range(MOST_ROUNDS):
         if turn == 0 or (learn and turn == 6):
             rng = np.random.default_rng(evidence.seed)
@@ -93,8 +94,12 @@ def match(
             matches, kept_share
         )
         if turn == 0:
-            beliefs.sweep(odds, None)  # Until records have heard from their rivals, each claims every pair.
-        found = beliefs.sweep(odds, None)
+            beliefs.sweep(
+                odds, factors
+            )  # Until records have heard from their rivals, each claims every pair.
+        found = beliefs.sweep(odds, factors)
+        if turn in (1, 3, 5, 7, 11, 15):
+            factors = propensity.factors(beliefs.partners())
         if turn == 2:
             beliefs.prune(NEGLIGIBLE)
         unclaimed = np.prod(

@@ -13,6 +13,7 @@ import numpy as np
 
 from linkgauge.arrays import Floats, Patterns, Rows
 from linkgauge.model.chance import RandomPairs, mask_chances, row_numbers
+from linkgauge.model.joint import Joint
 from linkgauge.model.scorer import Kept, Scorer, given_presence
 from linkgauge.model.unseen import Sieve
 
@@ -35,16 +36,16 @@ class Within:
         return len(self.rows) * (len(self.rows) - 1) / 2
 
 
-def pairs_within(sieve: Sieve, file: int) -> Within:
+def pairs_within(sieve: Sieve, joint: Joint, file: int) -> Within:
     encoded = sieve.scorer.encoded
     rows = encoded.rows(file)
     rows = rows[: max(LEAST_SAMPLE, len(rows) // 5)]
     kept = sieve.scorer.keep(encoded.blocking(sieve.rules, rows, None), sieve.threshold)
-    return Within(rows, kept, kept.rarity)
+    return Within(rows, kept, joint.offsets(kept))
 
 
 def allow_for_relatives(
-    kept: Kept, offset: Floats, files: Sequence[Within], sieve: Sieve, sample: RandomPairs
+    kept: Kept, offset: Floats, files: Sequence[Within], sieve: Sieve, joint: Joint, sample: RandomPairs
 ) -> Floats:
     """The offsets of the pairs between the files, corrected."""
     count, scorer = len(kept.patterns), sieve.scorer
@@ -60,6 +61,7 @@ def allow_for_relatives(
     shares = (
         sieve.passes(kept.patterns, rarity) * possible / np.maximum(possible.sum(axis=1, keepdims=True), 1)
     )
+    rarity -= joint.log_lifts(kept.patterns, records)
     cells = (np.arange(count)[:, None] * RARITY_BINS + _bins(rarity)).ravel()
     share = np.bincount(cells, shares.ravel(), count * RARITY_BINS).reshape(count, -1)
     by_chance = np.bincount(cells, (shares * np.exp(-rarity)).ravel(), count * RARITY_BINS).reshape(count, -1)

@@ -1,6 +1,7 @@
 //! The Python module `linkgauge._core`. A binding borrows arrays, releases the GIL and calls one kernel.
 
 mod beliefs;
+mod classes;
 mod comparer;
 mod text;
 
@@ -80,6 +81,7 @@ fn _core(module: &Bound<PyModule>) -> PyResult<()> {
     module.add("__version__", env!("CARGO_PKG_VERSION"))?;
     module.add_function(wrap_pyfunction!(set_threads, module)?)?;
     beliefs::register(module)?;
+    classes::register(module)?;
     comparer::register(module)?;
     text::register(module)
 }

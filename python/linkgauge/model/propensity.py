@@ -1,0 +1,75 @@
+"""Who has a partner: the old die and the young are born between two files.
+
+A ridge logistic model gives each record the chance `q` of having a partner among the kept pairs, from its
+fields with few values and from the range that its dates and numbers fall in.
+"""
+
+import numpy as np
+
+from linkgauge.arrays import Floats, Integers, Rows
+from linkgauge.model.joint import MOST_VALUES
+from linkgauge.tables.encode import Encoded, Field
+
+SAMPLED_RECORDS = 50_000
+RANGES = 20
+RIDGE = 4.0
+"""The inverse of the prior variance of each group's log odds."""
+
+
+class Propensity:
+    def __init__(self, encoded: Encoded, exclusive: tuple[bool, bool]) -> None:
+        self.encoded, self.exclusive = encoded, exclusive
+        self.groups = [(x.columns[0], groups) for x in encoded.fields if (groups := _groups(x)) is not None]
+
+    def factors(self, partners: Floats) -> Floats:
+        """What each record multiplies its pairs' odds by, given each record's expected number of partners."""
+        factors = np.ones(len(partners), np.float32)
+        for file, exclusive in enumerate(self.exclusive):
+            rows = self.encoded.rows(file)
+            if exclusive and self.groups:
+                sample = rows[:SAMPLED_RECORDS]
+                linked = np.minimum(partners[sample], 1).astype(float)
+                usual = (linked.sum() + 1) / (len(linked) + 2)
+                odds = np.exp(self._log_odds(linked, sample, rows, usual))
+                # Value frequencies are pooled, so they already hold this file's share of the shift in q.
+                shift = (odds / (1 + odds) / usual) ** (1 - len(rows) / len(partners))
+                factors[rows[0] : rows[-1] + 1] = (1 + odds) * (1 - usual) * shift
+        return factors
+
+    def _log_odds(self, linked: Floats, sample: Rows, rows: Rows, usual: float) -> Floats:
+        """Fit on the sample by backfitting, and predict for all rows."""
+        members = [groups[self.encoded.codes[sample, column]] for column, groups in self.groups]
+        effects = [np.zeros(groups.max() + 1) for _, groups in self.groups]
+        intercept = np.log(usual / (1 - usual))
+        fitted = np.full(len(sample), intercept)
+        for _ in range(4):
+            for member, effect in zip(members, effects, strict=True):
+                q = 1 / (1 + np.exp(-fitted))
+                slope = np.bincount(member, linked - q, len(effect)) - RIDGE * effect
+                step = np.clip(slope / (np.bincount(member, q * (1 - q), len(effect)) + RIDGE), -1.5, 1.5)
+                # A missing value makes a record harder to link, not less likely to have a partner.
+                step[0] = 0
+                effect += step
+                fitted += step[member]
+        log_odds = np.full(len(rows), intercept, np.float32)
+        for (column, groups), effect in zip(self.groups, effects, strict=True):
+            log_odds += effect.astype(np.float32)[groups].take(
+                self.encoded.codes[rows[0] : rows[-1] + 1, column]
+            )
+        return np.clip(log_odds, -30, 30)
+
+
+def _groups(field: Field) -> Integers | None:
+    """The group of each code, 0 for missing, if the field can sort records into a few groups."""
+    counts, numbers = field.counts.sum(axis=0)[1:], field.dictionary.numbers
+    if not field.informative or not counts.any():
+        return None
+    if len(counts) <= MOST_VALUES:
+        return np.arange(len(counts) + 1)
+    known = np.isfinite(numbers)
+    if not len(numbers) or not counts[known].any():
+        return None
+    bounds = np.quantile(
+        numbers[known], np.arange(1, RANGES) / RANGES, weights=counts[known], method="inverted_cdf"
+    )
+    return np.insert((np.searchsorted(bounds, numbers) + 1) * known, 0, 0)
