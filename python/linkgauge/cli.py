@@ -9,6 +9,7 @@ from typing import Any, NoReturn
 
 import linkgauge
 from linkgauge.errors import LinkgaugeError, SpecError
+from linkgauge.tables.read import home_expanded
 
 # Each verb, what it does, and the options that its spec must have.
 VERBS = {
@@ -50,7 +51,7 @@ def read_spec(path: Path) -> dict[str, Any]:
     for name in options.keys() & PATH_OPTIONS:
         if not isinstance(options[name], str):
             raise SpecError(f"In {path}, {name} must be the path of a file, in quotes.")
-        options[name] = path.parent / Path(options[name]).expanduser()
+        options[name] = path.parent / home_expanded(options[name])
     return options
 
 
@@ -78,7 +79,7 @@ def main(argv: Sequence[str] | None = None) -> int:
     try:
         arguments.run(arguments)
     except LinkgaugeError as error:
-        print("linkgauge: error:", *str(error).splitlines(), file=sys.stderr)
+        print(f"linkgauge: error: {error}", file=sys.stderr)
         return 1
     except KeyboardInterrupt:
         print("linkgauge: interrupted", file=sys.stderr)

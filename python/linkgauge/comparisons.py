@@ -226,6 +226,7 @@ def parse_comparison(label: str, spec: Any) -> Comparison:
     if isinstance(spec, Comparison):
         return spec
     try:
+        options: dict[str, Any]
         options = {"kind": spec} if isinstance(spec, str) else validate.table("A comparison", spec)
         name = options.pop("kind", "levels" if "levels" in options else "exact")
         kind = KINDS[validate.choice("The kind", name, KINDS)]

@@ -7,6 +7,9 @@ from collections.abc import Iterable
 class LinkgaugeError(Exception):
     """The base of every error that bad input can cause."""
 
+    def __str__(self) -> str:
+        return " ".join(super().__str__().splitlines())
+
 
 class SpecError(LinkgaugeError, ValueError):
     """An argument, option or spec file is wrong."""

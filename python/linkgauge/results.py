@@ -91,7 +91,7 @@ class Result:
         )
 
     def at(self, *, min_probability: float | None = None, min_precision: float | None = None) -> Self:
-        """The same job cut at a probability, or at the most links that reach a precision. Nothing is refitted."""
+        """Cut again at a probability, or at the most links that reach a precision. Nothing is refitted."""
         if min_probability is None and min_precision is None:
             raise SpecError("Give min_probability or min_precision.")
         return dataclasses.replace(self, cut=Cut(min_probability, min_precision))
@@ -136,10 +136,12 @@ def load(folder: str | os.PathLike[str]) -> Result:
             pl.read_parquet(path / f"{name}.parquet", glob=False)
             for name in ("links", "candidates", "unlinked")
         )
+        if links.height != saved["links"]:
+            raise InputError(f"{path} holds files from different runs. Run the job again.")
         ids = []
         for side in "ab":
             linked = links[f"id_{side}"].unique(maintain_order=True)
-            ids.append(linked.append(unlinked.filter(side=side)["id"].cast(linked.dtype)))
+            ids.append(linked.append(_as_type(unlinked.filter(side=side)["id"], linked.dtype)))
         rows = {side: rows_of(candidates[f"id_{side}"], each) for side, each in zip("ab", ids, strict=True)}
         pairs = candidates.with_columns(**rows).drop("id_a", "id_b")
         gauge = Gauge(Estimate(**saved["matches"]), saved["trusted"])
@@ -148,6 +150,12 @@ def load(folder: str | os.PathLike[str]) -> Result:
         )
     except (OSError, KeyError, TypeError, pl.exceptions.PolarsError) as error:
         raise InputError(f"{path} does not hold whole linkgauge results: {error}") from error
+
+
+def _as_type(ids: pl.Series, dtype: pl.DataType) -> pl.Series:
+    if ids.dtype == pl.String and isinstance(dtype, pl.Date | pl.Datetime | pl.Time):
+        return ids.str.strptime(dtype)
+    return ids.cast(dtype)
 
 
 def rows_of(wanted: pl.Series, ids: pl.Series) -> pl.Series:

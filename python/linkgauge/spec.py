@@ -1,7 +1,7 @@
 """What the user asks for: the options of a job, checked once."""
 
 import os
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any, TypeAlias, TypedDict
 
@@ -112,7 +112,7 @@ def parse_spec(verb: str, files: Sequence[str], options: Mapping[str, Any]) -> S
         overlap=optional("overlap", validate.share),
         where=optional("where", parse_expression),
         missing={
-            column: tuple(codes) if isinstance(codes, list | tuple | set) else (codes,)
+            column: _codes(f"missing.{column}", codes)
             for column, codes in validate.table("missing", given.get("missing", {})).items()
         },
         model=model,
@@ -121,6 +121,16 @@ def parse_spec(verb: str, files: Sequence[str], options: Mapping[str, Any]) -> S
         threads=validate.whole("threads", given["threads"], 1, 1024) if "threads" in given else 0,
         progress=optional("progress", validate.flag),
     )
+
+
+def _codes(name: str, given: Any) -> tuple[Any, ...]:
+    def is_many(value: Any) -> bool:
+        return isinstance(value, Iterable) and not isinstance(value, str | bytes)
+
+    codes = tuple(given) if is_many(given) else (given,)
+    if isinstance(given, Mapping) or any(map(is_many, codes)):
+        raise SpecError(f"{name} must be a value or a list of values, not {given!r}.")
+    return codes
 
 
 def _model(name: str, value: Any) -> Model:

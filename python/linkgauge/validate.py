@@ -11,7 +11,8 @@ T = TypeVar("T")
 
 
 def number(name: str, value: Any, low: float = -math.inf, high: float = math.inf) -> float:
-    if isinstance(value, bool) or not isinstance(value, Real) or not low <= float(value) <= high:
+    given: Any = value  # Compared as it is, since a huge integer has no float.
+    if isinstance(value, bool) or not isinstance(value, Real) or not low <= given <= high:
         bounds = {(True, True): f" from {low:g} to {high:g}", (True, False): f" of at least {low:g}"}
         wanted = bounds.get((math.isfinite(low), math.isfinite(high)), "")
         raise SpecError(f"{name} must be a number{wanted}, not {value!r}.")

@@ -61,7 +61,7 @@ def first_line(error: Exception) -> str:
 
 def with_derived(frame: pl.DataFrame, name: str, expression: pl.Expr, table: str) -> pl.DataFrame:
     """Add a column. A CSV file has only text, so an expression that fails is tried on typed columns."""
-    inputs = frame.select(dict.fromkeys(expression.meta.root_names()))
+    inputs = [frame[column] for column in set(expression.meta.root_names())]
     failures = []
     for convert in (lambda column: column, lambda column: typed(column, table), as_text):
         try:
@@ -69,9 +69,8 @@ def with_derived(frame: pl.DataFrame, name: str, expression: pl.Expr, table: str
             return frame.with_columns(derived[name])
         except pl.exceptions.PolarsError as error:
             failures.append(error)
-    raise SpecError(f"Column {name!r} cannot be derived in {table}: {first_line(failures[0])}") from failures[
-        0
-    ]
+    first = failures[0]
+    raise SpecError(f"Column {name!r} cannot be derived in {table}: {first_line(first)}") from first
 
 
 def typed(column: pl.Series, table: str, format: str | None = None) -> pl.Series:

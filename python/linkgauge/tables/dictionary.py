@@ -44,8 +44,8 @@ def clean_column(
     raw = text.gather(first_rows)
     if len(long := (raw.str.len_chars() > VALUE_LENGTH).arg_true()):
         raise LimitError(
-            f"{where}, data row {first_rows[long[0]] + 1}: a value is longer than {VALUE_LENGTH:,} characters. "
-            "Derive a shorter column."
+            f"{where}, data row {first_rows[long[0]] + 1}: a value is longer than {VALUE_LENGTH:,} "
+            "characters. Derive a shorter column."
         )
     if reads in CLEANERS:
         return Cleaned(codes, CLEANERS[reads](raw), column.dtype.is_numeric(), [])
@@ -78,6 +78,6 @@ def share_dictionary(columns: Sequence[Cleaned], reads: str) -> tuple[Dictionary
     ranks[order.to_numpy() + 1] = np.arange(1, len(distinct) + 1)
     shared = np.split(ranks[codes], np.cumsum([len(column.values) for column in columns])[:-1])
     distinct = distinct.gather(order)
-    numbers = {"date": to_dates, "number": lambda text: text}.get(reads, lambda text: text.clear())(distinct)
+    numbers = to_dates(distinct) if reads == "date" else distinct if reads == "number" else distinct.clear()
     dictionary = Dictionary(distinct, numbers.cast(pl.Float64).to_numpy())
     return dictionary, [np.insert(each, 0, 0) for each in shared]

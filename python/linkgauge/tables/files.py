@@ -1,4 +1,4 @@
-"""One input file, ready to encode: read, with missing codes blanked, derived columns added and ids checked."""
+"""One input file, ready to encode: missing codes blanked, derived columns added and ids checked."""
 
 from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass
@@ -37,13 +37,13 @@ def read_columns(
     source: Source, file: FileSpec, spec: Spec, columns: Collection[str], optional: Collection[str] = ()
 ) -> pl.DataFrame:
     """The id and these columns of one file, in the user's order."""
-    needed, derived = dict.fromkeys(columns), {}
+    needed, derived = dict.fromkeys([file.id, *columns] if file.id else columns), {}
     for name, expression in reversed(file.derive.items()):
         if name in needed or name in optional:
             needed.pop(name, None)
             needed |= dict.fromkeys(expression.meta.root_names())
             derived[name] = expression
-    required = list(dict.fromkeys([*([file.id] if file.id else []), *needed]))
+    required = list(needed)
     extra = [name for name in optional if name not in required and name not in derived]
     frame = read_table(source, name=file.name, columns=required, optional=extra, encoding=spec.encoding)
     frame = _without_codes(frame, spec.missing, frame.columns)

@@ -27,6 +27,11 @@ def describe(source: Source, name: str) -> str:
     return Path(source).name if isinstance(source, str | os.PathLike) else name
 
 
+def home_expanded(path: str | os.PathLike[str]) -> Path:
+    """Unlike `Path.expanduser`, this leaves a name such as `~old.csv` as it is."""
+    return Path(os.path.expanduser(path))  # noqa: PTH111
+
+
 def read_table(
     source: Source,
     *,
@@ -44,7 +49,7 @@ def read_table(
     wanted = Wanted(describe(source, name), columns or (), optional, everything or columns is None)
     try:
         if isinstance(source, str | os.PathLike):
-            return _read_file(Path(source).expanduser(), wanted, encoding)
+            return _read_file(home_expanded(source), wanted, encoding)
         return _read_memory(source, wanted)
     except (OSError, pl.exceptions.PolarsError) as error:
         reason = str(error).partition("\n")[0]
