@@ -1,8 +1,8 @@
 """Runs the examples of README.md and of every page in docs/.
 
-The blocks of a page run in order, with one namespace and one scratch folder. A `python` block is executed. A `toml`
-block is a spec for `linkgauge link`, or for the verb after the language, as in `toml dedupe`. A block with `fragment`
-after the language is only parsed.
+The blocks of a page run in order, with one namespace and one scratch folder. A `python` block is executed.
+A `toml` block is a spec for `linkgauge link`, or for the verb after the language, as in `toml dedupe`.
+A block with `fragment` after the language is only parsed.
 """
 
 import re

@@ -113,6 +113,7 @@ def test_where_compares_text_dates_as_dates():
     a = table(ANN, BOB, CAT).with_columns(died=pl.Series(["2 Jan 2021", "9 Dec 2019", None]))
     b = table(ANN, BOB, CAT).with_columns(seen=pl.lit("2020-06-30"))
     assert linked(a, b, where="a_died >= b_seen") == [(0, 0)]
+    assert linked(a, b, where="a_died < '2020-01-01' and b_seen > date '2020-01-01'") == [(1, 1)]
 
 
 def test_a_known_overlap_is_the_number_of_matches():

@@ -1,6 +1,7 @@
 """What the user asks for: the options of a job, checked once."""
 
 import os
+import re
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any, TypeAlias, TypedDict
@@ -110,7 +111,7 @@ def parse_spec(verb: str, files: Sequence[str], options: Mapping[str, Any]) -> S
         cut=Cut(given.get("min_probability"), given.get("min_precision")),
         cardinality=validate.choice("cardinality", given.get("cardinality", "1:1"), CARDINALITIES),
         overlap=optional("overlap", validate.share),
-        where=optional("where", parse_expression),
+        where=optional("where", _condition),
         missing={
             column: _codes(f"missing.{column}", codes)
             for column, codes in validate.table("missing", given.get("missing", {})).items()
@@ -121,6 +122,13 @@ def parse_spec(verb: str, files: Sequence[str], options: Mapping[str, Any]) -> S
         threads=validate.whole("threads", given["threads"], 1, 1024) if "threads" in given else 0,
         progress=optional("progress", validate.flag),
     )
+
+
+def _condition(name: str, given: Any) -> pl.Expr:
+    if isinstance(given, str):
+        # A condition reads columns of dates as dates, which polars will not compare with text.
+        given = re.sub(r"(?i)(?:\bdate\s*)?('\d{4}-\d\d-\d\d')", r"DATE \1", given)
+    return parse_expression(name, given)
 
 
 def _codes(name: str, given: Any) -> tuple[Any, ...]:

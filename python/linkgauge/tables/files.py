@@ -43,8 +43,8 @@ def read_columns(
             needed.pop(name, None)
             needed |= dict.fromkeys(expression.meta.root_names())
             derived[name] = expression
-    required = list(needed)
-    extra = [name for name in optional if name not in required and name not in derived]
+    required = list(needed) or None  # With no column at all, the number of rows would be lost.
+    extra = [name for name in optional if name not in needed and name not in derived]
     frame = read_table(source, name=file.name, columns=required, optional=extra, encoding=spec.encoding)
     frame = _without_codes(frame, spec.missing, frame.columns)
     for name, expression in reversed(derived.items()):
