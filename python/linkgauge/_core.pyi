@@ -3,7 +3,7 @@ from typing import Self, final
 
 import polars as pl
 
-from linkgauge.arrays import Codes, FieldArguments, Floats, KeptArrays, Rows, WeightArguments
+from linkgauge.arrays import Codes, FieldArguments, Floats, KeptArrays, Patterns, Rows, WeightArguments
 
 __version__: str
 
