@@ -61,7 +61,8 @@ def _evidence(job: Job, kept: Kept) -> Evidence:
             f"An overlap of {spec.overlap:g} is {known:,.0f} matches, but {b.name} has {len(b):,} records."
         )
     offset = kept.rarity
-    if len(kept):
+    # A hand-written model says that fields are independent.
+    if len(kept) and (spec.model is None or spec.model.fitted):
         joint = fit_joint(job.encoded, spec.seed)
         within = [pairs_within(job.sieve, joint, file) for file in (0, 1) if spec.exclusive[1 - file]]
         offset = allow_for_relatives(kept, joint.offsets(kept), within, job.sieve, joint, job.sample)
@@ -103,9 +104,13 @@ def _gauge(job: Job, evidence: Evidence, matching: Matching) -> tuple[Gauge, lis
     trusted = not doubts
     if len(evidence.kept) and sure < max(1, 0.002 * most):
         doubts.append("Almost no likely links were found. The files may have nobody in common.")
-    if known is not None:
-        return Gauge(Estimate(known, known, known), trusted), doubts
     matches = match_bounds(matching.matches, sure, most) if trusted else Estimate(matching.matches, 0.0, most)
+    if known is not None:
+        if not (matches.low or 0) * 0.99 <= known <= (matches.high or 0) * 1.01:
+            doubts.append(
+                f"The overlap given is {known:,.0f} matches, but the data suggest {matches.show(',.0f')}."
+            )
+        matches = Estimate(known, known, known)
     return Gauge(matches, trusted), doubts
 
 
@@ -144,4 +149,4 @@ def _ties(pairs: pl.DataFrame) -> list[str]:
     )
     if not tied:
         return []
-    return [f"{tied:,} of the records are tied between equally good partners. The candidates list them."]
+    return [f"Records tied between equally good partners: {tied:,}. The candidates list them."]

@@ -52,6 +52,7 @@ class Evidence:
 class Matching:
     agreement: Agreement
     matches: float
+    """As the data suggest, also where the number is known."""
     probability: Floats
     """Of each kept pair."""
     settled: bool
@@ -127,6 +128,5 @@ def match(
         if settled := turn > (7 if learn else 3) and change < 0.01 * np.sqrt(found.sum() + 1):
             break
         before = found
-    if evidence.known_matches is None:
-        matches = min(max(matches, found.sum()), evidence.most_matches)
+    matches = min(max(total, found.sum()), evidence.most_matches)
     return Matching(agreement, float(matches), beliefs.probabilities(), bool(settled))
