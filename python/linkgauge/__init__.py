@@ -1,6 +1,6 @@
 """Record linkage that says how good its links are, without labels."""
 
-from linkgauge import datasets
+from linkgauge import datasets, kernels
 from linkgauge._core import __version__
 from linkgauge.comparisons import Date, Exact, Levels, Name, Number, Text
 from linkgauge.errors import InputError, LimitError, LinkgaugeError, OutputError, SpecError
@@ -16,11 +16,12 @@ from linkgauge.levels import (
     Within,
     WithinShare,
 )
-from linkgauge.linking import link
+from linkgauge.linking import audit, link
 from linkgauge.model.parameters import Model
+from linkgauge.passes import KeyPass, WeightPass
 from linkgauge.quality import Estimate, Quality
 from linkgauge.results import Result, load
-from linkgauge.tables.derive import phonetic
+from linkgauge.tables.derive import phonetic, slk581
 
 __all__ = [
     "Cosine",
@@ -34,6 +35,7 @@ __all__ = [
     "InputError",
     "Jaro",
     "JaroWinkler",
+    "KeyPass",
     "Levels",
     "Levenshtein",
     "LimitError",
@@ -46,11 +48,15 @@ __all__ = [
     "Result",
     "SpecError",
     "Text",
+    "WeightPass",
     "Within",
     "WithinShare",
     "__version__",
+    "audit",
     "datasets",
+    "kernels",
     "link",
     "load",
     "phonetic",
+    "slk581",
 ]

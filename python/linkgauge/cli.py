@@ -14,6 +14,7 @@ from linkgauge.tables.read import home_expanded
 # Each verb, what it does, and the options that its spec must have.
 VERBS = {
     "link": ("link two files, and estimate the precision and recall", ["a", "b"]),
+    "audit": ("estimate the precision and recall of links that were made elsewhere", ["a", "links"]),
 }
 PATH_OPTIONS = ("a", "b", "records", "links", "model")
 

@@ -9,6 +9,7 @@ import numpy as np
 from threadpoolctl import threadpool_limits
 
 from linkgauge import _core
+from linkgauge.blocking import choose_rules
 from linkgauge.errors import LimitError
 from linkgauge.limits import CANDIDATE_PAIRS
 from linkgauge.model.chance import RandomPairs, random_pairs
@@ -49,13 +50,13 @@ def open_job(sources: Sequence[Source], spec: Spec) -> Job:
     encoded = encode(sources, spec)
     condition = None if spec.where is None else Condition(spec.where, encoded, spec)
     sample = random_pairs(encoded, np.random.default_rng(spec.seed))
-    rules = spec.block or ((),)
     threshold = math.log(max(*map(len, encoded.files), 1)) - KEEP_MARGIN
-    sieve = Sieve(starting_scorer(encoded, sample, spec.model), rules, threshold)
-    return Job(spec, encoded, rules, sample, sieve, condition)
+    scorer = starting_scorer(encoded, sample, spec.model)
+    rules = spec.block or choose_rules(scorer, sample, threshold, np.random.default_rng(spec.seed))
+    return Job(spec, encoded, rules, sample, Sieve(scorer, rules, threshold), condition)
 
 
-def checked_pairs(blocking: _core.Blocking, rules: Sequence[Rule]) -> int:
+def checked_pairs(blocking: _core.Blocking, rules: Sequence[Sequence[str]]) -> int:
     """How many pairs the rules ask for, if that is within the limit."""
     pairs = blocking.pairs()
     if sum(pairs) > CANDIDATE_PAIRS:

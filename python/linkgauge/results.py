@@ -3,20 +3,28 @@
 import dataclasses
 import json
 import os
+from collections.abc import Mapping
 from dataclasses import dataclass
 from functools import cached_property
 from pathlib import Path
-from typing import Self
+from typing import TYPE_CHECKING, Any, Self
 
 import numpy as np
 import polars as pl
 
 from linkgauge.errors import InputError, SpecError
+from linkgauge.evaluation import Evaluation, evaluate
 from linkgauge.model.parameters import Model
 from linkgauge.quality import Estimate, Gauge, Quality
-from linkgauge.spec import Cut
+from linkgauge.spec import CHECKS, Cut
 from linkgauge.storage import FORMAT, read_json, write_files
+from linkgauge.tables.pairs import rows_of
+from linkgauge.tables.read import Source
 
+if TYPE_CHECKING:
+    from linkgauge.fit import Fit
+
+TABLES = ("passes",)
 LINK_COLUMNS = ["id_a", "id_b", "weight", "probability", "pass_number"]
 
 
@@ -31,6 +39,31 @@ class Result:
     gauge: Gauge
     cut: Cut
     warnings: tuple[str, ...]
+    settings: Mapping[str, Any]
+    """The verb, the version and the options of the run."""
+    checks: Mapping[str, Any] = dataclasses.field(default_factory=dict)
+    """What each estimator that `checks` named found."""
+    tables: Mapping[str, pl.DataFrame] = dataclasses.field(default_factory=dict)
+    """Those of `TABLES` that the run made, which are saved with it."""
+    _fit: "Fit | None" = None
+
+    @property
+    def fit(self) -> "Fit":
+        """The encoded records and their model, which saved results do not hold."""
+        if self._fit is None:
+            raise InputError("This needs the records, and saved results hold none. Run the job again.")
+        return self._fit
+
+    @property
+    def passes(self) -> pl.DataFrame:
+        """A row per pass, with its links and their marginal and cumulative precision."""
+        if "passes" not in self.tables:
+            raise SpecError("This job had no passes.")
+        return self.tables["passes"]
+
+    def evaluate(self, truth: Source) -> Evaluation:
+        """The true precision and recall, from true pairs (`id_a`, `id_b`) or units (`id`, `entity`)."""
+        return evaluate(self, truth)
 
     @cached_property
     def curve(self) -> pl.DataFrame:
@@ -99,16 +132,23 @@ class Result:
     def save(self, folder: str | os.PathLike[str]) -> None:
         """Write the result's files into a folder. If that fails, what the folder held stays whole."""
         state = {"cut": dataclasses.asdict(self.cut), "trusted": self.gauge.trusted}
-        quality = {"format": FORMAT, **self.quality.to_json(), **state}
+        quality = {
+            "format": FORMAT,
+            **self.quality.to_json(),
+            **self.checks,
+            **state,
+            "settings": self.settings,
+        }
         files: dict[str, str | pl.DataFrame] = {
             "candidates.parquet": self.candidates,
             "links.parquet": self.links,
             "unlinked.parquet": self.unlinked,
             "curve.parquet": self.curve,
+            **{f"{name}.parquet": table for name, table in self.tables.items()},
             "model.json": json.dumps(self.model.to_json(), indent=1),
             "quality.json": json.dumps(quality, indent=1, allow_nan=False),
         }
-        write_files(Path(folder), files)
+        write_files(Path(folder), files, stale=[f"{name}.parquet" for name in TABLES])
 
     def _with_ids(self, pairs: pl.DataFrame) -> pl.DataFrame:
         return pairs.with_columns(id_a=self.ids[0].gather(pairs["a"]), id_b=self.ids[-1].gather(pairs["b"]))
@@ -124,6 +164,9 @@ class Result:
             f"  matches    {quality.matches.show(',.0f')}",
             "Estimated without labels, with 95% intervals.",
         ]
+        if "block" not in self.settings and "model" not in self.settings:
+            rules = "; ".join(" + ".join(rule) or "all pairs" for rule in self.model.block)
+            lines.append(f"Blocking chosen: {rules}")
         return "\n".join(lines + [f"Warning: {text}" for text in quality.warnings])
 
 
@@ -145,8 +188,12 @@ def load(folder: str | os.PathLike[str]) -> Result:
         rows = {side: rows_of(candidates[f"id_{side}"], each) for side, each in zip("ab", ids, strict=True)}
         pairs = candidates.with_columns(**rows).drop("id_a", "id_b")
         gauge = Gauge(Estimate(**saved["matches"]), saved["trusted"])
+        checks = {name: saved[name] for name in CHECKS if name in saved}
+        files = {name: path / f"{name}.parquet" for name in TABLES}
+        tables = {name: pl.read_parquet(file, glob=False) for name, file in files.items() if file.exists()}
+        cut, warnings = Cut(**saved["cut"]), tuple(saved["warnings"])
         return Result(
-            Model.load(path), pairs, tuple(ids), gauge, Cut(**saved["cut"]), tuple(saved["warnings"])
+            Model.load(path), pairs, tuple(ids), gauge, cut, warnings, saved["settings"], checks, tables
         )
     except (OSError, KeyError, TypeError, pl.exceptions.PolarsError) as error:
         raise InputError(f"{path} does not hold whole linkgauge results: {error}") from error
@@ -156,9 +203,3 @@ def _as_type(ids: pl.Series, dtype: pl.DataType) -> pl.Series:
     if ids.dtype == pl.String and isinstance(dtype, pl.Date | pl.Datetime | pl.Time):
         return ids.str.strptime(dtype)
     return ids.cast(dtype)
-
-
-def rows_of(wanted: pl.Series, ids: pl.Series) -> pl.Series:
-    """The row of each wanted id, or null."""
-    known = ids.to_frame("id").with_row_index("row")
-    return wanted.to_frame("id").join(known, on="id", how="left", maintain_order="left")["row"]

@@ -1,22 +1,26 @@
 """What the user asks for: the options of a job, checked once."""
 
+import math
 import os
 import re
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
+from pathlib import Path
 from typing import Any, TypeAlias, TypedDict
 
 import polars as pl
 
-from linkgauge import validate
+from linkgauge import _core, validate
 from linkgauge.comparisons import Comparison, ComparisonSpec, parse_compare
 from linkgauge.errors import SpecError
 from linkgauge.model.parameters import Model
+from linkgauge.passes import Pass, parse_passes
 from linkgauge.tables.derive import parse_expression
 
 Rule: TypeAlias = tuple[str, ...]
 Derived: TypeAlias = Mapping[str, str | pl.Expr]
 DEFAULT_SEED = 1
+CHECKS = ("simulation", "closed_forms", "independence")
 # Whether a record of A, and a record of B, has at most one partner.
 CARDINALITIES = {"1:1": (True, True), "many:1": (True, False), "1:many": (False, True)}
 
@@ -33,6 +37,7 @@ class Options(TypedDict, total=False):
     derive: Derived | None
     missing: Mapping[str, Any] | None
     model: Model | str | os.PathLike[str] | None
+    checks: Sequence[str] | None
     encoding: str | None
     seed: int | None
     threads: int | None
@@ -46,6 +51,7 @@ class LinkOptions(Options, total=False):
     overlap: float | None
     derive_a: Derived | None
     derive_b: Derived | None
+    passes: Sequence[Pass | Mapping[str, Any]] | None
 
 
 @dataclass(frozen=True)
@@ -83,11 +89,15 @@ class Spec:
     where: pl.Expr | None
     missing: dict[str, tuple[Any, ...]]
     model: Model | None
+    passes: tuple[Pass, ...]
+    checks: tuple[str, ...]
     encoding: str | None
     seed: int
     threads: int
     """0 for all cores."""
     progress: bool | None
+    settings: dict[str, Any]
+    """The verb and the options as plain data, to repeat the run."""
 
     @property
     def exclusive(self) -> tuple[bool, bool]:
@@ -104,6 +114,11 @@ def parse_spec(verb: str, files: Sequence[str], options: Mapping[str, Any]) -> S
 
     model = optional("model", _model)
     block = optional("block", validate.rules) or (model.block if model else None)
+    passes = optional("passes", parse_passes) or ()
+    if passes and given.get("cardinality", "1:1") != "1:1":
+        raise SpecError("Passes link one to one, so they take no other cardinality.")
+    if passes and model is None:
+        given.setdefault("compare", {name: "exact" for each in passes for name in each.names})
     return Spec(
         files=_files(files, given),
         compare=_compare(given.get("compare"), model),
@@ -117,10 +132,33 @@ def parse_spec(verb: str, files: Sequence[str], options: Mapping[str, Any]) -> S
             for column, codes in validate.table("missing", given.get("missing", {})).items()
         },
         model=model,
+        passes=passes,
+        checks=tuple(
+            validate.choice("Each check", x, CHECKS) for x in optional("checks", validate.names) or ()
+        ),
         encoding=optional("encoding", validate.text),
         seed=validate.whole("seed", given.get("seed", DEFAULT_SEED)),
         threads=validate.whole("threads", given["threads"], 1, 1024) if "threads" in given else 0,
         progress=optional("progress", validate.flag),
+        settings={"verb": verb, "version": _core.__version__, "seed": DEFAULT_SEED} | _plain(given),
+    )
+
+
+def _plain(value: Any) -> Any:
+    if isinstance(value, Mapping):
+        return {str(key): _plain(item) for key, item in value.items() if key not in ("threads", "progress")}
+    if isinstance(value, list | tuple | set):
+        return [_plain(item) for item in value]
+    if isinstance(value, Model):
+        return "model.json"
+    if isinstance(value, os.PathLike):
+        return Path(value).name
+    if hasattr(value, "to_spec"):
+        return _plain(value.to_spec())
+    return (
+        value
+        if isinstance(value, str | int) or (isinstance(value, float) and math.isfinite(value))
+        else str(value)
     )
 
 

@@ -5,6 +5,9 @@ from collections.abc import Iterable, Mapping, Sequence
 from numbers import Integral, Real
 from typing import Any, TypeVar
 
+import numpy as np
+import numpy.typing as npt
+
 from linkgauge.errors import SpecError, nearest
 
 T = TypeVar("T")
@@ -52,6 +55,13 @@ def items(name: str, value: Any) -> tuple[Any, ...]:
     if isinstance(value, str | bytes) or not (isinstance(value, Sequence) or getattr(value, "ndim", 0) == 1):
         raise SpecError(f"{name} must be a list, not {value!r}.")
     return tuple(value)
+
+
+def array(name: str, value: Any, dtype: type) -> npt.NDArray[Any]:
+    try:
+        return np.asarray(value, dtype)
+    except (TypeError, ValueError, OverflowError) as error:
+        raise SpecError(f"{name} must be an array of numbers.") from error
 
 
 def names(name: str, value: Any) -> tuple[str, ...]:

@@ -2,10 +2,7 @@
 
 use foldhash::HashMap;
 
-use crate::{
-    hash,
-    records::{MISSING, Pool, Records},
-};
+use crate::records::{MISSING, Pool, Records};
 
 /// Column numbers. The empty rule covers all pairs.
 pub type Rule = Vec<usize>;
@@ -19,9 +16,11 @@ pub fn covers(rule: &[usize], a: &[u32], b: &[u32]) -> bool {
 /// A hash of the rule's codes. A collision only adds pairs, which `covers` then rejects.
 #[inline]
 pub fn key(rule: &[usize], record: &[u32]) -> Option<u64> {
-    rule.iter().try_fold(1, |key, &column| {
-        (record[column] != MISSING).then(|| hash::mix(key).wrapping_add(u64::from(record[column])))
-    })
+    let (key, complete) = rule.iter().fold((0_u64, true), |(key, complete), &column| {
+        let key = key.wrapping_mul(0x9e37_79b9_7f4a_7c15).wrapping_add(u64::from(record[column]));
+        (key, complete & (record[column] != MISSING))
+    });
+    complete.then_some(key)
 }
 
 const NO_BLOCK: u32 = u32::MAX;
@@ -91,6 +90,21 @@ impl Membership {
             Some(found) if flipped => Self { a: found, b: Some(named), count },
             found => Self { a: named, b: found, count },
         }
+    }
+
+    /// Per block, for each file: how many rows it holds, and one of them.
+    pub fn tallies(&self, pool: Pool) -> impl Iterator<Item = ((u32, u32), (u32, u32))> + use<> {
+        let tally = |rows: &[u32], blocks: &[u32]| {
+            let mut tallies = vec![(0, 0); self.count];
+            for (&row, &block) in rows.iter().zip(blocks) {
+                if let Some(tally) = tallies.get_mut(block as usize) {
+                    *tally = (tally.0 + 1, row);
+                }
+            }
+            tallies
+        };
+        let b = tally(pool.b.unwrap_or(pool.a), self.b.as_ref().unwrap_or(&self.a));
+        tally(pool.a, &self.a).into_iter().zip(b)
     }
 }
 

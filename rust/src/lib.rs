@@ -10,6 +10,7 @@ pub mod compare;
 pub mod dictionary;
 pub mod hash;
 pub mod keep;
+pub mod keys;
 pub mod monitor;
 pub mod phonetic;
 pub mod records;

@@ -5,7 +5,6 @@ from dataclasses import dataclass
 import numpy as np
 
 from linkgauge.arrays import Floats, Integers, Patterns, Rows, WeightArguments
-from linkgauge.levels import Equal
 from linkgauge.tables.encode import Encoded, Field
 
 SAMPLED_PAIRS = 300_000
@@ -19,6 +18,11 @@ class RandomPairs:
     b: Rows
     patterns: Patterns
     counts: Floats
+
+    def with_gaps(self, levels: Patterns, encoded: Encoded, rng: np.random.Generator) -> Patterns:
+        """These levels, with fields missing as they are in random pairs."""
+        gaps = self.patterns[rng.choice(len(self.counts), len(levels), p=self.counts / self.counts.sum())]
+        return np.where(gaps > [field.different for field in encoded.fields], gaps, levels)
 
 
 def random_pairs(encoded: Encoded, rng: np.random.Generator) -> RandomPairs:
@@ -59,7 +63,7 @@ def chance_of_equality(field: Field) -> float:
 def measure_u(field: Field, levels: Patterns, counts: Floats) -> Floats:
     """Exact from value counts for equality, and from the random pairs' `levels` for the rest."""
     seen = np.bincount(levels, counts, minlength=field.different + 1)[: field.different + 1] + 0.5
-    if not (isinstance(field.comparison.tests[0], Equal) and len(field.columns) == 1):
+    if not (field.starts_equal and len(field.columns) == 1):
         return seen / seen.sum()
     equal = min(chance_of_equality(field), 1 - 1e-9)
     return np.array([equal, *((1 - equal) * seen[1:] / seen[1:].sum())])
@@ -68,7 +72,7 @@ def measure_u(field: Field, levels: Patterns, counts: Floats) -> Floats:
 def rarity(field: Field, u_equal: float) -> Floats:
     """Per code, ln(u / f): what agreeing on a value of frequency f adds to the weight of agreeing at all."""
     comparison, held = field.comparison, field.counts.sum(axis=0)
-    if not (comparison.frequencies and field.informative and isinstance(comparison.tests[0], Equal)):
+    if not (comparison.frequencies and field.informative and field.starts_equal):
         return np.zeros(len(held), np.float32)
     # A pinned u sets the average weight, and frequencies only spread it.
     usual = chance_of_equality(field) if comparison.u or len(field.columns) > 1 else u_equal

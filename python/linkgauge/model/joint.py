@@ -7,7 +7,6 @@ import numpy as np
 
 from linkgauge import _core
 from linkgauge.arrays import Codes, Floats, Patterns, Rows
-from linkgauge.levels import Equal
 from linkgauge.model.chance import row_numbers
 from linkgauge.model.scorer import Kept
 from linkgauge.tables.encode import Encoded
@@ -62,7 +61,7 @@ def fit_joint(encoded: Encoded, seed: int) -> Joint:
         if field.informative
         and len(field.dictionary.values) <= MOST_VALUES
         and len(field.columns) == 1
-        and isinstance(field.comparison.tests[0], Equal)
+        and field.starts_equal
     }
     tied = [pair for pair in itertools.combinations(few, 2) if _depend(few[pair[0]], few[pair[1]])]
     if not (fields := sorted({f for pair in tied for f in pair})):

@@ -55,6 +55,9 @@ class Matching:
     """As the data suggest, also where the number is known."""
     probability: Floats
     """Of each kept pair."""
+    partners: Floats
+    """Of each record: the sum of its pairs' probabilities."""
+    prior_odds: float
     settled: bool
 
 
@@ -91,9 +94,8 @@ def match(
             rng = np.random.default_rng(evidence.seed)
             space = pattern_space(kept.patterns, evidence.sieve, evidence.sample, agreement, rng)
         kept_share = float(space.chances(agreement) @ space.visibility)
-        odds = np.exp(np.minimum(pattern_ratios(scorer, agreement, kept), 600)) * evidence.prior_odds(
-            matches, kept_share
-        )
+        prior_odds = evidence.prior_odds(matches, kept_share)
+        odds = np.exp(np.minimum(pattern_ratios(scorer, agreement, kept), 600)) * prior_odds
         if turn == 0:
             beliefs.sweep(
                 odds, factors
@@ -129,4 +131,6 @@ def match(
             break
         before = found
     matches = min(max(total, found.sum()), evidence.most_matches)
-    return Matching(agreement, float(matches), beliefs.probabilities(), bool(settled))
+    return Matching(
+        agreement, float(matches), beliefs.probabilities(), beliefs.partners(), prior_odds, bool(settled)
+    )

@@ -52,10 +52,12 @@ class Scorer:
     def weights(self, kept: Kept) -> Floats:
         return self.pattern_weights(kept.patterns)[kept.pattern] + kept.rarity
 
-    def only(self, fields: Sequence[int]) -> "Scorer":
+    def only(self, fields: Sequence[int], *, frequencies: bool = True) -> "Scorer":
         """The scorer in which all other fields weigh nothing."""
         chances = [x if f in fields else Chances(x.u, x.u) for f, x in enumerate(self.chances)]
-        rarities = [x if f in fields else np.zeros_like(x) for f, x in enumerate(self.rarities)]
+        rarities = [
+            x if f in fields and frequencies else np.zeros_like(x) for f, x in enumerate(self.rarities)
+        ]
         return Scorer(self.encoded, tuple(chances), tuple(rarities))
 
     def with_m(self, m: Sequence[Floats]) -> "Scorer":

@@ -78,11 +78,11 @@ def pattern_space(
     kept: Patterns, sieve: Sieve, sample: RandomPairs, agreement: Agreement, rng: np.random.Generator
 ) -> PatternSpace:
     """Draw patterns from `agreement` and a flatter copy, each weighted by its inverse chance of a draw."""
-    different = np.array([field.different for field in sieve.scorer.encoded.fields], np.uint8)
     flat = Agreement(tuple(0.9 * m + 0.1 / len(m) for m in agreement.m))
-    gaps = sample.patterns[rng.choice(len(sample.counts), DRAWS, p=sample.counts / sample.counts.sum())]
     half = DRAWS // 2
-    drawn = np.where(gaps > different, gaps, np.vstack([agreement.draw(half, rng), flat.draw(half, rng)]))
+    drawn = sample.with_gaps(
+        np.vstack([agreement.draw(half, rng), flat.draw(half, rng)]), sieve.scorer.encoded, rng
+    )
     first = np.unique(row_numbers(np.vstack([kept, drawn])), return_index=True)[1]
     patterns = np.vstack([kept, drawn[np.sort(first[first >= len(kept)]) - len(kept)]])
 

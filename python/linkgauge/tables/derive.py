@@ -2,7 +2,7 @@
 
 import functools
 import re
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from typing import Any
 
 import numpy as np
@@ -11,9 +11,18 @@ import polars as pl
 from linkgauge import _core
 from linkgauge.errors import InputError, SpecError
 from linkgauge.tables.dates import normalise_dates, to_dates
-from linkgauge.tables.values import as_text, clean_name, parse_numbers
+from linkgauge.tables.values import as_text, clean_exact, clean_name, parse_numbers
 
 PHONETIC_METHODS = ("soundex", "nysiis", "metaphone", "double_metaphone", "cologne")
+SEX_CODES = {
+    spelling: code
+    for code, spellings in {
+        "1": "m male man",
+        "2": "f female woman",
+        "3": "x other intersex indeterminate",
+    }.items()
+    for spelling in (code, *spellings.split())
+}
 LOOKS_LIKE_DATE = (
     r"^\s*(\d{1,4}[-/. ]\w{1,9}[-/. ]\d{2,4}|[A-Za-z]{3,9}\.? \d{1,2},? \d{4}|\d{1,2}[A-Za-z]{3}\d{4})"
 )
@@ -33,8 +42,46 @@ def phonetic(column: str, method: str = "soundex") -> pl.Expr:
     return pl.col(column).map_batches(codes, return_dtype=pl.String)
 
 
+def slk581(
+    family_name: str,
+    given_name: str,
+    birth_date: str,
+    sex: str,
+    format: str | None = None,
+    *,
+    partial: bool = False,
+) -> pl.Expr:
+    """A derived column that holds the statistical linkage key SLK-581.
+
+    It is letters 2, 3 and 5 of the family name, 2 and 3 of the given name, DDMMYYYY, and 1 for male, 2 for
+    female or 3 for another sex. A record that lacks a part has no key, so that it cannot link on what is
+    unknown; with `partial`, nines stand for the part.
+    """
+
+    def letters(names: pl.Series, positions: list[int]) -> pl.Expr:
+        name = pl.lit(
+            clean_name(as_text(names)).str.replace_all(r"\P{L}", "").replace("", None).str.to_uppercase()
+        )
+        return pl.concat_str(name.str.slice(at, 1).replace("", "2") for at in positions)
+
+    def keys(columns: Sequence[pl.Series]) -> pl.Series:
+        family, given, born, sexes = columns
+        codes = clean_exact(as_text(sexes)).replace_strict(SEX_CODES, default=None)
+        if codes.null_count() == len(codes) > sexes.null_count():
+            raise InputError(
+                f"SLK-581 cannot read column {sex!r}. Derive one that holds M and F, or 1 and 2."
+            )
+        date = _dates(as_text(born), format, f"Column {birth_date!r}").dt.to_string("%d%m%Y")
+        parts = {3: letters(family, [1, 2, 4]), 2: letters(given, [1, 2]), 8: pl.lit(date), 1: pl.lit(codes)}
+        filled = [part.fill_null("9" * width) if partial else part for width, part in parts.items()]
+        return pl.select(pl.concat_str(filled)).to_series()
+
+    return pl.map_batches([family_name, given_name, birth_date, sex], keys, return_dtype=pl.String)
+
+
 READY_MADE: dict[str, Callable[..., pl.Expr]] = {
-    method: functools.partial(phonetic, method=method) for method in PHONETIC_METHODS
+    **{method: functools.partial(phonetic, method=method) for method in PHONETIC_METHODS},
+    "slk581": slk581,
 }
 
 
@@ -47,7 +94,7 @@ def parse_expression(name: str, given: Any) -> pl.Expr:
     call = re.fullmatch(r"\s*(\w+)\(([^()]*)\)\s*", given)
     try:
         if call and (ready_made := READY_MADE.get(call[1].lower())):
-            return ready_made(*(column.strip().strip('"') for column in call[2].split(",")))
+            return ready_made(*(column.strip().strip("\"'") for column in call[2].split(",")))
         return pl.sql_expr(given)
     except TypeError as error:
         raise SpecError(f"{name}: {given!r} has the wrong number of columns.") from error
@@ -73,6 +120,12 @@ def with_derived(frame: pl.DataFrame, name: str, expression: pl.Expr, table: str
     raise SpecError(f"Column {name!r} cannot be derived in {table}: {first_line(first)}") from first
 
 
+def _dates(text: pl.Series, format: str | None, where: str) -> pl.Series:
+    counted = text.drop_nulls().rename("text").value_counts()
+    dates = normalise_dates(counted["text"], np.asarray(counted["count"]), format=format, where=where)
+    return text.replace_strict(counted["text"], to_dates(dates), default=None, return_dtype=pl.Date)
+
+
 def typed(column: pl.Series, table: str, format: str | None = None) -> pl.Series:
     """Text that is mostly dates or numbers, as dates or numbers, so that it sorts and subtracts properly."""
     if column.dtype != pl.String and format is None:
@@ -80,9 +133,7 @@ def typed(column: pl.Series, table: str, format: str | None = None) -> pl.Series
     text = as_text(column).str.strip_chars().replace("", None)
     where = f"{table}, column {column.name!r}"
     if format or (text.str.contains(LOOKS_LIKE_DATE).mean() or 0) > 0.9:  # type: ignore[operator]
-        counted = text.drop_nulls().rename("text").value_counts()
-        dates = normalise_dates(counted["text"], np.asarray(counted["count"]), format=format, where=where)
-        return text.replace_strict(counted["text"], to_dates(dates), default=None, return_dtype=pl.Date)
+        return _dates(text, format, where)
     if text.str.contains(r"^[-+]?[\d.,]+$").all():
         whole = text.cast(pl.Int64, strict=False)
         try:

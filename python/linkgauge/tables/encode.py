@@ -15,7 +15,7 @@ from linkgauge import _core
 from linkgauge.arrays import Codes, FieldArguments, Integers, Rows
 from linkgauge.comparisons import Comparison, Exact, Formatted, Number
 from linkgauge.errors import InputError, LimitError
-from linkgauge.levels import Threshold
+from linkgauge.levels import Equal, Threshold
 from linkgauge.limits import FIELDS
 from linkgauge.spec import Spec
 from linkgauge.tables.dictionary import Cleaned, Dictionary, clean_column, share_dictionary
@@ -39,6 +39,11 @@ class Field:
         return len(self.comparison.tests)
 
     @property
+    def starts_equal(self) -> bool:
+        """Whether the first level is equality, with no tolerance."""
+        return isinstance(self.comparison.tests[0], Equal)
+
+    @property
     def name(self) -> str:
         """The field's own column."""
         return (self.comparison.columns or [self.label])[0]
@@ -59,6 +64,8 @@ class Encoded:
     """Those of `compare`, then an exact one for each column that is only blocked on."""
     compared: int
     """How many fields come from `compare`."""
+    extras: tuple[Field, ...]
+    """Exact columns that only passes use. They are no part of a pattern."""
     comparer: _core.Comparer
     warnings: tuple[str, ...]
 
@@ -72,19 +79,21 @@ class Encoded:
         return self.rows(0), self.rows(1) if len(self.files) == 2 else None
 
     def field_of(self, name: str) -> int:
-        """The field whose codes stand for a label or a column in a rule."""
-        labels, names = [field.label for field in self.fields], [field.name for field in self.fields]
+        """The field whose codes stand for a label or a column in a rule. Extras are numbered last."""
+        fields = self.fields + self.extras
+        labels, names = [field.label for field in fields], [field.name for field in fields]
         return labels.index(name) if name in labels else names.index(name)
 
     def columns_of(self, rule: Sequence[str]) -> list[int]:
-        return [self.fields[self.field_of(name)].columns[0] for name in rule]
+        return [(self.fields + self.extras)[self.field_of(name)].columns[0] for name in rule]
 
     def blocking(self, rules: Sequence[Sequence[str]], a: Rows, b: Rows | None) -> _core.Blocking:
         return _core.Blocking(self.codes, [self.columns_of(rule) for rule in rules], a, b)
 
 
 def encode(sources: Sequence[Source], spec: Spec) -> Encoded:
-    comparisons = _all_comparisons(spec)
+    modelled = _modelled(spec)
+    comparisons = _with_exact(modelled, [name for each in spec.passes for name in each.names])
     names = {label: list(each.columns or [label]) for label, each in comparisons.items()}
     own = dict.fromkeys(columns[0] for columns in names.values())
     others = [name for columns in names.values() for name in columns[1:]] + list(spec.missing)
@@ -112,14 +121,21 @@ def encode(sources: Sequence[Source], spec: Spec) -> Encoded:
 
         fields = tuple(threads.map(field, comparisons, starts.tolist()))
     warnings = [text for each in cleaned for columns in each.values() for c in columns for text in c.warnings]
+    fields, extras = fields[: len(modelled)], fields[len(modelled) :]
     comparer = _core.Comparer(codes, [_kernel_field(field) for field in fields])
-    return Encoded(tuple(files), codes, fields, len(spec.compare), comparer, tuple(dict.fromkeys(warnings)))
+    return Encoded(
+        tuple(files), codes, fields, len(spec.compare), extras, comparer, tuple(dict.fromkeys(warnings))
+    )
 
 
-def _all_comparisons(spec: Spec) -> dict[str, Comparison]:
-    compared = {*spec.compare, *(each.columns[0] for each in spec.compare.values() if each.columns)}
-    blocked_only = {name: Exact() for rule in spec.block or () for name in rule if name not in compared}
-    comparisons = spec.compare | blocked_only
+def _with_exact(comparisons: dict[str, Comparison], names: Sequence[str]) -> dict[str, Comparison]:
+    """With an exact comparison for each name that is not yet a label or a compared column."""
+    known = {*comparisons, *(each.columns[0] for each in comparisons.values() if each.columns)}
+    return comparisons | {name: Exact() for name in names if name not in known}
+
+
+def _modelled(spec: Spec) -> dict[str, Comparison]:
+    comparisons = _with_exact(spec.compare, [name for rule in spec.block or () for name in rule])
     # A pattern is one 128-bit number. A number without a tolerance gains a level later.
     patterns = math.prod(len(each.tests) + 3 + isinstance(each, Number) for each in comparisons.values())
     if len(comparisons) > FIELDS or patterns >= 2**128:

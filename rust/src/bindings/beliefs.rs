@@ -70,7 +70,15 @@ fn assign_greedy<'py>(
     Ok(run(py, None, |_| assign::greedy(a, b, weights, exclusive.into(), seed))?.into_pyarray(py))
 }
 
+#[pyfunction]
+fn assign_optimal<'py>(a: In<'py, u32>, b: In<u32>, gains: In<f64>) -> PyResult<Out<'py, u32>> {
+    let py = a.py();
+    let (a, b, gains) = (a.as_slice()?, b.as_slice()?, gains.as_slice()?);
+    Ok(py.detach(|| assign::optimal(a, b, gains)).into_pyarray(py))
+}
+
 pub fn register(module: &Bound<PyModule>) -> PyResult<()> {
     module.add_class::<Beliefs>()?;
+    module.add_function(wrap_pyfunction!(assign_optimal, module)?)?;
     module.add_function(wrap_pyfunction!(assign_greedy, module)?)
 }

@@ -9,6 +9,7 @@ use crate::{
     blocking::{Blocks, Rule},
     compare::{self, Field, Test, Weights},
     keep::{self, Kept},
+    keys::{self, Key},
     records::{Pool, Records},
     scan::Scan,
 };
@@ -31,6 +32,8 @@ fn test(name: &str, threshold: f64) -> PyResult<Test> {
 
 /// Columns, tests, and the dictionary as text and as numbers.
 type FieldArguments<'py> = (Vec<usize>, Vec<(String, f64)>, Text, In<'py, f64>);
+type KeyArguments = (Rule, Vec<(usize, u8)>);
+type KeyArrays<'py> = (Out<'py, u32>, Out<'py, u32>, u64);
 /// Per field, the weight of each level and the rarity of each code.
 pub type WeightArguments<'py> = Vec<(Vec<f32>, In<'py, f32>)>;
 /// Per pair `a`, `b`, pattern number and rarity; then the levels of each pattern.
@@ -133,6 +136,24 @@ impl Comparer {
             run(py, Some(&progress), |monitor| keep::scanned(scan, limit, monitor))
         })??;
         Ok(self.arrays(py, kept))
+    }
+
+    /// Per key: the pairs that agree on it without a rival, and how many pairs agree on its exact columns.
+    fn match_keys<'py>(
+        &self,
+        py: Python<'py>,
+        keys: Vec<KeyArguments>,
+        a: In<u32>,
+        b: In<u32>,
+    ) -> PyResult<Vec<KeyArrays<'py>>> {
+        let (a, b) = (a.as_slice()?, b.as_slice()?);
+        let found: Vec<_> = with_records(self.codes.bind(py), |records| {
+            let find = |(exact, tolerant)| {
+                keys::unique_matches(records, &self.fields, a, b, &Key { exact, tolerant })
+            };
+            run(py, None, |_| keys.into_par_iter().with_max_len(1).map(find).collect())
+        })?;
+        Ok(found.into_iter().map(|key| (key.a.into_pyarray(py), key.b.into_pyarray(py), key.pairs)).collect())
     }
 
     /// The given pairs, whatever their weight.

@@ -1,0 +1,16 @@
+"""Runs the papers' estimators that a job asks for, so that they are saved with its results."""
+
+import dataclasses
+from collections.abc import Callable
+from typing import Any
+
+from linkgauge.results import Result
+
+# For each name in `spec.CHECKS`: what it adds to quality.json under that name.
+RUNNERS: dict[str, Callable[[Result], dict[str, Any]]] = {}
+
+
+def with_checks(result: Result) -> Result:
+    return dataclasses.replace(
+        result, checks={name: RUNNERS[name](result) for name in result.fit.job.spec.checks}
+    )

@@ -1,0 +1,76 @@
+"""A job with its model applied: what the verbs choose links from, and what the papers' estimators read."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+
+import numpy as np
+import polars as pl
+
+from linkgauge.arrays import Floats, Integers, Rows
+from linkgauge.job import Job
+from linkgauge.model.parameters import Model
+from linkgauge.model.scorer import Kept, Scorer
+from linkgauge.quality import Gauge
+
+LEAST_CANDIDATE = 1e-4
+"""Less likely pairs are no candidates."""
+JUST_BELOW_ONE = 1 - 1e-9
+"""Keeps rounding from making a link certain, or from lifting an even tie to the default cut-off."""
+
+
+@dataclass(frozen=True)
+class Fit:
+    job: Job
+    model: Model
+    scorer: Scorer
+    """With the model's m."""
+    candidates: Kept
+    probability: Floats
+    """Of each candidate."""
+    judge: Callable[[Kept], Floats]
+    """The probabilities of pairs that are no candidates."""
+    gauge: Gauge
+    warnings: tuple[str, ...]
+
+    def table(
+        self, kept: Kept, probability: Floats, chosen: Integers, pass_number: Integers | int = 1
+    ) -> pl.DataFrame:
+        """Pairs as `Result.pairs` holds them: the `chosen`, which are sorted best first, then the rest."""
+        rest = np.delete(np.arange(len(kept)), chosen)
+        order = np.concatenate([chosen, rest[np.argsort(-probability[rest], kind="stable")]])
+        encoded, scorer = self.job.encoded, self.scorer
+        if encoded.compared < len(encoded.fields):
+            scorer = scorer.only(range(encoded.compared))
+            kept = scorer.compare(kept.a, kept.b)
+        input_rows = np.concatenate([file.order for file in encoded.files])
+        columns = {
+            "a": input_rows[kept.a],
+            "b": input_rows[kept.b],
+            "weight": scorer.weights(kept),
+            "probability": probability * JUST_BELOW_ONE,
+            "pass_number": np.full(len(kept), pass_number, np.int32),
+        }
+        return pl.DataFrame(columns)[order].with_columns(assigned=pl.int_range(pl.len()) < len(chosen))
+
+    def table_of_links(self, a: Rows, b: Rows, pass_number: Integers) -> pl.DataFrame:
+        """These links, whatever made them, then the candidates that they leave out, which are in no pass."""
+        known = pl.DataFrame(
+            {"a": self.candidates.a, "b": self.candidates.b, "probability": self.probability}
+        )
+        links = pl.DataFrame({"a": a, "b": b, "pass_number": pass_number})
+        pairs = links.join(known, on=["a", "b"], how="full", coalesce=True).sort("a", "b")
+        kept = self.scorer.compare(pairs["a"].to_numpy(), pairs["b"].to_numpy())
+        probability = pairs["probability"].to_numpy(writable=True)
+        if (unknown := np.isnan(probability)).any():
+            probability[unknown] = self.judge(kept[unknown])
+        chosen = pairs["pass_number"].is_not_null().arg_true().to_numpy()
+        chosen = chosen[np.argsort(-probability[chosen], kind="stable")]
+        table = self.table(kept, probability, chosen, pairs["pass_number"].fill_null(0).to_numpy())
+        return table.with_columns(pass_number=pl.when("assigned").then("pass_number"))
+
+    def records(self, file: int, input_rows: pl.Series) -> Rows:
+        """The records at these rows of an input file."""
+        encoded = self.job.encoded
+        records = np.empty(len(encoded.files[file]), np.uint32)
+        records[encoded.files[file].order] = encoded.rows(file)
+        return records[input_rows.to_numpy()]

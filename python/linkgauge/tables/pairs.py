@@ -1,0 +1,68 @@
+"""Reads tables of pairs or of clusters, and finds the input rows that their ids name."""
+
+from collections.abc import Sequence
+
+import polars as pl
+
+from linkgauge.errors import InputError
+from linkgauge.tables.read import Source, describe, read_table
+from linkgauge.tables.values import as_text
+
+GROUP_COLUMNS = ("cluster", "entity")
+
+
+def rows_of(wanted: pl.Series, ids: pl.Series) -> pl.Series:
+    """The row of each wanted id, or null. A CSV file's "7" finds the id 7."""
+    if wanted.dtype != ids.dtype:
+        wanted, ids = as_text(wanted), as_text(ids)
+    known = ids.to_frame("id").with_row_index("row")
+    return wanted.to_frame("id").join(known, on="id", how="left", maintain_order="left")["row"]
+
+
+def read_pairs(source: Source, name: str, ids: Sequence[pl.Series]) -> pl.DataFrame:
+    """The distinct pairs `a`, `b` of a table of pairs, or those inside the groups of a table of clusters.
+
+    Pairs keep any `pass_number`, and get the `group` that they came from. Within one file, `a` is below `b`.
+    """
+    table = read_table(source, name=name, columns=None, optional=["id_a", "id_b", "id", *GROUP_COLUMNS])
+    where = describe(source, name)
+    group = next((column for column in GROUP_COLUMNS if column in table), None)
+    if {"id_a", "id_b"} <= set(table.columns):
+        pairs = table.select(pl.col("^pass_number$").cast(pl.Int32, strict=False)).hstack(
+            [
+                _known_rows(table[f"id_{side}"], each, where).alias(side)
+                for side, each in (("a", ids[0]), ("b", ids[-1]))
+            ]
+        )
+    elif group and "id" in table:
+        pairs = _pairs_in_groups(table.select("id", group=group).drop_nulls("group"), ids, where)
+    else:
+        raise InputError(
+            f"{where} must have the columns id_a and id_b, or id and {' or '.join(GROUP_COLUMNS)}. "
+            f"It has {', '.join(table.columns)}."
+        )
+    if len(ids) == 1:
+        pairs = pairs.with_columns(a=pl.min_horizontal("a", "b"), b=pl.max_horizontal("a", "b"))
+        pairs = pairs.filter(pl.col("a") < pl.col("b"))
+    return pairs.unique(["a", "b"], keep="first", maintain_order=True)
+
+
+def _known_rows(wanted: pl.Series, ids: pl.Series, where: str) -> pl.Series:
+    rows = rows_of(wanted, ids)
+    if rows.has_nulls():
+        raise InputError(
+            f"{where}, column {wanted.name!r}: {rows.null_count():,} of the ids are not in the input, "
+            f"the first in data row {rows.is_null().arg_true()[0] + 1}."
+        )
+    return rows
+
+
+def _pairs_in_groups(members: pl.DataFrame, ids: Sequence[pl.Series], where: str) -> pl.DataFrame:
+    a, b = rows_of(members["id"], ids[0]), rows_of(members["id"], ids[-1])
+    if len(ids) == 2 and (a.is_not_null() & b.is_not_null()).any():
+        raise InputError(f"{where} names ids that both files have. Give pairs, as id_a and id_b.")
+    _known_rows(members["id"].filter(a.is_null()), ids[-1], where)
+    sides = [
+        members.select("group").hstack([rows.alias(side)]).drop_nulls() for side, rows in (("a", a), ("b", b))
+    ]
+    return sides[0].join(sides[1], on="group", maintain_order="left_right")
