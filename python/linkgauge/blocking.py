@@ -58,7 +58,7 @@ def _pair_count(sizes: list[int]) -> float:
 
 
 def _candidates(equality: dict[int, float], affordable: float) -> dict[tuple[int, ...], float]:
-    """Sets of fields, smallest first, with the share of all pairs that each covers if fields are independent."""
+    """Sets of fields, smallest first, with the share of pairs that each covers if they are independent."""
     fields = sorted(equality, key=equality.__getitem__)
     subsets = (rule for size in range(1, len(fields) + 1) for rule in itertools.combinations(fields, size))
     shares = {
@@ -79,7 +79,7 @@ def _simulated_matches(
     levels = Agreement(tuple(map(_pessimistic_m, fields))).draw(SIMULATED_MATCHES, rng)
     patterns = sample.with_gaps(levels, scorer.encoded, rng)
     weights = scorer.pattern_weights(patterns)
-    findable = patterns[weights >= min(threshold + 4, np.median(weights))]
+    findable = patterns[weights >= min(threshold + 4, float(np.median(weights)))]
     # A first level with a tolerance holds values that a block would part.
     return (findable == 0) & (rng.random(findable.shape) < [1 if x.starts_equal else 0.8 for x in fields])
 
@@ -106,7 +106,5 @@ def _greedy(covers: Mask, costs: Floats, budget: float, power: float) -> list[in
 
 
 def _measured_shares(encoded: Encoded, rules: list[Rule]) -> Floats:
-    a, b = (rows if rows is None else rows[:SAMPLED_RECORDS] for rows in encoded.pool)
-    assert a is not None
-    sizes = [len(rows) for rows in (a, b) if rows is not None]
-    return np.array(encoded.blocking(rules, a, b).pairs()) / _pair_count(sizes)
+    rows = [encoded.rows(file)[:SAMPLED_RECORDS] for file in range(len(encoded.files))]
+    return np.array(encoded.blocking(rules, *rows).pairs()) / _pair_count(list(map(len, rows)))

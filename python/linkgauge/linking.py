@@ -1,18 +1,21 @@
 """The verbs `link` and `audit`. They differ only in who chooses the links."""
 
-from typing import Unpack
+import dataclasses
+from collections.abc import Mapping, Sequence
+from typing import Any, Unpack
 
 import numpy as np
 import polars as pl
 
-from linkgauge import _core
+from linkgauge import _core, validate
 from linkgauge.checks import with_checks
 from linkgauge.errors import SpecError
 from linkgauge.fit import Fit
 from linkgauge.job import open_job, using_threads
+from linkgauge.passes import Pass, parse_passes
 from linkgauge.procedure import run_passes
 from linkgauge.results import Result
-from linkgauge.spec import Cut, LinkOptions, parse_spec
+from linkgauge.spec import Cut, LinkOptions, parse_spec, plain
 from linkgauge.tables.pairs import read_pairs
 from linkgauge.tables.read import Source
 from linkgauge.two_files import fit_two_files
@@ -34,13 +37,28 @@ def link(a: Source, b: Source, **options: Unpack[LinkOptions]) -> Result:
     with using_threads(spec.threads):
         fit = fit_two_files(open_job([a, b], spec))
         if spec.passes:
-            return _result(fit, fit.table_of_links(*run_passes(fit.job, fit.scorer, spec.passes)), Cut(0.0))
+            return _by_passes(fit)
         kept = fit.candidates
         chosen = _core.assign_greedy(kept.a, kept.b, fit.probability, spec.exclusive, spec.seed)
         return _result(fit, fit.table(kept, fit.probability, chosen), Cut(0.5))
 
 
-def audit(a: Source, b: Source | None = None, *, links: Source, **options: Unpack[LinkOptions]) -> Result:
+def relink(fit: Fit, passes: Sequence[Pass | Mapping[str, Any]]) -> Result:
+    steps, job = parse_passes("passes", passes), fit.job
+    known = [name for field in job.encoded.fields + job.encoded.extras for name in (field.label, field.name)]
+    for name in {name for step in steps for name in step.names}:
+        validate.choice("Each column of the new passes", name, dict.fromkeys(known))
+    settings = job.spec.settings | {"passes": plain(steps)}
+    spec = dataclasses.replace(job.spec, passes=steps, cut=Cut(), settings=settings)
+    with using_threads(spec.threads):
+        return _by_passes(dataclasses.replace(fit, job=dataclasses.replace(job, spec=spec)))
+
+
+def _by_passes(fit: Fit) -> Result:
+    return _result(fit, fit.table_of_links(*run_passes(fit.job, fit.scorer, fit.job.spec.passes)), Cut(0.0))
+
+
+def audit(a: Source, b: Source, *, links: Source, **options: Unpack[LinkOptions]) -> Result:
     """Estimate the quality of links that were made elsewhere. They are judged as given, one-to-one or not.
 
     `links` is a table of pairs (`id_a`, `id_b`) or of clusters (`id`, `cluster`). The other keywords are
@@ -58,7 +76,7 @@ def audit(a: Source, b: Source | None = None, *, links: Source, **options: Unpac
         ).fill_null(1)
         pairs = fit.table_of_links(
             fit.records(0, given["a"]),
-            fit.records(-1 % len(job.encoded.files), given["b"]),
+            fit.records(1, given["b"]),
             numbers.to_numpy(),
         )
         return _result(fit, pairs, Cut(0.0))

@@ -3,7 +3,7 @@
 import dataclasses
 import json
 import os
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 from pathlib import Path
@@ -15,6 +15,7 @@ import polars as pl
 from linkgauge.errors import InputError, SpecError
 from linkgauge.evaluation import Evaluation, evaluate
 from linkgauge.model.parameters import Model
+from linkgauge.passes import Pass
 from linkgauge.quality import Estimate, Gauge, Quality
 from linkgauge.spec import CHECKS, Cut
 from linkgauge.storage import FORMAT, read_json, write_files
@@ -60,6 +61,12 @@ class Result:
         if "passes" not in self.tables:
             raise SpecError("This job had no passes.")
         return self.tables["passes"]
+
+    def with_passes(self, passes: Sequence[Pass | Mapping[str, Any]]) -> "Result":
+        """The links of other passes over the same columns, judged by the same model."""
+        from linkgauge.linking import relink
+
+        return relink(self.fit, passes)
 
     def evaluate(self, truth: Source) -> Evaluation:
         """The true precision and recall, from true pairs (`id_a`, `id_b`) or units (`id`, `entity`)."""

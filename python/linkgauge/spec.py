@@ -140,21 +140,22 @@ def parse_spec(verb: str, files: Sequence[str], options: Mapping[str, Any]) -> S
         seed=validate.whole("seed", given.get("seed", DEFAULT_SEED)),
         threads=validate.whole("threads", given["threads"], 1, 1024) if "threads" in given else 0,
         progress=optional("progress", validate.flag),
-        settings={"verb": verb, "version": _core.__version__, "seed": DEFAULT_SEED} | _plain(given),
+        settings={"verb": verb, "version": _core.__version__, "seed": DEFAULT_SEED} | plain(given),
     )
 
 
-def _plain(value: Any) -> Any:
+def plain(value: Any) -> Any:
+    """Options as JSON can hold them."""
     if isinstance(value, Mapping):
-        return {str(key): _plain(item) for key, item in value.items() if key not in ("threads", "progress")}
+        return {str(key): plain(item) for key, item in value.items() if key not in ("threads", "progress")}
     if isinstance(value, list | tuple | set):
-        return [_plain(item) for item in value]
+        return [plain(item) for item in value]
     if isinstance(value, Model):
         return "model.json"
     if isinstance(value, os.PathLike):
         return Path(value).name
     if hasattr(value, "to_spec"):
-        return _plain(value.to_spec())
+        return plain(value.to_spec())
     return (
         value
         if isinstance(value, str | int) or (isinstance(value, float) and math.isfinite(value))

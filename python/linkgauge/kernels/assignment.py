@@ -44,7 +44,7 @@ def assign(
 def _numbered(records: npt.NDArray[np.generic]) -> Rows:
     """Small row numbers as they are, and any other names by rank."""
     if records.dtype.kind in "iu" and len(records):
-        numbers: Integers = np.asarray(records)  # type: ignore[assignment]
+        numbers: Integers = np.asarray(records)
         if numbers.min() >= 0 and numbers.max() < 8 * len(numbers) + 10_000_000:
             return numbers.astype(np.uint32)
     return np.unique(records, return_inverse=True)[1].astype(np.uint32)

@@ -87,7 +87,7 @@ class Encoded:
     def columns_of(self, rule: Sequence[str]) -> list[int]:
         return [(self.fields + self.extras)[self.field_of(name)].columns[0] for name in rule]
 
-    def blocking(self, rules: Sequence[Sequence[str]], a: Rows, b: Rows | None) -> _core.Blocking:
+    def blocking(self, rules: Sequence[Sequence[str]], a: Rows, b: Rows | None = None) -> _core.Blocking:
         return _core.Blocking(self.codes, [self.columns_of(rule) for rule in rules], a, b)
 
 
