@@ -1,6 +1,6 @@
 """Record linkage that says how good its links are, without labels."""
 
-from linkgauge import datasets, kernels
+from linkgauge import datasets, estimators, kernels
 from linkgauge._core import __version__
 from linkgauge.comparisons import Date, Exact, Levels, Name, Number, Text
 from linkgauge.errors import InputError, LimitError, LinkgaugeError, OutputError, SpecError
@@ -54,6 +54,7 @@ __all__ = [
     "__version__",
     "audit",
     "datasets",
+    "estimators",
     "kernels",
     "link",
     "load",
