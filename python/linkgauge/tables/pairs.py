@@ -28,11 +28,10 @@ def read_pairs(source: Source, name: str, ids: Sequence[pl.Series]) -> pl.DataFr
     where = describe(source, name)
     group = next((column for column in GROUP_COLUMNS if column in table), None)
     if {"id_a", "id_b"} <= set(table.columns):
-        pairs = table.select(pl.col("^pass_number$").cast(pl.Int32, strict=False)).hstack(
-            [
-                _known_rows(table[f"id_{side}"], each, where).alias(side)
-                for side, each in (("a", ids[0]), ("b", ids[-1]))
-            ]
+        pairs = table.select(
+            pl.col("^pass_number$").cast(pl.Int32, strict=False),
+            a=_known_rows(table["id_a"], ids[0], where),
+            b=_known_rows(table["id_b"], ids[-1], where),
         )
     elif group and "id" in table:
         pairs = _pairs_in_groups(table.select("id", group=group).drop_nulls("group"), ids, where)
