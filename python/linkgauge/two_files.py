@@ -12,6 +12,7 @@ from linkgauge.job import Job, keep_pairs
 from linkgauge.model.convert import to_agreement, to_model
 from linkgauge.model.joint import fit_joint
 from linkgauge.model.matching import Evidence, Matching, match, pattern_ratios, starting_agreement
+from linkgauge.model.nesting import nested_fields
 from linkgauge.model.parameters import Model
 from linkgauge.model.relatives import allow_for_relatives, pairs_within
 from linkgauge.model.scorer import Kept
@@ -29,7 +30,7 @@ def fit_two_files(job: Job) -> Fit:
 
     def judge(pairs: Kept) -> Floats:
         """A pair that was not kept can be a match only as far as its records have no kept partner."""
-        ratios = pattern_ratios(scorer, matching.agreement, pairs)[pairs.pattern] + offsets(pairs)
+        ratios = pattern_ratios(scorer, matching.agreement, pairs.patterns)[pairs.pattern] + offsets(pairs)
         odds = np.exp(np.minimum(ratios, 600)) * (
             matching.prior_odds or evidence.prior_odds(evidence.most_matches / 2, 0)
         )
@@ -55,7 +56,12 @@ def _evidence(job: Job, kept: Kept, offset: Floats) -> Evidence:
         raise SpecError(
             f"An overlap of {spec.overlap:g} is {known:,.0f} matches, but {b.name} has {len(b):,} records."
         )
-    return Evidence(kept, offset, job.sieve, job.sample, (len(a), len(b)), spec.exclusive, known, spec.seed)
+    adapt = spec.model is None or bool(spec.model.fitted)
+    nested = nested_fields(job.encoded) if adapt else []
+    sizes = (len(a), len(b))
+    return Evidence(
+        kept, offset, job.sieve, job.sample, sizes, spec.exclusive, known, nested, adapt, spec.seed
+    )
 
 
 def _offsets(job: Job) -> Callable[[Kept], Floats]:
@@ -80,7 +86,7 @@ def _fit_and_apply(job: Job, evidence: Evidence) -> tuple[Model, Matching]:
     if not len(evidence.kept):
         start = starting_agreement(scorer)
         return model or to_model(scorer, start, job.rules, 0.5), Matching(
-            start, 0.0, np.zeros(0), np.zeros(len(job.encoded.codes)), 0.0, True
+            start, 0.0, 0.0, np.zeros(0), np.zeros(len(job.encoded.codes)), 0.0, True
         )
     with progress_bar("Fitting", None, "rounds", job.spec.progress) as report:
         if model is None:

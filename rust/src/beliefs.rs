@@ -40,6 +40,14 @@ struct Edge {
     probability: f32,
 }
 
+impl Edge {
+    #[inline]
+    fn add_to(&self, totals: &mut [[f64; 2]]) {
+        let (total, probability) = (&mut totals[self.pattern as usize], f64::from(self.probability));
+        *total = [total[0] + probability, total[1] + probability * probability];
+    }
+}
+
 /// Which records may have only one partner.
 #[derive(Clone, Copy)]
 pub struct Exclusive {
@@ -52,7 +60,7 @@ pub struct Beliefs {
     edges: Vec<Edge>,
     /// Near-certain pairs without a rival, which sweeps no longer visit, and their sum in each pattern.
     settled: Vec<Edge>,
-    settled_totals: Vec<f64>,
+    settled_totals: Vec<[f64; 2]>,
     given: usize,
     exclusive: Exclusive,
     /// Per record, the sum of the messages that its pairs last sent it. Only `b` records are used.
@@ -86,9 +94,9 @@ impl Beliefs {
         Self { edges, settled: Vec::new(), settled_totals: Vec::new(), given: a.len(), exclusive, incoming }
     }
 
-    /// One round of messages. Returns the sum of the probabilities in each pattern.
-    pub fn sweep(&mut self, pattern_odds: &[f64], record_factors: Option<&[f32]>) -> Vec<f64> {
-        self.settled_totals.resize(pattern_odds.len(), 0.0);
+    /// One round of messages. Returns, per pattern, the sums of the probabilities and of their squares.
+    pub fn sweep(&mut self, pattern_odds: &[f64], record_factors: Option<&[f32]>) -> Vec<[f64; 2]> {
+        self.settled_totals.resize(pattern_odds.len(), [0.0; 2]);
         let mut totals = self.settled_totals.clone();
         let factor = |row: u32| record_factors.map_or(1.0, |factors| f64::from(factors[row as usize]));
         let mut terms = Vec::new();
@@ -108,7 +116,7 @@ impl Beliefs {
                 let alternatives = 1.0 + if self.exclusive.a { outgoing.without(claim) } else { 0.0 };
                 edge.mu = psi / alternatives;
                 edge.probability = 1.0 / (1.0 + alternatives / claim);
-                totals[edge.pattern as usize] += f64::from(edge.probability);
+                edge.add_to(&mut totals);
             }
         }
         self.deliver();
@@ -125,7 +133,7 @@ impl Beliefs {
         }
         let alone = |edge: &Edge| degrees[edge.a as usize] == 1 && degrees[edge.b as usize] == 1;
         for edge in self.edges.extract_if(.., |edge| edge.probability > 1.0 - margin && alone(edge)) {
-            self.settled_totals[edge.pattern as usize] += f64::from(edge.probability);
+            edge.add_to(&mut self.settled_totals);
             self.settled.push(edge);
         }
         self.edges.shrink_to_fit();

@@ -41,10 +41,14 @@ def random_pairs(encoded: Encoded, rng: np.random.Generator) -> RandomPairs:
 
 def mask_chances(patterns: Patterns, sample: RandomPairs, encoded: Encoded, floor: float = 0.0) -> Floats:
     """The chance that a pair lacks just the fields that each pattern does. `floor` is the least count."""
-    both = np.vstack([patterns, sample.patterns])
-    masks = row_numbers(np.where(both > [field.different for field in encoded.fields], both, 0))
+    masks = mask_numbers(np.vstack([patterns, sample.patterns]), encoded)
     counts = np.bincount(masks[len(patterns) :], sample.counts, minlength=masks.max() + 1)
     return np.maximum(counts[masks[: len(patterns)]], floor) / sample.counts.sum()
+
+
+def mask_numbers(patterns: Patterns, encoded: Encoded) -> Integers:
+    """The same number for patterns that lack the same fields."""
+    return row_numbers(np.where(patterns > [field.different for field in encoded.fields], patterns, 0))
 
 
 def row_numbers(patterns: Patterns) -> Integers:

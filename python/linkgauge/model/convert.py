@@ -4,7 +4,7 @@ import numpy as np
 
 from linkgauge.errors import InputError
 from linkgauge.model.agreement import Agreement, Tie
-from linkgauge.model.parameters import Model
+from linkgauge.model.parameters import Chances, Model
 from linkgauge.model.scorer import Scorer, given_presence
 from linkgauge.spec import Rule
 
@@ -15,7 +15,10 @@ def to_model(scorer: Scorer, agreement: Agreement, rules: tuple[Rule, ...], matc
     return Model(
         {field.label: field.comparison for field in fields[: scorer.encoded.compared]},
         rules,
-        dict(zip(labels, scorer.with_m(agreement.m).chances, strict=True)),
+        {
+            label: Chances(tuple(m.tolist()), x.u)
+            for label, m, x in zip(labels, agreement.m, scorer.chances, strict=True)
+        },
         tuple(
             (labels[t.parent], labels[t.child], tuple(map(tuple, t.table.tolist()))) for t in agreement.ties
         ),
@@ -27,7 +30,7 @@ def to_agreement(model: Model, scorer: Scorer) -> Agreement:
     """A column that the model was not blocked on keeps its starting m."""
     labels = [field.label for field in scorer.encoded.fields]
     m = [
-        given_presence((model.chances(label) or x).m) for label, x in zip(labels, scorer.chances, strict=True)
+        given_presence(model.fitted.get(label, x).m) for label, x in zip(labels, scorer.chances, strict=True)
     ]
     ties = [
         Tie(labels.index(parent), labels.index(child), np.array([given_presence(row) for row in table]))

@@ -1,23 +1,25 @@
 """EM for two files, in which a record has at most one partner."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 
 import numpy as np
 
 from linkgauge import _core
-from linkgauge.arrays import Floats
-from linkgauge.model.agreement import Agreement, fit_agreement
+from linkgauge.arrays import Floats, Integers, Patterns
+from linkgauge.model.agreement import PSEUDO_PAIRS, Agreement, fit_agreement
+from linkgauge.model.baseline import Baseline, Observed
 from linkgauge.model.chance import RandomPairs
 from linkgauge.model.propensity import Propensity
-from linkgauge.model.scorer import Kept, Scorer, given_presence, is_pinned
+from linkgauge.model.scorer import Kept, Scorer, given_presence
 from linkgauge.model.unseen import Sieve, pattern_space
 
-MOST_ROUNDS = 200
+MOST_ROUNDS = 60
+PROPENSITY_ROUNDS = (1, 3, 5, 7, 11, 15)
 NEGLIGIBLE = 1e-5
 """A pair whose probability is this near to 0 or 1 after the first rounds is left out of the later ones."""
 FEWEST_UNMATCHED = 5.0
-COUNT_ERROR = 0.15
+BACKGROUND_ERROR = 0.25
 """How far the model may misjudge the number of non-matches in a pattern."""
 
 
@@ -33,6 +35,9 @@ class Evidence:
     sizes: tuple[int, int]
     exclusive: tuple[bool, bool]
     known_matches: float | None
+    nested: Sequence[tuple[int, int]]
+    adapt: bool
+    """False for a hand-written model, which is taken at its word."""
     seed: int
 
     @property
@@ -53,6 +58,8 @@ class Matching:
     agreement: Agreement
     matches: float
     """As the data suggest, also where the number is known."""
+    variance: float
+    """Of `matches`."""
     probability: Floats
     """Of each kept pair."""
     partners: Floats
@@ -65,72 +72,89 @@ def starting_agreement(scorer: Scorer) -> Agreement:
     return Agreement(tuple(given_presence(chances.m) for chances in scorer.chances))
 
 
-def pattern_ratios(scorer: Scorer, agreement: Agreement, kept: Kept) -> Floats:
+def pattern_ratios(scorer: Scorer, agreement: Agreement, patterns: Patterns) -> Floats:
     """The log likelihood ratio of each pattern, with the ties between the fields of a match."""
     start = starting_agreement(scorer)
-    return (
-        scorer.pattern_weights(kept.patterns)
-        + agreement.log_chance(kept.patterns)
-        - start.log_chance(kept.patterns)
-    )
+    return scorer.pattern_weights(patterns) + agreement.log_chance(patterns) - start.log_chance(patterns)
 
 
 def match(
     evidence: Evidence, agreement: Agreement, matches: float, *, learn: bool, report: Callable[[int], None]
 ) -> Matching:
-    """Alternate probabilities and the number of matches until they settle; with `learn`, the m too."""
+    """Alternate the pairs' probabilities and the patterns' matches until they settle; with `learn`, the m too."""
     kept, scorer = evidence.kept, evidence.sieve.scorer
-    start, pinned = starting_agreement(scorer), list(map(is_pinned, scorer.encoded.fields))
+    encoded, start = scorer.encoded, starting_agreement(scorer)
     beliefs = _core.Beliefs(
-        kept.a, kept.b, kept.pattern, evidence.offset, len(scorer.encoded.codes), evidence.exclusive
+        kept.a, kept.b, kept.pattern, evidence.offset, len(encoded.codes), evidence.exclusive
     )
+    free = [evidence.adapt and field.informative for field in encoded.fields]
+    baseline = Baseline(start.m, free, evidence.nested, matches)
+    propensity, factors = Propensity(encoded, evidence.exclusive), None
     pairs = np.bincount(kept.pattern, minlength=len(kept.patterns))
     matches = matches if evidence.known_matches is None else evidence.known_matches
-    plain = Agreement(agreement.m)
     before: Floats = np.zeros(len(pairs))
-    settled, factors, propensity = False, None, Propensity(scorer.encoded, evidence.exclusive)
+    scale: Floats = np.ones(len(pairs))
     for turn in range(MOST_ROUNDS):
-        if turn == 0 or (learn and turn == 6):
+        if turn == 0 or (learn and turn == 3):
             rng = np.random.default_rng(evidence.seed)
             space = pattern_space(kept.patterns, evidence.sieve, evidence.sample, agreement, rng)
-        kept_share = float(space.chances(agreement) @ space.visibility)
-        prior_odds = evidence.prior_odds(matches, kept_share)
-        odds = np.exp(np.minimum(pattern_ratios(scorer, agreement, kept), 600)) * prior_odds
+        chances = space.base * np.exp(agreement.log_chance(space.patterns))
+        chances /= max(chances.sum(), 1e-300)
         if turn == 0:
-            beliefs.sweep(
-                odds, factors
-            )  # Until records have heard from their rivals, each claims every pair.
-        found = beliefs.sweep(odds, factors)
-        if turn in (1, 3, 5, 7, 11, 15):
+            gaps, kept_share = np.ones(len(pairs)), float(chances @ space.visibility)
+        prior_odds = evidence.prior_odds(matches, kept_share)
+        ratios = np.exp(np.minimum(pattern_ratios(scorer, agreement, kept.patterns), 600))
+        odds = ratios * prior_odds * gaps / scale
+        # Until records have heard from their rivals, each claims every pair.
+        for _ in range(2 if turn == 0 else 1):
+            found, squares = beliefs.sweep(odds, factors).reshape(-1, 2).T
+        if turn in PROPENSITY_ROUNDS and evidence.adapt:
             factors = propensity.factors(beliefs.partners())
         if turn == 2:
             beliefs.prune(NEGLIGIBLE)
-        unclaimed = np.prod(
-            [
-                1 - min(found.sum() / size, 1)
-                for size, x in zip(evidence.sizes, evidence.exclusive, strict=True)
-                if x
-            ]
+
+        expected = matches * gaps * (chances * np.maximum(space.visibility, 0.01))[: space.kept]
+        observed = _observe(evidence, pairs, found, squares, expected, scale)
+        baseline.allow([(tie.parent, tie.child) for tie in agreement.ties])
+        completed = baseline.complete(space, observed)
+        previous, seen = matches, min(float(completed.seen.sum()), evidence.most_matches)
+        total = min(max(completed.total, 1e-3), evidence.most_matches)
+        matches = total if evidence.known_matches is None else evidence.known_matches
+        kept_share = min(seen / max(matches, 1e-3), 1)
+        counts = completed.seen + completed.unseen * max(matches - seen, 0) / max(
+            completed.unseen.sum(), 1e-9
         )
-        trust = 1 / (1 + COUNT_ERROR**2 * np.maximum(pairs - found, 0) * unclaimed)
-        total, counted, uncounted = space.total(agreement, found, trust)
-        previous = matches
-        if evidence.known_matches is None:
-            matches = min(max(total, 1e-3), evidence.most_matches)
+        if evidence.adapt:
+            scale = completed.background_scale
+            by_mask = np.bincount(space.mask, counts) + PSEUDO_PAIRS
+            gaps = (by_mask / (np.bincount(space.mask, chances) * counts.sum() + PSEUDO_PAIRS))[
+                space.mask[: space.kept]
+            ]
         if learn:
-            # Ties would feed on what they impute, and drift into patterns that nothing can check. So the
-            # unseen matches that they are fitted to come from a model without ties.
-            plain_total, _, uncounted = space.total(plain, found, trust)
-            completed = counted + min(plain_total, evidence.most_matches) * uncounted
-            agreement = fit_agreement(space.patterns, completed, start, pinned)
-            plain = Agreement(agreement.m)
+            agreement = fit_agreement(space.patterns, counts, start, [not x for x in free])
         report(turn + 1)
-        # A hundredth of the standard error of a count is far below anything that the intervals show.
+        # A small part of the standard error of a count is far below anything that the intervals show.
         change = np.abs(found - before).sum() + abs(matches - previous)
-        if settled := turn > (7 if learn else 3) and change < 0.01 * np.sqrt(found.sum() + 1):
+        if settled := turn > 4 and change < 0.03 * np.sqrt(found.sum() + completed.variance + 1):
             break
         before = found
-    matches = min(max(total, found.sum()), evidence.most_matches)
+    total = min(max(total, found.sum()), evidence.most_matches)
+    probability, partners = beliefs.probabilities(), beliefs.partners()
     return Matching(
-        agreement, float(matches), beliefs.probabilities(), beliefs.partners(), prior_odds, bool(settled)
+        agreement, float(total), completed.variance, probability, partners, prior_odds, bool(settled)
     )
+
+
+def _observe(
+    evidence: Evidence, pairs: Integers, found: Floats, squares: Floats, expected: Floats, scale: Floats
+) -> Observed:
+    """Each pattern as if its pairs were all equally likely, with the same sums of p and of its square.
+
+    Pairs whose records have better partners then hardly count, as they hardly inform.
+    """
+    sizes = [size for size, exclusive in zip(evidence.sizes, evidence.exclusive, strict=True) if exclusive]
+    unclaimed = np.prod([max(1 - found.sum() / size, 1e-3) for size in sizes])
+    usual = (expected + 1e-12) / (expected + 1e-12 + pairs * unclaimed)
+    typical = np.clip((squares + 0.01 * usual) / (found + 0.01), 1e-12, 1)
+    count, background = found / typical, expected * (1 - typical) / typical / scale
+    return Observed(count, background, np.full(len(count), BACKGROUND_ERROR))

@@ -1,17 +1,13 @@
-"""Counts the matches that were never seen: lost to blocking, too weak to keep, or drowned among non-matches.
-
-Patterns whose matches can be counted reliably give the total, `M = sum(w c) / sum(w P)`: `c` is a pattern's
-expected matches among the kept pairs, `P` its chance for a match, and `w` how far `c` can be trusted.
-"""
+"""The patterns that a match can show, and which of them the scan lets through."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass
 
 import numpy as np
 
-from linkgauge.arrays import Floats, Mask, Patterns, Rows
+from linkgauge.arrays import Floats, Integers, Mask, Patterns, Rows
 from linkgauge.model.agreement import Agreement
-from linkgauge.model.chance import RandomPairs, mask_chances, row_numbers
+from linkgauge.model.chance import RandomPairs, mask_chances, mask_numbers, row_numbers
 from linkgauge.model.scorer import Scorer
 
 DRAWS = 20_000
@@ -31,7 +27,7 @@ class Sieve:
         field_of = self.scorer.encoded.field_of
         return np.array([(patterns[:, list(map(field_of, rule))] == 0).all(axis=1) for rule in self.rules])
 
-    def rarities(self, patterns: Patterns, rows: Rows) -> tuple[Floats, Mask]:
+    def rarities(self, patterns: Patterns, rows: Rows) -> tuple[Floats, Integers, Mask]:
         """Per pattern and record: the rarity of a pair in which the record shows it, and whether it can."""
         fields = self.scorer.encoded.fields
         codes = self.scorer.encoded.codes[rows][:, [field.columns[0] for field in fields]].T
@@ -59,19 +55,8 @@ class PatternSpace:
     base: Floats
     """The chance of a pattern's missing fields, times the number of patterns that it stands for."""
     visibility: Floats
-
-    def chances(self, agreement: Agreement) -> Floats:
-        chances = self.base * np.exp(agreement.log_chance(self.patterns))
-        return chances / max(chances.sum(), 1e-300)
-
-    def total(self, agreement: Agreement, found: Floats, trust: Floats) -> tuple[float, Floats, Floats]:
-        """The number of matches; the trusted matches in each pattern; each pattern's share of the rest."""
-        unkept = len(self.patterns) - self.kept
-        trust = np.append(trust, np.ones(unkept)) * (self.visibility >= 0.5)
-        counted = trust * np.append(found, np.zeros(unkept))
-        chances = self.chances(agreement)
-        uncounted = chances * (1 - trust * self.visibility)
-        return float(counted.sum() / max(1 - uncounted.sum(), 1e-3)), counted, uncounted
+    mask: Integers
+    """The same number for patterns that lack the same fields."""
 
 
 def pattern_space(
@@ -93,4 +78,6 @@ def pattern_space(
         for x in (agreement, flat)
     ]
     base[len(kept) :] /= -np.expm1(half * (misses[0] + misses[1]))
-    return PatternSpace(patterns, len(kept), base, sieve.visibility(patterns))
+    return PatternSpace(
+        patterns, len(kept), base, sieve.visibility(patterns), mask_numbers(patterns, sieve.scorer.encoded)
+    )

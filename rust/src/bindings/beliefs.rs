@@ -41,7 +41,7 @@ impl Beliefs {
     ) -> PyResult<Out<'py, f64>> {
         let (py, odds) = (pattern_odds.py(), pattern_odds.as_slice()?);
         let factors = record_factors.as_ref().map(|factors| factors.as_slice()).transpose()?;
-        Ok(py.detach(|| self.0.sweep(odds, factors)).into_pyarray(py))
+        Ok(py.detach(|| self.0.sweep(odds, factors).into_flattened()).into_pyarray(py))
     }
 
     fn prune(&mut self, margin: f32) {

@@ -1,0 +1,145 @@
+"""How many matches each pattern holds, seen or not.
+
+Some patterns are all matches, some hide a few matches among many non-matches, and some are never looked at.
+A log-linear baseline for the matches, `mu`, is fitted to what the patterns show, by Fisher scoring:
+
+    count ~ Poisson(background + visibility * mu)
+
+Neither term is exact, so each adds a variance in proportion to its square. Priors hold whatever the data do
+not identify, and their doubt reaches the total. A pattern then keeps its own count as far as that is better
+known than the baseline.
+"""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+import numpy as np
+
+from linkgauge.arrays import Floats
+from linkgauge.model.unseen import PatternSpace
+
+# Relative error of the baseline in a pattern: as allowed for in fitting it, and as feared in using it.
+FIT_ERROR, USE_ERROR = 0.1, 0.5
+# Prior standard deviations, on the log scale.
+LEVEL_SD, SHARED_SD, GAP_SD, TIE_SD, NESTED_SD = 1.0, 1.2, 0.7, 1.0, 2.0
+
+
+@dataclass(frozen=True)
+class Observed:
+    """Per kept pattern: its pairs that could be matches, and how many non-matches to expect among them."""
+
+    count: Floats
+    background: Floats
+    background_error: Floats
+    """Relative."""
+
+
+@dataclass(frozen=True)
+class Completed:
+    seen: Floats
+    """Per pattern of the space, the matches among its kept pairs."""
+    unseen: Floats
+    background_scale: Floats
+    """Per kept pattern, the non-matches that it turns out to hold, over those expected."""
+    variance: float
+    """Of the total."""
+
+    @property
+    def total(self) -> float:
+        return float(self.seen.sum() + self.unseen.sum())
+
+
+class Baseline:
+    """The coefficients are the log of the matches, then per field the log odds of each level against the
+    first, then per field the effects of one and of both values missing, then one for each tie."""
+
+    def __init__(
+        self, m: Sequence[Floats], free: Sequence[bool], nested: Sequence[tuple[int, int]], matches: float
+    ) -> None:
+        self.m, self.nested, self.ties = m, list(nested), list(nested)
+        self.starts = np.cumsum([1, *(len(each) - 1 for each in m)])
+        self.free = np.repeat(free, np.diff(self.starts))
+        self.coefficients = np.zeros(self.starts[-1] + 2 * len(m) + len(nested))
+        self.coefficients[0] = np.log(max(matches, 1))
+
+    def allow(self, ties: Sequence[tuple[int, int]]) -> None:
+        """Let these pairs of fields disagree together."""
+        new = [tie for tie in ties if tie not in self.ties and tie[::-1] not in self.ties]
+        self.ties += new
+        self.coefficients = np.append(self.coefficients, np.zeros(len(new)))
+
+    def complete(self, space: PatternSpace, observed: Observed) -> Completed:
+        unkept = np.zeros(len(space.patterns) - space.kept)
+        count, background = np.append(observed.count, unkept), np.append(observed.background, unkept)
+        doubt = np.append(observed.background_error * observed.background, unkept) ** 2
+        # A pattern that was kept can be seen, even if no sampled record would show it.
+        visible = np.where(
+            np.arange(len(count)) < space.kept, np.maximum(space.visibility, 0.01), space.visibility
+        )
+        for _ in range(8):
+            mu, design = self._predict(space)
+            shown = mu * visible
+            weight = shown / (background + shown + doubt + (FIT_ERROR * shown) ** 2 + 1e-12)
+            prior = self._prior_precision()
+            information = (design * (weight * shown)[:, None]).T @ design + prior
+            # No one pattern may pull harder than a few standard errors.
+            limit = 4 * np.sqrt(background + shown + doubt + (USE_ERROR * shown) ** 2 + 1)
+            slope = design.T @ (weight * np.clip(count - background - shown, -limit, limit))
+            step = np.linalg.solve(
+                information, slope - prior @ self.coefficients + prior[0] * self.coefficients[0]
+            )
+            self.coefficients += step / max(np.abs(step).max(), 1)
+            if np.abs(step).max() < 0.01:
+                break
+        own = shown + (USE_ERROR * shown) ** 2
+        variance = own + background + doubt + 1e-300
+        trust, surprise = own / variance, count - background - shown
+        seen = np.clip(shown + trust * surprise, 0, count)
+        unseen = mu * (1 - visible)
+        scale = 1 + (surprise * doubt / variance / np.maximum(background, 1e-12))[: space.kept]
+        imputed = (1 - trust) * shown + unseen
+        gradient = design.T @ imputed
+        spread = gradient @ np.linalg.solve(information, gradient) + (1 - trust) @ own + unseen.sum()
+        return Completed(
+            seen, unseen, np.clip(scale, 0.2, 5), float(spread + ((USE_ERROR * unseen) ** 2).sum())
+        )
+
+    def _predict(self, space: PatternSpace) -> tuple[Floats, Floats]:
+        """The matches in each pattern, and the slope of their log in each coefficient."""
+        design = np.zeros((len(space.patterns), len(self.coefficients)))
+        design[:, 0] = 1
+        log_mu, apart = np.zeros(len(design)), []
+        for f, (m, levels) in enumerate(zip(self.m, space.patterns.T, strict=True)):
+            span, gaps = slice(self.starts[f], self.starts[f + 1]), self.starts[-1] + 2 * f
+            m = m * np.exp(np.append(0, self.coefficients[span]))
+            m /= m.sum()
+            log_mu += np.append(np.log(m), [0, 0])[levels]
+            design[:, span] = np.vstack([(np.eye(len(m)) - m)[:, 1:], np.zeros((2, len(m) - 1))])[levels]
+            design[:, gaps : gaps + 2] = np.eye(len(m) + 2)[:, -2:][levels]
+            # Near levels hardly count as disagreeing, and a missing value counts half.
+            apart.append(np.append(np.linspace(0, 1, len(m)) ** 3, [0.5, 0.5])[levels])
+        for column, (f, g) in enumerate(self.ties, len(self.coefficients) - len(self.ties)):
+            design[:, column] = apart[f] * apart[g]
+        linear = slice(self.starts[-1], None)
+        log_mu += self.coefficients[0] + design[:, linear] @ self.coefficients[linear]
+        for column, (_, g) in enumerate(self.nested, len(self.coefficients) - len(self.ties)):
+            log_mu += design[:, column] * np.log(self.m[g][0] / self.m[g][-1])
+        return space.base * np.exp(np.minimum(log_mu, 30)), design
+
+    def _prior_precision(self) -> Floats:
+        levels, first_tie = slice(1, self.starts[-1]), len(self.coefficients) - len(self.ties)
+        # Most ties and gaps are nothing and a few are large, so their priors widen with them.
+        sd = np.where(np.arange(len(self.coefficients)) < first_tie, GAP_SD, TIE_SD)
+        precision = np.diag(1 / (sd**2 + self.coefficients**2 / 2))
+        precision[0, 0] = 1e-6
+        # Data that are dirty in one field tend to be dirty in all.
+        covariance = np.diag(np.where(self.free, LEVEL_SD**2, 1e-6)) + SHARED_SD**2 * np.outer(
+            self.free, self.free
+        )
+        precision[levels, levels] = np.linalg.inv(covariance)
+        for column, (_, g) in enumerate(self.nested, first_tie):
+            # Where a field disagrees, one that it implies is as likely as not to, however seldom it does alone.
+            both = np.ix_([column, self.starts[g + 1] - 1], [column, self.starts[g + 1] - 1])
+            precision[column, column] = 0
+            precision[both] += 1 / NESTED_SD**2
+        return precision
