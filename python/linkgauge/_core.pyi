@@ -3,7 +3,7 @@ from typing import Self, final
 
 import polars as pl
 
-from linkgauge.arrays import Codes, FieldArguments, Floats, KeptArrays, Patterns, Rows, WeightArguments
+from linkgauge.arrays import Codes, FieldArguments, Floats, Integers, KeptArrays, Patterns, Rows, WeightArguments
 
 __version__: str
 
@@ -30,6 +30,9 @@ class Comparer:
         limit: int,
         progress: Callable[[int], None],
     ) -> KeptArrays: ...
+    def tally(
+        self, blocking: Blocking, weights: WeightArguments, progress: Callable[[int], None]
+    ) -> tuple[Patterns, Integers]: ...
     def match_keys(
         self, keys: Sequence[tuple[Sequence[int], Sequence[tuple[int, int]]]], a: Rows, b: Rows
     ) -> list[tuple[Rows, Rows, int]]: ...
@@ -51,3 +54,20 @@ class Classes:
         cls, codes: Codes, rows: Rows, columns: Sequence[int], sizes: Sequence[int], rounds: int, seed: int
     ) -> Self: ...
     def log_lifts(self, rows: Rows, pattern: Codes, outcomes: Patterns) -> Floats: ...
+
+def simulate_ranks(
+    chances: tuple[Floats, Floats],
+    blocks: tuple[Integers, Integers, Floats],
+    matches: tuple[int, float],
+    replicates: int,
+    seed: int,
+) -> Integers: ...
+def simulate_passes(
+    variables: Sequence[tuple[Sequence[float], Sequence[float], Sequence[int]]],
+    passes: Sequence[tuple[Sequence[int], tuple[Sequence[Sequence[float]], float, bool] | None]],
+    files: tuple[int, int, int],
+    floors: Sequence[float],
+    limit: float,
+    replicates: int,
+    seed: int,
+) -> Integers: ...

@@ -7,7 +7,9 @@ from typing import Any
 from linkgauge.results import Result
 
 # For each name in `spec.CHECKS`: what it adds to quality.json under that name.
-RUNNERS: dict[str, Callable[[Result], dict[str, Any]]] = {}
+RUNNERS: dict[str, Callable[[Result], dict[str, Any]]] = {
+    "simulation": lambda result: result.simulate().to_json(),
+}
 
 
 def with_checks(result: Result) -> Result:

@@ -23,6 +23,7 @@ from linkgauge.tables.pairs import rows_of
 from linkgauge.tables.read import Source
 
 if TYPE_CHECKING:
+    from linkgauge.estimators.replicates import Simulation
     from linkgauge.fit import Fit
 
 TABLES = ("passes",)
@@ -67,6 +68,12 @@ class Result:
         from linkgauge.linking import relink
 
         return relink(self.fit, passes)
+
+    def simulate(self, replicates: int = 10) -> "Simulation":
+        """Precision, recall and link rate from simulated comparisons, as docs/simulation.md describes."""
+        from linkgauge.estimators.job_simulation import simulate_job
+
+        return simulate_job(self.fit, replicates)
 
     def evaluate(self, truth: Source) -> Evaluation:
         """The true precision and recall, from true pairs (`id_a`, `id_b`) or units (`id`, `entity`)."""

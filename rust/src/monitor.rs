@@ -21,6 +21,11 @@ impl Monitor {
     /// Records finished work, and fails if the caller has asked to stop.
     pub fn advance(&self, amount: u64) -> Result<(), Halt> {
         self.done.fetch_add(amount, Relaxed);
+        self.check()
+    }
+
+    /// Fails if the caller has asked to stop.
+    pub fn check(&self) -> Result<(), Halt> {
         if self.stopped.load(Relaxed) { Err(Halt::Interrupted) } else { Ok(()) }
     }
 

@@ -3,6 +3,7 @@
 mod beliefs;
 mod classes;
 mod comparer;
+mod simulate;
 mod text;
 
 use std::{
@@ -83,5 +84,6 @@ fn _core(module: &Bound<PyModule>) -> PyResult<()> {
     beliefs::register(module)?;
     classes::register(module)?;
     comparer::register(module)?;
+    simulate::register(module)?;
     text::register(module)
 }

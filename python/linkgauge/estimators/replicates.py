@@ -1,0 +1,143 @@
+"""What a simulation found: the links of each replicate, and their summaries."""
+
+import dataclasses
+import math
+from dataclasses import dataclass
+from functools import cached_property
+from typing import Any, Self
+
+import numpy as np
+import polars as pl
+
+from linkgauge import validate
+from linkgauge.arrays import Floats, Integers
+from linkgauge.errors import SpecError
+from linkgauge.passes import Pass, WeightPass
+from linkgauge.quality import Estimate
+
+
+@dataclass(frozen=True, repr=False, eq=False)
+class Simulation:
+    """Means over replicates. `low` and `high` hold 95% of runs if the parameters and the model are right."""
+
+    steps: tuple[Pass, ...]
+    matches: int
+    by_pass: Integers
+    """Per replicate and pass: links, and right links."""
+    weights: Floats
+    """Of the last weight pass's links, heaviest first."""
+    by_weight: Integers
+    """Per replicate and weight: links, and right links."""
+    min_weight: float | None = None
+    """The cut-off that `at` gave the last weight pass."""
+
+    @property
+    def precision(self) -> Estimate:
+        return self._estimate("precision", 1.0)
+
+    @property
+    def recall(self) -> Estimate:
+        return self._estimate("recall", 1.0)
+
+    @property
+    def link_rate(self) -> Estimate:
+        return self._estimate("link_rate", math.inf)
+
+    @property
+    def links(self) -> Estimate:
+        return self._estimate("links", math.inf)
+
+    @cached_property
+    def curve(self) -> pl.DataFrame:
+        """A row for each weight of the last weight pass, which counts the links of that weight and above."""
+        total = self.by_pass.sum(axis=1, keepdims=True)
+        reached = self.by_weight[..., 0].any(axis=0)
+        if not reached.any():
+            cut = None if self._last is None else self._step(self._last).min_weight
+            return self._summary(total).select(pl.lit(cut, pl.Float64).alias("min_weight"), pl.all())
+        running = self.by_weight[:, reached].cumsum(axis=1)
+        summary = self._summary(total - running[:, -1:] + running)
+        return summary.insert_column(0, pl.Series("min_weight", self.weights[reached]))
+
+    @cached_property
+    def passes(self) -> pl.DataFrame:
+        """Per pass: `pass_number`, `pass`, `links`, `marginal_precision` and `cumulative_precision`."""
+        own, so_far = self._summary(self._tallies), self._summary(self._tallies.cumsum(axis=1))
+        return pl.DataFrame(
+            {
+                "pass_number": np.arange(1, len(self.steps) + 1),
+                "pass": [str(self._step(p) if p == self._last else x) for p, x in enumerate(self.steps)],
+                "links": own["links"],
+                "marginal_precision": own["precision"],
+                "cumulative_precision": so_far["precision"],
+            }
+        )
+
+    def at(self, min_weight: float) -> Self:
+        """Keep only the last weight pass's links above a cut-off. Nothing is simulated again."""
+        step = None if self._last is None else self.steps[self._last]
+        if not isinstance(step, WeightPass):
+            raise SpecError("Keys have no cut-off. Only a simulation with a weight pass can be cut again.")
+        return dataclasses.replace(
+            self, min_weight=validate.number("min_weight", min_weight, step.min_weight)
+        )
+
+    def to_json(self) -> dict[str, Any]:
+        names = ("links", "precision", "recall", "link_rate")
+        return {
+            "replicates": len(self.by_pass),
+            "matches": self.matches,
+            **{name: dataclasses.asdict(getattr(self, name)) for name in names},
+            "passes": self.passes.to_dicts(),
+        }
+
+    def __repr__(self) -> str:
+        return (
+            f"Simulated {len(self.by_pass)} times: {self.links.show(',.0f')} links\n"
+            f"  precision  {self.precision.show()}\n"
+            f"  recall     {self.recall.show()}\n"
+            f"  link rate  {self.link_rate.show()}"
+        )
+
+    @property
+    def _last(self) -> int | None:
+        return max((p for p, step in enumerate(self.steps) if isinstance(step, WeightPass)), default=None)
+
+    def _step(self, place: int) -> WeightPass:
+        step = self.steps[place]
+        assert isinstance(step, WeightPass)
+        return step if self.min_weight is None else dataclasses.replace(step, min_weight=self.min_weight)
+
+    @cached_property
+    def _tallies(self) -> Integers:
+        tallies = self.by_pass.copy()
+        if self.min_weight is not None:
+            tallies[:, self._last] = self.by_weight[:, self.weights > self.min_weight].sum(axis=1)
+        return tallies
+
+    def _summary(self, tallies: Integers) -> pl.DataFrame:
+        """A row for each column of tallies. A replicate without links has no precision."""
+        links, right = tallies[..., 0].astype(float), tallies[..., 1].astype(float)
+        matches = self.matches or math.nan
+        means, spreads = {}, {}
+        with np.errstate(invalid="ignore"):
+            shares = {"precision": right / links, "recall": right / matches, "link_rate": links / matches}
+            for name, values in {"links": links, **shares}.items():
+                defined = (~np.isnan(values)).sum(axis=0)
+                means[name] = np.nansum(values, axis=0) / defined
+                squares = np.nansum((values - means[name]) ** 2, axis=0)
+                spreads[f"{name}_sd"] = np.sqrt(squares / np.maximum(defined - 1, 0))
+        return pl.DataFrame(means | spreads, nan_to_null=True)
+
+    def _estimate(self, name: str, most: float) -> Estimate:
+        from scipy.special import stdtrit
+
+        mean, sd = self._summary(self._tallies.sum(axis=1, keepdims=True)).select(name, f"{name}_sd").row(0)
+        if mean is None:
+            return Estimate()
+        if sd is None:
+            return Estimate(mean, mean, mean)
+        # The interval predicts one more run, so it allows for the error of the mean and of the spread.
+        replicates = len(self.by_pass)
+        reach = float(stdtrit(replicates - 1, 0.975)) * sd * math.sqrt(1 + 1 / replicates)
+        return Estimate(mean, max(mean - reach, 0.0), min(mean + reach, most))
