@@ -3,7 +3,16 @@ from typing import Self, final
 
 import polars as pl
 
-from linkgauge.arrays import Codes, FieldArguments, Floats, Integers, KeptArrays, Patterns, Rows, WeightArguments
+from linkgauge.arrays import (
+    Codes,
+    FieldArguments,
+    Floats,
+    Integers,
+    KeptArrays,
+    Patterns,
+    Rows,
+    WeightArguments,
+)
 
 __version__: str
 

@@ -10,6 +10,7 @@ import polars as pl
 from linkgauge import _core, validate
 from linkgauge.checks import with_checks
 from linkgauge.errors import SpecError
+from linkgauge.estimators.ledger import Ledger
 from linkgauge.fit import Fit
 from linkgauge.job import open_job, using_threads
 from linkgauge.passes import Pass, parse_passes
@@ -55,7 +56,9 @@ def relink(fit: Fit, passes: Sequence[Pass | Mapping[str, Any]]) -> Result:
 
 
 def _by_passes(fit: Fit) -> Result:
-    return _result(fit, fit.table_of_links(*run_passes(fit.job, fit.scorer, fit.job.spec.passes)), Cut(0.0))
+    ledger = Ledger(fit)
+    pairs = fit.table_of_links(*run_passes(fit.job, fit.scorer, fit.job.spec.passes, ledger.enter))
+    return _result(fit, pairs, Cut(0.0), passes=ledger.table(pairs))
 
 
 def audit(a: Source, b: Source, *, links: Source, **options: Unpack[LinkOptions]) -> Result:
@@ -82,11 +85,13 @@ def audit(a: Source, b: Source, *, links: Source, **options: Unpack[LinkOptions]
         return _result(fit, pairs, Cut(0.0))
 
 
-def _result(fit: Fit, pairs: pl.DataFrame, default_cut: Cut) -> Result:
+def _result(fit: Fit, pairs: pl.DataFrame, default_cut: Cut, **tables: pl.DataFrame) -> Result:
     spec, ids = fit.job.spec, tuple(file.ids for file in fit.job.encoded.files)
     cut = default_cut if spec.cut == Cut() else spec.cut
     warnings = (*fit.warnings, *_ties(pairs))
-    return with_checks(Result(fit.model, pairs, ids, fit.gauge, cut, warnings, spec.settings, _fit=fit))
+    return with_checks(
+        Result(fit.model, pairs, ids, fit.gauge, cut, warnings, spec.settings, tables=tables, _fit=fit)
+    )
 
 
 def _ties(pairs: pl.DataFrame) -> list[str]:

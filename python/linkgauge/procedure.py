@@ -1,7 +1,7 @@
 """Runs passes on the records of a job."""
 
 import itertools
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
 
 import numpy as np
@@ -58,8 +58,16 @@ def pass_scorer(job: Job, scorer: Scorer, step: WeightPass) -> Scorer:
     return scorer.only(fields, frequencies=step.frequencies)
 
 
-def run_passes(job: Job, scorer: Scorer, passes: Sequence[Pass]) -> tuple[Rows, Rows, Integers]:
-    """The rows of each link, and the number of the pass that made it, from 1."""
+def run_passes(
+    job: Job,
+    scorer: Scorer,
+    passes: Sequence[Pass],
+    watch: Callable[[KeyMatches | None, Rows, Rows], None] = lambda _found, _a, _b: None,
+) -> tuple[Rows, Rows, Integers]:
+    """The rows of each link, and the number of the pass that made it, from 1.
+
+    After each pass, `watch` gets what its key matched, if it has one, and the links that it made.
+    """
     free = np.ones(len(job.encoded.codes), bool)
     keyed = key_matches(job, [step.key for step in passes if isinstance(step, KeyPass)])
     links = []
@@ -74,6 +82,7 @@ def run_passes(job: Job, scorer: Scorer, passes: Sequence[Pass]) -> tuple[Rows, 
                     a, b = a[met], b[met]
             else:
                 a, b = _weight_links(job, pass_scorer(job, scorer, step), step, free)
+            watch(found if isinstance(step, KeyPass) else None, a, b)
             free[a] = free[b] = False
             links.append((a, b))
             report(len(links))

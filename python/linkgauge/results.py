@@ -23,8 +23,12 @@ from linkgauge.tables.pairs import rows_of
 from linkgauge.tables.read import Source
 
 if TYPE_CHECKING:
+    from linkgauge.estimators.independence import Independence
+    from linkgauge.estimators.on_files import ClassicalFit
     from linkgauge.estimators.replicates import Simulation
     from linkgauge.fit import Fit
+    from linkgauge.key_search import KeySearch
+    from linkgauge.plans import Plan
 
 TABLES = ("passes",)
 LINK_COLUMNS = ["id_a", "id_b", "weight", "probability", "pass_number"]
@@ -74,6 +78,32 @@ class Result:
         from linkgauge.estimators.job_simulation import simulate_job
 
         return simulate_job(self.fit, replicates)
+
+    def search_keys(
+        self,
+        fields: Sequence[str] | None = None,
+        *,
+        sizes: Sequence[int] = (2, 6),
+        min_precision: float = 0.99,
+    ) -> "KeySearch":
+        """As `linkgauge.search_keys`, on this job's columns and model."""
+        from linkgauge.key_search import search_fitted
+
+        return search_fitted(self.fit, fields, sizes, min_precision)
+
+    def independence(self, truth: Source | None = None, *, alpha: float = 0.05) -> "Independence":
+        """Which fields' errors go together, in the true pairs or else in the candidates by probability."""
+        from linkgauge.estimators.on_files import independence_of
+
+        return independence_of(self.fit, truth, alpha)
+
+    def classical_em(
+        self, *, block: Sequence[Sequence[str]] | None = None, max_rounds: int = 1000
+    ) -> "ClassicalFit":
+        """m, u and the number of matches by the pairwise EM, over `block` or the job's own rules."""
+        from linkgauge.estimators.on_files import classical_em_of
+
+        return classical_em_of(self.fit, block, max_rounds)
 
     def evaluate(self, truth: Source) -> Evaluation:
         """The true precision and recall, from true pairs (`id_a`, `id_b`) or units (`id`, `entity`)."""
@@ -184,10 +214,14 @@ class Result:
         return "\n".join(lines + [f"Warning: {text}" for text in quality.warnings])
 
 
-def load(folder: str | os.PathLike[str]) -> Result:
-    """Open results that `Result.save` or the command line wrote."""
+def load(folder: str | os.PathLike[str]) -> "Result | Plan":
+    """Open results or a plan that `save` or the command line wrote."""
     path = Path(folder)
     saved = read_json(path / "quality.json")
+    if "min_weight" in saved:
+        from linkgauge.plans import load_plan
+
+        return load_plan(path, saved)
     try:
         links, candidates, unlinked = (
             pl.read_parquet(path / f"{name}.parquet", glob=False)

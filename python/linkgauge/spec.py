@@ -20,7 +20,7 @@ from linkgauge.tables.derive import parse_expression
 Rule: TypeAlias = tuple[str, ...]
 Derived: TypeAlias = Mapping[str, str | pl.Expr]
 DEFAULT_SEED = 1
-CHECKS = ("simulation", "closed_forms", "independence")
+CHECKS = ("simulation", "closed_forms", "independence", "classical_em")
 # Whether a record of A, and a record of B, has at most one partner.
 CARDINALITIES = {"1:1": (True, True), "many:1": (True, False), "1:many": (False, True)}
 
@@ -117,6 +117,8 @@ def parse_spec(verb: str, files: Sequence[str], options: Mapping[str, Any]) -> S
     passes = optional("passes", parse_passes) or ()
     if passes and given.get("cardinality", "1:1") != "1:1":
         raise SpecError("Passes link one to one, so they take no other cardinality.")
+    if not passes and "closed_forms" in (optional("checks", validate.names) or ()):
+        raise SpecError("The check 'closed_forms' judges passes. Give passes, or leave it out.")
     if passes and model is None:
         given.setdefault("compare", {name: "exact" for each in passes for name in each.names})
     return Spec(

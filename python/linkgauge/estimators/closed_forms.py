@@ -7,7 +7,7 @@ import numpy as np
 import numpy.typing as npt
 
 from linkgauge import validate
-from linkgauge.arrays import Floats
+from linkgauge.arrays import Floats, Integers
 from linkgauge.errors import SpecError
 
 ROUNDING = 1 + 1e-9
@@ -18,6 +18,14 @@ class PassPrecision(NamedTuple):
     """Of each pass's own links; NaN where it made none."""
     cumulative: Floats
     """Of all links up to and including each pass."""
+
+
+class Earlier(NamedTuple):
+    """What earlier passes did with the pairs of one key."""
+
+    passes: Integers
+    made: npt.NDArray[Any]
+    blocked: npt.NDArray[Any]
 
 
 @overload
@@ -64,26 +72,45 @@ def corrected_key_precision(
 
 
 def marginal_precision(
-    *, possible: npt.ArrayLike, precision: npt.ArrayLike, made: npt.ArrayLike
+    *,
+    possible: npt.ArrayLike,
+    precision: npt.ArrayLike,
+    made: npt.ArrayLike,
+    blocked: npt.ArrayLike | None = None,
 ) -> PassPrecision:
     """Equation 7, for keys that run in order.
 
     - `possible[t]`, `precision[t]`: N_t and P_t, the links that key t would make alone and their precision.
     - `made[k, t]`: L_kt, how many of those pass k made, for k up to t.
+    - `blocked[k, t]`: how many of them pass k prevented, by linking one of the records to another. Give it
+      with `corrected_key_precision`, and leave it out with `key_precision`.
     """
     counts, own = _within("possible", possible, 0, np.inf), _within("precision", precision, 0, 1)
-    overlaps = _within("made", made, 0, np.inf)
-    if counts.ndim != 1 or own.shape != counts.shape or overlaps.shape != 2 * counts.shape:
+    same = _within("made", made, 0, np.inf)
+    other = np.zeros_like(same) if blocked is None else _within("blocked", blocked, 0, np.inf)
+    if counts.ndim != 1 or own.shape != counts.shape or not same.shape == other.shape == 2 * counts.shape:
         raise SpecError(
-            "possible and precision need a number per pass, and made a row and a column per pass."
+            "possible and precision need a number per pass; made and blocked, a row and a column."
         )
-    if np.tril(overlaps, -1).any() or np.any(overlaps.sum(axis=0) > counts * ROUNDING):
-        raise SpecError("made[k, t] is 0 for k above t, and column t adds up to at most possible[t].")
-    links, marginal = np.diag(overlaps), np.zeros(len(counts))
-    for t in np.flatnonzero(links):
-        left = counts[t] * own[t] - overlaps[:t, t] @ marginal[:t]
-        marginal[t] = np.clip(left / links[t], 0, own[t])
-    return PassPrecision(np.where(links > 0, marginal, np.nan), cumulative_precision(links, marginal))
+    if np.tril(same + other, -1).any() or np.any((same + other).sum(axis=0) > counts * ROUNDING):
+        raise SpecError(
+            "In made and blocked, [k, t] is 0 for k above t, and column t is at most possible[t]."
+        )
+    links, marginal = np.diag(same), np.full(len(counts), np.nan)
+    linking = np.flatnonzero(links)
+    for place, t in enumerate(linking):
+        earlier = Earlier(k := linking[:place], same[k, t], other[k, t])
+        marginal[t] = new_link_precision(counts[t], own[t], links[t], earlier, marginal)
+    return PassPrecision(marginal, cumulative_precision(links, marginal))
+
+
+def new_link_precision(
+    possible: float, own: float, links: float, earlier: Earlier, marginal: Floats
+) -> float:
+    """MP_t. The key's matches that are not yet linked are among its new links, or behind wrong links."""
+    before = marginal[earlier.passes]
+    left = possible * own - earlier.made @ before
+    return float(np.clip(left / (links + earlier.blocked @ (1 - before)), 0, own))
 
 
 def cumulative_precision(links: npt.NDArray[Any], marginal: Floats) -> Floats:

@@ -12,6 +12,7 @@ use crate::{
     keys::{self, Key},
     records::{Pool, Records},
     scan::Scan,
+    tally,
 };
 
 fn test(name: &str, threshold: f64) -> PyResult<Test> {
@@ -136,6 +137,20 @@ impl Comparer {
             run(py, Some(&progress), |monitor| keep::scanned(scan, limit, monitor))
         })??;
         Ok(self.arrays(py, kept))
+    }
+
+    /// The levels of each pattern among all blocked pairs, and how many pairs have it.
+    fn tally<'py>(
+        &self,
+        py: Python<'py>,
+        blocking: &Blocking,
+        weights: WeightArguments,
+        progress: Py<PyAny>,
+    ) -> PyResult<(Out<'py, u8>, Out<'py, u64>)> {
+        let (patterns, counts) = self.with_scan(py, blocking, weights, f32::NEG_INFINITY, |scan| {
+            run(py, Some(&progress), |monitor| tally::patterns(scan, monitor))
+        })??;
+        Ok((compare::unpack(&self.fields, &patterns).into_pyarray(py), counts.into_pyarray(py)))
     }
 
     /// Per key: the pairs that agree on it without a rival, and how many pairs agree on its exact columns.
