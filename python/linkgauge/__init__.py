@@ -4,6 +4,7 @@ from linkgauge import datasets, estimators, kernels
 from linkgauge._core import __version__
 from linkgauge.comparisons import Date, Exact, Levels, Name, Number, Text
 from linkgauge.errors import InputError, LimitError, LinkgaugeError, OutputError, SpecError
+from linkgauge.key_search import KeySearch, search_keys
 from linkgauge.levels import (
     Cosine,
     DamerauLevenshtein,
@@ -19,8 +20,11 @@ from linkgauge.levels import (
 from linkgauge.linking import audit, link
 from linkgauge.model.parameters import Model
 from linkgauge.passes import KeyPass, WeightPass
+from linkgauge.planning import plan
+from linkgauge.plans import Plan
 from linkgauge.quality import Estimate, Quality
 from linkgauge.results import Result, load
+from linkgauge.strategies import compare_strategies
 from linkgauge.tables.derive import phonetic, slk581
 
 __all__ = [
@@ -36,6 +40,7 @@ __all__ = [
     "Jaro",
     "JaroWinkler",
     "KeyPass",
+    "KeySearch",
     "Levels",
     "Levenshtein",
     "LimitError",
@@ -44,6 +49,7 @@ __all__ = [
     "Name",
     "Number",
     "OutputError",
+    "Plan",
     "Quality",
     "Result",
     "SpecError",
@@ -53,11 +59,14 @@ __all__ = [
     "WithinShare",
     "__version__",
     "audit",
+    "compare_strategies",
     "datasets",
     "estimators",
     "kernels",
     "link",
     "load",
     "phonetic",
+    "plan",
+    "search_keys",
     "slk581",
 ]

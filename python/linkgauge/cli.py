@@ -9,12 +9,14 @@ from typing import Any, NoReturn
 
 import linkgauge
 from linkgauge.errors import LinkgaugeError, SpecError
+from linkgauge.reproduce import PAPERS, reproduce_paper
 from linkgauge.tables.read import home_expanded
 
 # Each verb, what it does, and the options that its spec must have.
 VERBS = {
     "link": ("link two files, and estimate the precision and recall", ["a", "b"]),
     "audit": ("estimate the precision and recall of links that were made elsewhere", ["a", "links"]),
+    "plan": ("estimate what a linkage would achieve, before the files exist", ["rows_a", "rows_b"]),
 }
 PATH_OPTIONS = ("a", "b", "records", "links", "model")
 
@@ -39,6 +41,16 @@ def build_parser() -> Parser:
     demo = commands.add_parser("demo", help="link generated people, and show the estimates beside the truth")
     demo.add_argument("--rows", type=int, default=50_000, help="records in each file (default: %(default)s)")
     demo.set_defaults(run=run_demo)
+    reproduce = commands.add_parser("reproduce", help="repeat a paper's study, with its tables and figures")
+    reproduce.add_argument("paper", choices=PAPERS)
+    reproduce.add_argument(
+        "--out", type=Path, required=True, metavar="DIR", help="the folder for the results"
+    )
+    reproduce.add_argument("--rows", type=int, help="records in file A (default: as in the paper)")
+    reproduce.add_argument(
+        "--seed", type=int, default=1, help="of the generated files (default: %(default)s)"
+    )
+    reproduce.set_defaults(run=run_reproduce)
     return parser
 
 
@@ -73,6 +85,11 @@ def run_demo(arguments: argparse.Namespace) -> None:
     from linkgauge.demo import demo
 
     print(demo(arguments.rows))
+
+
+def run_reproduce(arguments: argparse.Namespace) -> None:
+    print(reproduce_paper(arguments.paper, arguments.out, rows=arguments.rows, seed=arguments.seed))
+    print(f"Tables and figures are in {arguments.out}")
 
 
 def main(argv: Sequence[str] | None = None) -> int:

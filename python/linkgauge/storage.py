@@ -16,7 +16,7 @@ FORMAT = 1
 """The version of every saved file."""
 
 
-def write_files(folder: Path, files: Mapping[str, str | pl.DataFrame], stale: Iterable[str] = ()) -> None:
+def write_files(folder: Path, files: Mapping[str, str | bytes | pl.DataFrame], stale: Iterable[str] = ()) -> None:
     """Write all files beside their places, and only then move them in and remove the `stale` ones."""
     try:
         folder.mkdir(parents=True, exist_ok=True)
@@ -33,9 +33,11 @@ def write_files(folder: Path, files: Mapping[str, str | pl.DataFrame], stale: It
         raise OutputError(f"Cannot write to {folder}: {error}") from error
 
 
-def _write(path: Path, content: str | pl.DataFrame) -> None:
+def _write(path: Path, content: str | bytes | pl.DataFrame) -> None:
     if isinstance(content, str):
         path.write_text(content, encoding="utf-8")
+    elif isinstance(content, bytes):
+        path.write_bytes(content)
     else:
         content.write_parquet(path, compression="snappy")
 
