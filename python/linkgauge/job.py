@@ -13,6 +13,7 @@ from linkgauge.blocking import choose_rules
 from linkgauge.errors import LimitError
 from linkgauge.limits import CANDIDATE_PAIRS
 from linkgauge.model.chance import RandomPairs, random_pairs
+from linkgauge.model.nesting import Nested, nested_fields
 from linkgauge.model.scorer import Kept, starting_scorer
 from linkgauge.model.unseen import Sieve
 from linkgauge.progress import progress_bar
@@ -33,6 +34,7 @@ class Job:
     sample: RandomPairs
     sieve: Sieve
     condition: Condition | None
+    nested: list[Nested]
 
 
 @contextmanager
@@ -53,7 +55,9 @@ def open_job(sources: Sequence[Source], spec: Spec) -> Job:
     threshold = math.log(max(*map(len, encoded.files), 1)) - KEEP_MARGIN
     scorer = starting_scorer(encoded, sample, spec.model)
     rules = spec.block or choose_rules(scorer, sample, threshold, np.random.default_rng(spec.seed))
-    return Job(spec, encoded, rules, sample, Sieve(scorer, rules, threshold), condition)
+    return Job(
+        spec, encoded, rules, sample, Sieve(scorer, rules, threshold), condition, nested_fields(encoded)
+    )
 
 
 def checked_pairs(blocking: _core.Blocking, rules: Sequence[Sequence[str]]) -> int:

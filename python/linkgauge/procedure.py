@@ -15,7 +15,7 @@ from linkgauge.model.scorer import Scorer
 from linkgauge.passes import KeyPass, Pass, WeightPass
 from linkgauge.progress import progress_bar
 
-KEYS_AT_ONCE = 16
+KEYS_AT_ONCE = 32
 
 
 @dataclass(frozen=True)
@@ -24,8 +24,6 @@ class KeyMatches:
 
     a: Rows
     b: Rows
-    pairs: int
-    """All pairs that agree on the key's exact parts, with or without rivals."""
 
 
 def loosest_agreement(comparison: Comparison | None) -> int | None:

@@ -16,7 +16,9 @@ FORMAT = 1
 """The version of every saved file."""
 
 
-def write_files(folder: Path, files: Mapping[str, str | bytes | pl.DataFrame], stale: Iterable[str] = ()) -> None:
+def write_files(
+    folder: Path, files: Mapping[str, str | bytes | pl.DataFrame], stale: Iterable[str] = ()
+) -> None:
     """Write all files beside their places, and only then move them in and remove the `stale` ones."""
     try:
         folder.mkdir(parents=True, exist_ok=True)

@@ -12,7 +12,6 @@ from linkgauge.job import Job, keep_pairs
 from linkgauge.model.convert import to_agreement, to_model
 from linkgauge.model.joint import fit_joint
 from linkgauge.model.matching import Evidence, Matching, match, pattern_ratios, starting_agreement
-from linkgauge.model.nesting import nested_fields
 from linkgauge.model.parameters import Model
 from linkgauge.model.relatives import allow_for_relatives, pairs_within
 from linkgauge.model.scorer import Kept
@@ -45,7 +44,7 @@ def fit_two_files(job: Job) -> Fit:
     probability = matching.probability[likely].astype(float)
     warnings = (*field_warnings(job.encoded), *doubts)
     return Fit(
-        job, model, scorer.with_m(matching.agreement.m), kept[likely], probability, judge, gauge, warnings
+        job, model, scorer.published(matching.agreement.m), kept[likely], probability, judge, gauge, warnings
     )
 
 
@@ -57,10 +56,9 @@ def _evidence(job: Job, kept: Kept, offset: Floats) -> Evidence:
             f"An overlap of {spec.overlap:g} is {known:,.0f} matches, but {b.name} has {len(b):,} records."
         )
     adapt = spec.model is None or bool(spec.model.fitted)
-    nested = nested_fields(job.encoded) if adapt else []
     sizes = (len(a), len(b))
     return Evidence(
-        kept, offset, job.sieve, job.sample, sizes, spec.exclusive, known, nested, adapt, spec.seed
+        kept, offset, job.sieve, job.sample, sizes, spec.exclusive, known, job.nested, adapt, spec.seed
     )
 
 
@@ -73,7 +71,7 @@ def _offsets(job: Job) -> Callable[[Kept], Floats]:
         allowed = np.float32(math.log((met.sum() + 1) / (len(met) + 1)))
     if spec.model and not spec.model.fitted:  # A hand-written model says that fields are independent.
         return lambda kept: kept.rarity - allowed
-    joint = fit_joint(job.encoded, spec.seed)
+    joint = fit_joint(job.sieve.scorer, job.nested, spec.seed)
     within = [pairs_within(job.sieve, joint, file) for file in (0, 1) if spec.exclusive[1 - file]]
     return lambda kept: (
         allow_for_relatives(kept, joint.offsets(kept), within, job.sieve, joint, job.sample) - allowed

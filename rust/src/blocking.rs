@@ -1,6 +1,6 @@
 //! Groups records into blocks: the rows that agree on every column of a rule.
 
-use foldhash::HashMap;
+use foldhash::{HashMap, HashMapExt};
 
 use crate::records::{MISSING, Pool, Records};
 
@@ -13,17 +13,41 @@ pub fn covers(rule: &[usize], a: &[u32], b: &[u32]) -> bool {
     rule.iter().all(|&column| a[column] == b[column] && a[column] != MISSING)
 }
 
-/// A hash of the rule's codes. A collision only adds pairs, which `covers` then rejects.
+/// Adds a code to the hash of a key. A collision only adds pairs, which `covers` then rejects.
 #[inline]
-pub fn key(rule: &[usize], record: &[u32]) -> Option<u64> {
-    let (key, complete) = rule.iter().fold((0_u64, true), |(key, complete), &column| {
-        let key = key.wrapping_mul(0x9e37_79b9_7f4a_7c15).wrapping_add(u64::from(record[column]));
-        (key, complete & (record[column] != MISSING))
-    });
-    complete.then_some(key)
+pub fn extend_key(key: u64, code: u32) -> u64 {
+    key.wrapping_add(u64::from(code)).wrapping_mul(0x9e37_79b9_7f4a_7c15)
 }
 
-const NO_BLOCK: u32 = u32::MAX;
+/// Visits the rows whose key is complete and `wanted`. They are hashed and sifted in batches without a
+/// branch, so that the lookups of `visit` overlap their cache misses.
+#[inline]
+fn for_each_key(
+    records: Records,
+    rows: &[u32],
+    rule: &[usize],
+    wanted: impl Fn(u64) -> bool,
+    mut visit: impl FnMut(u32, u64),
+) {
+    let mut keys = [0; 64];
+    for rows in rows.chunks(keys.len()) {
+        let mut passing = 0_u64;
+        for (at, (key, &row)) in keys.iter_mut().zip(rows).enumerate() {
+            let record = records.row(row);
+            let add = |(key, least): (u64, u32), &column: &usize| {
+                (extend_key(key, record[column]), least.min(record[column]))
+            };
+            let (hash, least) = rule.iter().fold((0, u32::MAX), add);
+            *key = hash;
+            passing |= u64::from((least != MISSING) & wanted(hash)) << at;
+        }
+        while passing != 0 {
+            let at = passing.trailing_zeros() as usize;
+            visit(rows[at], keys[at]);
+            passing &= passing - 1;
+        }
+    }
+}
 
 /// Items sorted by group, stably.
 pub struct Groups {
@@ -32,10 +56,9 @@ pub struct Groups {
 }
 
 impl Groups {
-    /// Items whose group is `count` or more are left out.
     pub fn new(items: &[u32], groups: &[u32], count: usize) -> Self {
         let mut starts = vec![0_u32; count + 2];
-        let members = || items.iter().zip(groups).filter(|&(_, &group)| (group as usize) < count);
+        let members = || items.iter().zip(groups);
         for (_, &group) in members() {
             starts[group as usize + 2] += 1;
         }
@@ -61,50 +84,75 @@ impl Groups {
     }
 }
 
-/// The block of each row of a pool under one rule.
+/// The rows of one file that are in a block, and the block of each.
+#[derive(Default)]
+struct Members {
+    rows: Vec<u32>,
+    blocks: Vec<u32>,
+}
+
+impl Members {
+    fn push(&mut self, row: u32, block: u32) {
+        self.rows.push(row);
+        self.blocks.push(block);
+    }
+
+    /// Per block: how many rows it holds, and one of them.
+    fn tallies(&self, count: usize) -> Vec<(u32, u32)> {
+        let mut tallies = vec![(0, 0); count];
+        for (&row, &block) in self.rows.iter().zip(&self.blocks) {
+            tallies[block as usize] = (tallies[block as usize].0 + 1, row);
+        }
+        tallies
+    }
+}
+
+/// The rows of a pool that one rule puts in blocks.
 pub struct Membership {
-    a: Vec<u32>,
-    b: Option<Vec<u32>>,
+    a: Members,
+    b: Option<Members>,
     count: usize,
 }
 
 impl Membership {
-    pub fn new(records: Records, pool: Pool, rule: &[usize]) -> Self {
+    /// With `singles`, a block that has several rows of the smaller file gets none of the larger.
+    pub fn new(records: Records, pool: Pool, rule: &[usize], singles: bool) -> Self {
         // The smaller file names the blocks, so that the table stays in cache when sizes are unequal.
         let (small, large, flipped) = match pool.b {
             Some(b) if b.len() < pool.a.len() => (b, Some(pool.a), true),
             b => (pool.a, b, false),
         };
-        let mut blocks = HashMap::<u64, u32>::default();
-        let key_of = |&row: &u32| key(rule, records.row(row));
-        let named: Vec<u32> = small
-            .iter()
-            .map(|row| {
-                let next = blocks.len() as u32;
-                key_of(row).map_or(NO_BLOCK, |key| *blocks.entry(key).or_insert(next))
-            })
-            .collect();
-        let find = |row| key_of(row).and_then(|key| blocks.get(&key).copied()).unwrap_or(NO_BLOCK);
+        let mut blocks = HashMap::<u64, u32>::with_capacity(small.len().min(1 << 16));
+        let mut named = Members::default();
+        let name = |row, key| {
+            let next = blocks.len() as u32;
+            named.push(row, *blocks.entry(key).or_insert(next));
+        };
+        for_each_key(records, small, rule, |_| true, name);
         let count = blocks.len();
-        match large.map(|rows| rows.iter().map(find).collect()) {
-            Some(found) if flipped => Self { a: found, b: Some(named), count },
-            found => Self { a: named, b: found, count },
+        let Some(large) = large else { return Self { a: named, b: None, count } };
+        if singles {
+            let tallies = named.tallies(count);
+            blocks = blocks.into_iter().filter(|&(_, block)| tallies[block as usize].0 == 1).collect();
         }
+
+        // A bit per hash turns away most rows that have no block.
+        let mut held = vec![0_u64; (blocks.len() / 4).next_power_of_two()];
+        let shift = 58 - held.len().ilog2();
+        let place = |key: u64| ((key >> shift) as usize / 64, 1 << ((key >> shift) % 64));
+        blocks.keys().map(|&key| place(key)).for_each(|(word, bit)| held[word] |= bit);
+        let mut found = Members::default();
+        let find = |row, key| blocks.get(&key).into_iter().for_each(|&block| found.push(row, block));
+        for_each_key(records, large, rule, |key| held[place(key).0] & place(key).1 != 0, find);
+        let (a, b) = if flipped { (found, named) } else { (named, found) };
+        Self { a, b: Some(b), count }
     }
 
-    /// Per block, for each file: how many rows it holds, and one of them.
-    pub fn tallies(&self, pool: Pool) -> impl Iterator<Item = ((u32, u32), (u32, u32))> + use<> {
-        let tally = |rows: &[u32], blocks: &[u32]| {
-            let mut tallies = vec![(0, 0); self.count];
-            for (&row, &block) in rows.iter().zip(blocks) {
-                if let Some(tally) = tallies.get_mut(block as usize) {
-                    *tally = (tally.0 + 1, row);
-                }
-            }
-            tallies
-        };
-        let b = tally(pool.b.unwrap_or(pool.a), self.b.as_ref().unwrap_or(&self.a));
-        tally(pool.a, &self.a).into_iter().zip(b)
+    /// The two rows of each block that holds just one of each file.
+    pub fn lone_pairs(&self) -> impl Iterator<Item = (u32, u32)> + use<> {
+        let b = self.b.as_ref().map(|b| b.tallies(self.count)).unwrap_or_default();
+        let tallies = self.a.tallies(self.count).into_iter().zip(b);
+        tallies.filter(|(a, b)| a.0 == 1 && b.0 == 1).map(|(a, b)| (a.1, b.1))
     }
 }
 
@@ -140,9 +188,9 @@ impl Tile<'_> {
 
 impl Blocks {
     pub fn new(records: Records, pool: Pool, rule: &[usize]) -> Self {
-        let Membership { a, b, count } = Membership::new(records, pool, rule);
-        let b = pool.b.zip(b).map(|(rows, blocks)| Groups::new(rows, &blocks, count));
-        Self { a: Groups::new(pool.a, &a, count), b }
+        let Membership { a, b, count } = Membership::new(records, pool, rule, false);
+        let group = |members: Members| Groups::new(&members.rows, &members.blocks, count);
+        Self { a: group(a), b: b.map(group) }
     }
 
     /// Every block that holds a pair.

@@ -13,32 +13,18 @@ pub struct Key {
     pub tolerant: Vec<(usize, u8)>,
 }
 
-#[derive(Default)]
-pub struct KeyMatches {
-    pub a: Vec<u32>,
-    pub b: Vec<u32>,
-    /// All pairs that agree on the exact columns, with or without rivals.
-    pub pairs: u64,
-}
-
 /// The pairs that agree on the key, where neither record agrees with any other of the other file.
-pub fn unique_matches(records: Records, fields: &[Field], a: &[u32], b: &[u32], key: &Key) -> KeyMatches {
+pub fn unique_matches(
+    records: Records,
+    fields: &[Field],
+    a: &[u32],
+    b: &[u32],
+    key: &Key,
+) -> (Vec<u32>, Vec<u32>) {
     let pool = Pool { a, b: Some(b) };
-    let mut found = KeyMatches::default();
-    let add = |found: &mut KeyMatches, a: u32, b: u32| {
-        if blocking::covers(&key.exact, records.row(a), records.row(b)) {
-            found.a.push(a);
-            found.b.push(b);
-        }
-    };
+    let equal = |&(a, b): &(u32, u32)| blocking::covers(&key.exact, records.row(a), records.row(b));
     if key.tolerant.is_empty() {
-        for ((count_a, a), (count_b, b)) in Membership::new(records, pool, &key.exact).tallies(pool) {
-            found.pairs += u64::from(count_a) * u64::from(count_b);
-            if count_a == 1 && count_b == 1 {
-                add(&mut found, a, b);
-            }
-        }
-        return found;
+        return Membership::new(records, pool, &key.exact, true).lone_pairs().filter(equal).unzip();
     }
     let mut scratches: Vec<_> = key.tolerant.iter().map(|&(field, _)| fields[field].scratch()).collect();
     let mut agree = |a: u32, b: u32| {
@@ -48,17 +34,24 @@ pub fn unique_matches(records: Records, fields: &[Field], a: &[u32], b: &[u32], 
     };
     let complete =
         |&&row: &&u32| key.tolerant.iter().all(|&(field, _)| fields[field].is_present(records.row(row)));
-    for block @ Tile { a: rows_a, b: rows_b, .. } in Blocks::new(records, pool, &key.exact).iter() {
-        found.pairs += block.pairs();
-        for &a in rows_a.iter().filter(complete) {
+    let columns: Rule = key.tolerant.iter().flat_map(|&(field, _)| fields[field].columns.clone()).collect();
+    let hash =
+        |row| columns.iter().fold(0, |key, &column| blocking::extend_key(key, records.row(row)[column]));
+    let (mut values, mut found) = (Vec::new(), Vec::new());
+    for Tile { a: rows_a, b: rows_b, .. } in Blocks::new(records, pool, &key.exact).iter() {
+        values.clear();
+        values.extend(rows_a.iter().filter(complete).map(|&a| (hash(a), a)));
+        values.sort_unstable();
+        // Rows with the same values are each other's rivals, so only the others need a search.
+        for &(_, a) in values.chunk_by(|x, y| x.0 == y.0).filter(|same| same.len() == 1).flatten() {
             if let Some(b) = only(rows_b, |b| agree(a, b))
                 && only(rows_a, |rival| agree(rival, b)).is_some()
             {
-                add(&mut found, a, b);
+                found.push((a, b));
             }
         }
     }
-    found
+    found.into_iter().filter(equal).unzip()
 }
 
 /// The one row that passes. Stopping at the second keeps large blocks cheap.

@@ -15,5 +15,5 @@ pub mod monitor;
 pub mod phonetic;
 pub mod records;
 pub mod scan;
-pub mod tally;
 pub mod simulate;
+pub mod tally;

@@ -10,6 +10,7 @@ not identify, and their doubt reaches the total. A pattern then keeps its own co
 known than the baseline.
 """
 
+import itertools
 from collections.abc import Sequence
 from dataclasses import dataclass
 
@@ -22,6 +23,8 @@ from linkgauge.model.unseen import PatternSpace
 FIT_ERROR, USE_ERROR = 0.1, 0.5
 # Prior standard deviations, on the log scale.
 LEVEL_SD, SHARED_SD, GAP_SD, TIE_SD, NESTED_SD = 1.0, 1.2, 0.7, 1.0, 2.0
+PER_TIE = 5
+"""Both fields disagree; or either does, while the other has one or both values missing."""
 
 
 @dataclass(frozen=True)
@@ -50,23 +53,25 @@ class Completed:
 
 
 class Baseline:
-    """The coefficients are the log of the matches, then per field the log odds of each level against the
-    first, then per field the effects of one and of both values missing, then one for each tie."""
+    """The coefficients are the log of the matches; per field, the log odds of each level against the first;
+    per field, the effects of one and of both values missing; and `PER_TIE` for each tie."""
 
     def __init__(
-        self, m: Sequence[Floats], free: Sequence[bool], nested: Sequence[tuple[int, int]], matches: float
+        self, m: Sequence[Floats], doubt: Sequence[float], nested: Sequence[tuple[int, int]], matches: float
     ) -> None:
+        """`doubt` is 1 for a field whose `m` is a guess, and 0 for one whose `m` is certain."""
         self.m, self.nested, self.ties = m, list(nested), list(nested)
         self.starts = np.cumsum([1, *(len(each) - 1 for each in m)])
-        self.free = np.repeat(free, np.diff(self.starts))
-        self.coefficients = np.zeros(self.starts[-1] + 2 * len(m) + len(nested))
+        self.first_tie = self.starts[-1] + 2 * len(m)
+        self.doubt = np.repeat(doubt, np.diff(self.starts))
+        self.coefficients = np.zeros(self.first_tie + PER_TIE * len(nested))
         self.coefficients[0] = np.log(max(matches, 1))
 
     def allow(self, ties: Sequence[tuple[int, int]]) -> None:
         """Let these pairs of fields disagree together."""
         new = [tie for tie in ties if tie not in self.ties and tie[::-1] not in self.ties]
         self.ties += new
-        self.coefficients = np.append(self.coefficients, np.zeros(len(new)))
+        self.coefficients = np.append(self.coefficients, np.zeros(PER_TIE * len(new)))
 
     def complete(self, space: PatternSpace, observed: Observed) -> Completed:
         unkept = np.zeros(len(space.patterns) - space.kept)
@@ -91,9 +96,12 @@ class Baseline:
             self.coefficients += step / max(np.abs(step).max(), 1)
             if np.abs(step).max() < 0.01:
                 break
-        own = shown + (USE_ERROR * shown) ** 2
+        surprise = count - background - shown
+        # A count that no background could explain shows that the baseline is wrong there.
+        plain_excess = np.maximum(surprise - 4 * np.sqrt(background + doubt + 1), 0)
+        own = shown + (USE_ERROR * (shown + plain_excess)) ** 2
         variance = own + background + doubt + 1e-300
-        trust, surprise = own / variance, count - background - shown
+        trust = own / variance
         seen = np.clip(shown + trust * surprise, 0, count)
         unseen = mu * (1 - visible)
         scale = 1 + (surprise * doubt / variance / np.maximum(background, 1e-12))[: space.kept]
@@ -106,39 +114,40 @@ class Baseline:
 
     def _predict(self, space: PatternSpace) -> tuple[Floats, Floats]:
         """The matches in each pattern, and the slope of their log in each coefficient."""
-        design = np.zeros((len(space.patterns), len(self.coefficients)))
+        design = np.zeros((len(space.patterns), len(self.coefficients)), order="F")
         design[:, 0] = 1
-        log_mu, apart = np.zeros(len(design)), []
+        log_mu, apart, gaps = np.zeros(len(design)), [], []
         for f, (m, levels) in enumerate(zip(self.m, space.patterns.T, strict=True)):
-            span, gaps = slice(self.starts[f], self.starts[f + 1]), self.starts[-1] + 2 * f
+            span = slice(self.starts[f], self.starts[f + 1])
             m = m * np.exp(np.append(0, self.coefficients[span]))
             m /= m.sum()
             log_mu += np.append(np.log(m), [0, 0])[levels]
             design[:, span] = np.vstack([(np.eye(len(m)) - m)[:, 1:], np.zeros((2, len(m) - 1))])[levels]
-            design[:, gaps : gaps + 2] = np.eye(len(m) + 2)[:, -2:][levels]
-            # Near levels hardly count as disagreeing, and a missing value counts half.
-            apart.append(np.append(np.linspace(0, 1, len(m)) ** 3, [0.5, 0.5])[levels])
-        for column, (f, g) in enumerate(self.ties, len(self.coefficients) - len(self.ties)):
-            design[:, column] = apart[f] * apart[g]
+            gaps.append(np.eye(len(m) + 2)[:, -2:][levels])
+            # Near levels hardly count as disagreeing. A missing value counts half, until the data say more.
+            apart.append(np.append(np.linspace(0, 1, len(m)) ** 3, [0.5, 0.5])[levels, None])
+        design[:, self.starts[-1] : self.first_tie] = np.hstack(gaps)
+        for column, (f, g) in zip(itertools.count(self.first_tie, PER_TIE), self.ties):
+            terms = [apart[f] * apart[g], apart[f] * gaps[g], apart[g] * gaps[f]]
+            design[:, column : column + PER_TIE] = np.hstack(terms)
         linear = slice(self.starts[-1], None)
         log_mu += self.coefficients[0] + design[:, linear] @ self.coefficients[linear]
-        for column, (_, g) in enumerate(self.nested, len(self.coefficients) - len(self.ties)):
+        for column, (_, g) in zip(itertools.count(self.first_tie, PER_TIE), self.nested):
             log_mu += design[:, column] * np.log(self.m[g][0] / self.m[g][-1])
         return space.base * np.exp(np.minimum(log_mu, 30)), design
 
     def _prior_precision(self) -> Floats:
-        levels, first_tie = slice(1, self.starts[-1]), len(self.coefficients) - len(self.ties)
         # Most ties and gaps are nothing and a few are large, so their priors widen with them.
-        sd = np.where(np.arange(len(self.coefficients)) < first_tie, GAP_SD, TIE_SD)
+        sd = np.where(np.arange(len(self.coefficients)) < self.first_tie, GAP_SD, TIE_SD)
         precision = np.diag(1 / (sd**2 + self.coefficients**2 / 2))
         precision[0, 0] = 1e-6
         # Data that are dirty in one field tend to be dirty in all.
-        covariance = np.diag(np.where(self.free, LEVEL_SD**2, 1e-6)) + SHARED_SD**2 * np.outer(
-            self.free, self.free
+        covariance = np.diag((LEVEL_SD * self.doubt) ** 2 + 1e-6) + SHARED_SD**2 * np.outer(
+            self.doubt, self.doubt
         )
-        precision[levels, levels] = np.linalg.inv(covariance)
-        for column, (_, g) in enumerate(self.nested, first_tie):
-            # Where a field disagrees, one that it implies is as likely as not to, however seldom it does alone.
+        precision[1 : self.starts[-1], 1 : self.starts[-1]] = np.linalg.inv(covariance)
+        for column, (_, g) in zip(itertools.count(self.first_tie, PER_TIE), self.nested):
+            # Where a field disagrees, one that it implies is as likely to as not.
             both = np.ix_([column, self.starts[g + 1] - 1], [column, self.starts[g + 1] - 1])
             precision[column, column] = 0
             precision[both] += 1 / NESTED_SD**2

@@ -75,11 +75,9 @@ def measure_u(field: Field, levels: Patterns, counts: Floats) -> Floats:
 
 def rarity(field: Field, u_equal: float) -> Floats:
     """Per code, ln(u / f): what agreeing on a value of frequency f adds to the weight of agreeing at all."""
-    comparison, held = field.comparison, field.counts.sum(axis=0)
-    if not (comparison.frequencies and field.informative and field.starts_equal):
+    held = field.counts.sum(axis=0)
+    if not (field.informative and field.starts_equal):
         return np.zeros(len(held), np.float32)
-    # A pinned u sets the average weight, and frequencies only spread it.
-    usual = chance_of_equality(field) if comparison.u or len(field.columns) > 1 else u_equal
-    added = np.log(usual * max(held[1:].sum(), 2) / np.maximum(held, 2))
+    added = np.log(u_equal * max(held[1:].sum(), 2) / np.maximum(held, 2))
     added[0] = 0
     return added.astype(np.float32)

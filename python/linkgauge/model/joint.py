@@ -1,14 +1,16 @@
 """Joint value frequencies: sharing a region and the birthplace that goes with it is one coincidence."""
 
 import itertools
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 
 import numpy as np
 
 from linkgauge import _core
-from linkgauge.arrays import Codes, Floats, Patterns, Rows
+from linkgauge.arrays import Codes, Floats, Mask, Patterns, Rows
 from linkgauge.model.chance import row_numbers
-from linkgauge.model.scorer import Kept
+from linkgauge.model.nesting import Nested
+from linkgauge.model.scorer import Kept, Scorer
 from linkgauge.tables.encode import Encoded
 
 MOST_VALUES = 250
@@ -20,30 +22,53 @@ LEAST_DEPENDENCE = 0.02
 
 @dataclass(frozen=True)
 class Joint:
-    """A latent-class model of the fields that have few values and depend on each other, if there are any."""
+    """How much more often random records show a pattern than independent fields would: its lift.
 
-    encoded: Encoded
+    Fields with few values that depend on each other share a latent-class model. A field that another implies
+    is no coincidence where that one agrees.
+    """
+
+    scorer: Scorer
+    nested: Sequence[Nested]
     fields: list[int]
     classes: _core.Classes | None
 
+    @property
+    def encoded(self) -> Encoded:
+        return self.scorer.encoded
+
     def offsets(self, kept: Kept) -> Floats:
         """What each pair's values add to its pattern's log likelihood ratio."""
+        offsets = kept.rarity
+        for usual, applies, rarity in self._nested_lifts(kept.patterns, kept.a):
+            offsets = offsets - usual[kept.pattern] - applies[kept.pattern] * rarity
         if self.classes is None:
-            return kept.rarity
+            return offsets
         outcomes = self._outcomes(kept.patterns).ravel()
         a, b = (self.classes.log_lifts(rows, kept.pattern, outcomes) for rows in (kept.a, kept.b))
-        return kept.rarity - (a + b) / 2
+        return offsets - (a + b) / 2
 
     def log_lifts(self, patterns: Patterns, rows: Rows) -> Floats:
-        """Per pattern and record: how much more often random records show it than independence says."""
+        """Per pattern and record."""
+        lifts = np.zeros((len(patterns), len(rows)), np.float32)
+        for usual, applies, rarity in self._nested_lifts(patterns, rows):
+            lifts += usual[:, None] + applies[:, None] * rarity
         if self.classes is None:
-            return np.zeros((1, 1), np.float32)
+            return lifts
         outcomes = self._outcomes(patterns)
         _, first, same = np.unique(row_numbers(outcomes), return_index=True, return_inverse=True)
         pattern = np.repeat(first.astype(np.uint32), len(rows))
-        return self.classes.log_lifts(np.tile(rows, len(first)), pattern, outcomes.ravel()).reshape(
-            len(first), -1
-        )[same]
+        distinct = self.classes.log_lifts(np.tile(rows, len(first)), pattern, outcomes.ravel())
+        return lifts + distinct.reshape(len(first), -1)[same]
+
+    def _nested_lifts(self, patterns: Patterns, rows: Rows) -> Iterator[tuple[Floats, Mask, Floats]]:
+        """Per pattern, the lift at a usual value and whether rarity adds to it; per record, that rarity."""
+        for finer, coarser, implied in self.nested:
+            field, u = self.encoded.fields[coarser], self.scorer.chances[coarser].u[0]
+            by_level = [implied / u, *[(1 - implied) / (1 - u)] * field.different, 1, 1]
+            usual = np.log(by_level, dtype=np.float32)[patterns[:, coarser]] * (patterns[:, finer] == 0)
+            applies = (patterns[:, finer] == 0) & (patterns[:, coarser] == 0)
+            yield usual, applies, self.scorer.rarities[coarser][self.encoded.codes[rows, field.columns[0]]]
 
     def _outcomes(self, patterns: Patterns) -> Patterns:
         levels = patterns[:, self.fields]
@@ -52,23 +77,27 @@ class Joint:
         )
 
 
-def fit_joint(encoded: Encoded, seed: int) -> Joint:
+def fit_joint(scorer: Scorer, nested: Sequence[Nested], seed: int) -> Joint:
+    encoded = scorer.encoded
+    implied = {each.coarser for each in nested if each.implied > 0.99}
     share = min(SAMPLED_RECORDS / max(len(encoded.codes), 1), 1)
     rows = np.concatenate([encoded.rows(i)[: int(share * len(file))] for i, file in enumerate(encoded.files)])
     few = {
         f: encoded.codes[rows, field.columns[0]]
         for f, field in enumerate(encoded.fields)
         if field.informative
+        and f not in implied
         and len(field.dictionary.values) <= MOST_VALUES
         and len(field.columns) == 1
         and field.starts_equal
     }
     tied = [pair for pair in itertools.combinations(few, 2) if _depend(few[pair[0]], few[pair[1]])]
     if not (fields := sorted({f for pair in tied for f in pair})):
-        return Joint(encoded, [], None)
+        return Joint(scorer, nested, [], None)
     columns = [encoded.fields[f].columns[0] for f in fields]
     sizes = [encoded.fields[f].counts.shape[1] for f in fields]
-    return Joint(encoded, fields, _core.Classes(encoded.codes, rows, columns, sizes, ROUNDS, seed))
+    rest = [each for each in nested if not {each.finer, each.coarser} <= set(fields)]
+    return Joint(scorer, rest, fields, _core.Classes(encoded.codes, rows, columns, sizes, ROUNDS, seed))
 
 
 def _depend(x: Codes, y: Codes) -> bool:

@@ -10,6 +10,7 @@ from linkgauge.arrays import Floats, Integers, Patterns
 from linkgauge.model.agreement import PSEUDO_PAIRS, Agreement, fit_agreement
 from linkgauge.model.baseline import Baseline, Observed
 from linkgauge.model.chance import RandomPairs
+from linkgauge.model.nesting import Nested
 from linkgauge.model.propensity import Propensity
 from linkgauge.model.scorer import Kept, Scorer, given_presence
 from linkgauge.model.unseen import Sieve, pattern_space
@@ -19,6 +20,7 @@ PROPENSITY_ROUNDS = (1, 3, 5, 7, 11, 15)
 NEGLIGIBLE = 1e-5
 """A pair whose probability is this near to 0 or 1 after the first rounds is left out of the later ones."""
 FEWEST_UNMATCHED = 5.0
+PINNED_DOUBT = 0.05
 BACKGROUND_ERROR = 0.25
 """How far the model may misjudge the number of non-matches in a pattern."""
 
@@ -35,7 +37,7 @@ class Evidence:
     sizes: tuple[int, int]
     exclusive: tuple[bool, bool]
     known_matches: float | None
-    nested: Sequence[tuple[int, int]]
+    nested: Sequence[Nested]
     adapt: bool
     """False for a hand-written model, which is taken at its word."""
     seed: int
@@ -81,19 +83,26 @@ def pattern_ratios(scorer: Scorer, agreement: Agreement, patterns: Patterns) -> 
 def match(
     evidence: Evidence, agreement: Agreement, matches: float, *, learn: bool, report: Callable[[int], None]
 ) -> Matching:
-    """Alternate the pairs' probabilities and the patterns' matches until they settle; with `learn`, the m too."""
+    """Alternate the pairs' probabilities and the patterns' matches; with `learn`, the m too."""
     kept, scorer = evidence.kept, evidence.sieve.scorer
     encoded, start = scorer.encoded, starting_agreement(scorer)
     beliefs = _core.Beliefs(
         kept.a, kept.b, kept.pattern, evidence.offset, len(encoded.codes), evidence.exclusive
     )
     free = [evidence.adapt and field.informative for field in encoded.fields]
-    baseline = Baseline(start.m, free, evidence.nested, matches)
+    implied = {each.coarser for each in evidence.nested}
+    doubt = [
+        x * (PINNED_DOUBT if field.comparison.m and f not in implied else 1)
+        for f, (field, x) in enumerate(zip(encoded.fields, free, strict=True))
+    ]
+    baseline = Baseline(start.m, doubt, [each[:2] for each in evidence.nested if evidence.adapt], matches)
     propensity, factors = Propensity(encoded, evidence.exclusive), None
     pairs = np.bincount(kept.pattern, minlength=len(kept.patterns))
     matches = matches if evidence.known_matches is None else evidence.known_matches
     before: Floats = np.zeros(len(pairs))
     scale: Floats = np.ones(len(pairs))
+    counts: Floats = np.zeros(0)
+    step, moved = 1.0, 0.0
     for turn in range(MOST_ROUNDS):
         if turn == 0 or (learn and turn == 3):
             rng = np.random.default_rng(evidence.seed)
@@ -115,19 +124,23 @@ def match(
 
         expected = matches * gaps * (chances * np.maximum(space.visibility, 0.01))[: space.kept]
         observed = _observe(evidence, pairs, found, squares, expected, scale)
-        baseline.allow([(tie.parent, tie.child) for tie in agreement.ties])
+        baseline.allow([(tie.parent, tie.child) for tie in agreement.ties if doubt[tie.parent] == 1])
         completed = baseline.complete(space, observed)
-        previous, seen = matches, min(float(completed.seen.sum()), evidence.most_matches)
         total = min(max(completed.total, 1e-3), evidence.most_matches)
-        matches = total if evidence.known_matches is None else evidence.known_matches
-        kept_share = min(seen / max(matches, 1e-3), 1)
-        counts = completed.seen + completed.unseen * max(matches - seen, 0) / max(
-            completed.unseen.sum(), 1e-9
-        )
+        target = total if evidence.known_matches is None else evidence.known_matches
+        seen = completed.seen * min(target / max(completed.seen.sum(), 1e-9), 1)
+        unseen = completed.unseen * (target - seen.sum()) / max(completed.unseen.sum(), 1e-9)
+        # Where the data say little the updates overshoot, so each reversal shortens the step.
+        moved, last_moved = seen.sum() - matches * kept_share, moved
+        step *= 0.7 if turn > 3 and moved * last_moved < 0 else 1
+        counts = seen + unseen if step == 1 else counts + step * (seen + unseen - counts)
+        previous, kept_count = matches, matches * kept_share + step * moved
+        matches += step * (target - matches)
+        kept_share = min(kept_count / max(matches, 1e-3), 1)
         if evidence.adapt:
-            scale = completed.background_scale
+            scale = scale ** (1 - step) * completed.background_scale**step
             by_mask = np.bincount(space.mask, counts) + PSEUDO_PAIRS
-            gaps = (by_mask / (np.bincount(space.mask, chances) * counts.sum() + PSEUDO_PAIRS))[
+            gaps = (by_mask / (np.bincount(space.mask, chances) * matches + PSEUDO_PAIRS))[
                 space.mask[: space.kept]
             ]
         if learn:

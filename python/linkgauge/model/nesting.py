@@ -1,6 +1,7 @@
 """Finds fields that imply others, as a street number nearly does its street, or a mesh block its area."""
 
 import itertools
+from typing import NamedTuple
 
 import numpy as np
 
@@ -9,8 +10,15 @@ from linkgauge.tables.encode import Encoded
 SAMPLED_RECORDS = 20_000
 
 
-def nested_fields(encoded: Encoded) -> list[tuple[int, int]]:
-    """A forest of (finer, coarser): records of one file that share the first mostly share the second."""
+class Nested(NamedTuple):
+    finer: int
+    coarser: int
+    implied: float
+    """Of the pairs in one file that share the finer field, the part that share the coarser too."""
+
+
+def nested_fields(encoded: Encoded) -> list[Nested]:
+    """Each coarser field once, with the field that best implies it."""
     file = int(np.argmax([len(each) for each in encoded.files]))
     fields = [f for f, field in enumerate(encoded.fields) if field.informative]
     rules = [(), *((f,) for f in fields), *itertools.combinations(fields, 2)]
@@ -23,10 +31,6 @@ def nested_fields(encoded: Encoded) -> list[tuple[int, int]]:
         finer, coarser = sorted(both, key=lambda f: pairs[f,])
         chance = pairs[coarser,] / max(pairs[()], 1)
         implied = pairs[both] / (pairs[finer,] + 20)
-        if implied > (1 + chance) / 2 and chance < 0.2:
-            found.append((-implied, finer, coarser))
-    ties: list[tuple[int, int]] = []
-    for _, finer, coarser in sorted(found):
-        if all(coarser != child for _, child in ties):
-            ties.append((finer, coarser))
-    return ties
+        if implied > (1 + chance) / 2 and (chance < 0.2 or implied > 0.99):
+            found.append(Nested(finer, coarser, implied))
+    return list({each.coarser: each for each in sorted(found, key=lambda each: each.implied)}.values())

@@ -1,6 +1,5 @@
 """Weights for the kernel, and the pairs that it keeps."""
 
-import dataclasses
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 
@@ -9,9 +8,9 @@ import numpy as np
 from linkgauge import _core
 from linkgauge.arrays import Codes, Floats, Integers, KeptArrays, Mask, Patterns, Rows, WeightArguments
 from linkgauge.limits import KEPT_PAIRS
-from linkgauge.model.chance import RandomPairs, measure_u, rarity
+from linkgauge.model.chance import RandomPairs, chance_of_equality, measure_u, rarity
 from linkgauge.model.parameters import LEAST_CHANCE, Chances, Model
-from linkgauge.tables.encode import Encoded, Field
+from linkgauge.tables.encode import Encoded
 
 
 @dataclass(frozen=True)
@@ -60,13 +59,23 @@ class Scorer:
         ]
         return Scorer(self.encoded, tuple(chances), tuple(rarities))
 
-    def with_m(self, m: Sequence[Floats]) -> "Scorer":
-        """With new m-probabilities in the fields that the user did not pin."""
-        chances = [
-            old if is_pinned(field) else Chances(tuple(new.tolist()), old.u)
-            for field, old, new in zip(self.encoded.fields, self.chances, m, strict=True)
-        ]
-        return dataclasses.replace(self, chances=tuple(chances))
+    def published(self, m: Sequence[Floats]) -> "Scorer":
+        """The weights that users see and passes cut on: this fitted `m`, unless a comparison pins its own."""
+        chances, rarities = [], []
+        for field, start, fitted, added in zip(
+            self.encoded.fields, self.chances, m, self.rarities, strict=True
+        ):
+            own = field.comparison
+            if own.m and own.u:
+                chances.append(Chances(tuple(own.m), tuple(own.u)))
+            else:
+                u = given_presence(own.u) if own.u else np.array(start.u)
+                best = given_presence(own.m) if own.m else fitted if field.informative else u
+                chances.append(Chances(tuple(best.tolist()), tuple(u.tolist())))
+            # A pinned u sets the average weight, and frequencies only spread it.
+            spread = rarity(field, chance_of_equality(field)) if own.u else added
+            rarities.append(spread if own.frequencies else np.zeros_like(spread))
+        return Scorer(self.encoded, tuple(chances), tuple(rarities))
 
     def for_kernel(self) -> WeightArguments:
         return [(levels.tolist(), x) for levels, x in zip(self.level_weights(), self.rarities, strict=True)]
@@ -86,10 +95,6 @@ class Scorer:
         return Kept(*arrays[:4], arrays[4].reshape(-1, len(self.chances)))
 
 
-def is_pinned(field: Field) -> bool:
-    return field.comparison.m is not None or not field.informative
-
-
 def given_presence(chances: Sequence[float]) -> Floats:
     """Chances of the levels, given that both values are present."""
     positive = np.maximum(chances, LEAST_CHANCE)
@@ -99,23 +104,23 @@ def given_presence(chances: Sequence[float]) -> Floats:
 def starting_scorer(encoded: Encoded, sample: RandomPairs, model: Model | None) -> Scorer:
     """The weights that decide which pairs are kept: measured u, and an m that is lenient with errors.
 
-    A fitted model's m is left out, so that applying the model keeps the pairs that fitting it did.
+    A fitted model's m is left out, so that applying the model keeps the pairs that fitting it did. A
+    hand-written model is taken at its word.
     """
     chances, rarities = [], []
     for f, field in enumerate(encoded.fields):
-        m, u = field.comparison.m, field.comparison.u
-        if not (m and u):
-            saved = model.chances(field.label) if model else None
-            u = u or (saved.u if saved else measure_u(field, sample.patterns[:, f], sample.counts).tolist())
-            u = u if saved else given_presence(u).tolist()
-            m = given_presence(m).tolist() if m else _starting_m(np.array(u)) if field.informative else u
-        chances.append(Chances(tuple(m), tuple(u)))
-        rarities.append(rarity(field, u[0]))
-    return Scorer(encoded, tuple(chances), tuple(rarities))
+        saved = model.fitted.get(field.label) if model else None
+        u = np.array(saved.u) if saved else measure_u(field, sample.patterns[:, f], sample.counts)
+        pinned = field.comparison.m
+        m = u if not field.informative else given_presence(pinned) if pinned else _starting_m(u)
+        chances.append(Chances(tuple(m.tolist()), tuple(u.tolist())))
+        rarities.append(rarity(field, u[0] if len(field.columns) == 1 else chance_of_equality(field)))
+    scorer = Scorer(encoded, tuple(chances), tuple(rarities))
+    return scorer.published([np.array(x.m) for x in chances]) if model and not model.fitted else scorer
 
 
-def _starting_m(u: Floats) -> list[float]:
+def _starting_m(u: Floats) -> Floats:
     """About .85 equal, .10 near and .05 different; nearer to certain where chance agreement is common."""
     near = len(u) - 2
     erring = np.array([*[0.1 / max(near, 1)] * near, 0.05 if near else 0.1]) * (1 - u[0])
-    return [1 - erring.sum().item(), *erring.tolist()]
+    return np.append(1 - erring.sum(), erring)

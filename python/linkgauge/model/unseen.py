@@ -27,7 +27,7 @@ class Sieve:
         field_of = self.scorer.encoded.field_of
         return np.array([(patterns[:, list(map(field_of, rule))] == 0).all(axis=1) for rule in self.rules])
 
-    def rarities(self, patterns: Patterns, rows: Rows) -> tuple[Floats, Integers, Mask]:
+    def rarities(self, patterns: Patterns, rows: Rows) -> tuple[Floats, Mask]:
         """Per pattern and record: the rarity of a pair in which the record shows it, and whether it can."""
         fields = self.scorer.encoded.fields
         codes = self.scorer.encoded.codes[rows][:, [field.columns[0] for field in fields]].T

@@ -34,7 +34,7 @@ fn test(name: &str, threshold: f64) -> PyResult<Test> {
 /// Columns, tests, and the dictionary as text and as numbers.
 type FieldArguments<'py> = (Vec<usize>, Vec<(String, f64)>, Text, In<'py, f64>);
 type KeyArguments = (Rule, Vec<(usize, u8)>);
-type KeyArrays<'py> = (Out<'py, u32>, Out<'py, u32>, u64);
+type KeyArrays<'py> = (Out<'py, u32>, Out<'py, u32>);
 /// Per field, the weight of each level and the rarity of each code.
 pub type WeightArguments<'py> = Vec<(Vec<f32>, In<'py, f32>)>;
 /// Per pair `a`, `b`, pattern number and rarity; then the levels of each pattern.
@@ -153,7 +153,7 @@ impl Comparer {
         Ok((compare::unpack(&self.fields, &patterns).into_pyarray(py), counts.into_pyarray(py)))
     }
 
-    /// Per key: the pairs that agree on it without a rival, and how many pairs agree on its exact columns.
+    /// Per key: the pairs that agree on it without a rival.
     fn match_keys<'py>(
         &self,
         py: Python<'py>,
@@ -168,7 +168,7 @@ impl Comparer {
             };
             run(py, None, |_| keys.into_par_iter().with_max_len(1).map(find).collect())
         })?;
-        Ok(found.into_iter().map(|key| (key.a.into_pyarray(py), key.b.into_pyarray(py), key.pairs)).collect())
+        Ok(found.into_iter().map(|(a, b)| (a.into_pyarray(py), b.into_pyarray(py))).collect())
     }
 
     /// The given pairs, whatever their weight.

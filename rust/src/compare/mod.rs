@@ -103,7 +103,7 @@ impl Field {
     }
 
     /// The level of two records, and the code they share, which is `MISSING` if they share none.
-    #[inline]
+    #[inline(always)]
     pub fn compare(&self, a: &[u32], b: &[u32], scratch: &mut Scratch) -> (u8, u32) {
         let own = self.columns[0];
         let mut best = self.compare_codes(a[own], b[own], scratch);
@@ -119,7 +119,7 @@ impl Field {
         best
     }
 
-    #[inline]
+    #[inline(always)]
     fn compare_codes(&self, x: u32, y: u32, scratch: &mut Scratch) -> (u8, u32) {
         match (x, y) {
             (MISSING, MISSING) => (self.different() + 2, MISSING),
