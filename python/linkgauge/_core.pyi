@@ -64,6 +64,16 @@ class Classes:
     ) -> Self: ...
     def log_lifts(self, rows: Rows, pattern: Codes, outcomes: Patterns) -> Floats: ...
 
+def count_key_links(codes: Codes, keys: Sequence[Sequence[int]], split: int | None) -> Rows: ...
+def key_components(codes: Codes, keys: Sequence[Sequence[int]]) -> Rows: ...
+def count_scanned_links(
+    comparer: Comparer,
+    blocking: Blocking,
+    weights: WeightArguments,
+    threshold: float,
+    copies: Rows,
+    progress: Callable[[int], None],
+) -> tuple[Rows, Rows]: ...
 def simulate_ranks(
     chances: tuple[Floats, Floats],
     blocks: tuple[Integers, Integers, Floats],

@@ -7,6 +7,7 @@ mod bindings;
 pub mod blocking;
 pub mod classes;
 pub mod compare;
+pub mod counts;
 pub mod dictionary;
 pub mod hash;
 pub mod keep;

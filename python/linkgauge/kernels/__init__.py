@@ -2,5 +2,6 @@
 
 from linkgauge.kernels.assignment import assign
 from linkgauge.kernels.comparisons import simulate_comparisons, weights
+from linkgauge.kernels.counts import count_links
 
-__all__ = ["assign", "simulate_comparisons", "weights"]
+__all__ = ["assign", "count_links", "simulate_comparisons", "weights"]

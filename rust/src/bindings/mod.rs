@@ -3,6 +3,7 @@
 mod beliefs;
 mod classes;
 mod comparer;
+mod counts;
 mod simulate;
 mod text;
 
@@ -84,6 +85,7 @@ fn _core(module: &Bound<PyModule>) -> PyResult<()> {
     beliefs::register(module)?;
     classes::register(module)?;
     comparer::register(module)?;
+    counts::register(module)?;
     simulate::register(module)?;
     text::register(module)
 }
