@@ -1,16 +1,20 @@
 """The papers' formulas as plain functions of numbers and arrays."""
 
 from linkgauge.estimators.closed_forms import corrected_key_precision, key_precision, marginal_precision
+from linkgauge.estimators.exposure import ExposureFit, TrueLinks, fit_exposure
 from linkgauge.estimators.independence import check_independence
 from linkgauge.estimators.key_ranking import KeyChances, enumerate_keys, rank_keys
 from linkgauge.estimators.pairwise_em import classical_em
 
 __all__ = [
+    "ExposureFit",
     "KeyChances",
+    "TrueLinks",
     "check_independence",
     "classical_em",
     "corrected_key_precision",
     "enumerate_keys",
+    "fit_exposure",
     "key_precision",
     "marginal_precision",
     "rank_keys",
