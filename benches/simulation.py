@@ -8,7 +8,7 @@ from functools import partial
 import numpy as np
 
 from linkgauge.arrays import Integers
-from linkgauge.estimators.simulation import SimulatedField, simulate
+from linkgauge.estimators import SimulatedField, simulate
 from linkgauge.job import using_threads
 from linkgauge.passes import WeightPass
 

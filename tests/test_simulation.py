@@ -9,7 +9,7 @@ import pytest
 import linkgauge as lg
 from linkgauge import kernels
 from linkgauge.errors import LimitError, SpecError
-from linkgauge.estimators.simulation import SimulatedField, simulate
+from linkgauge.estimators import SimulatedField, simulate
 from linkgauge.job import using_threads
 from linkgauge.passes import KeyPass, WeightPass
 

@@ -20,8 +20,8 @@ from linkgauge.levels import (
 from linkgauge.linking import audit, link
 from linkgauge.model.parameters import Model
 from linkgauge.passes import KeyPass, WeightPass
-from linkgauge.planning import plan
-from linkgauge.plans import Plan
+from linkgauge.planning.results import Plan
+from linkgauge.planning.verb import plan
 from linkgauge.quality import Estimate, Quality
 from linkgauge.results import Result, load
 from linkgauge.strategies import compare_strategies

@@ -24,11 +24,11 @@ from linkgauge.tables.read import Source
 
 if TYPE_CHECKING:
     from linkgauge.estimators.independence import Independence
-    from linkgauge.estimators.on_files import ClassicalFit
+    from linkgauge.estimators.job_checks import ClassicalFit
     from linkgauge.estimators.replicates import Simulation
     from linkgauge.fit import Fit
     from linkgauge.key_search import KeySearch
-    from linkgauge.plans import Plan
+    from linkgauge.planning.results import Plan
 
 TABLES = ("passes",)
 LINK_COLUMNS = ["id_a", "id_b", "weight", "probability", "pass_number"]
@@ -93,7 +93,7 @@ class Result:
 
     def independence(self, truth: Source | None = None, *, alpha: float = 0.05) -> "Independence":
         """Which fields' errors go together, in the true pairs or else in the candidates by probability."""
-        from linkgauge.estimators.on_files import independence_of
+        from linkgauge.estimators.job_checks import independence_of
 
         return independence_of(self.fit, truth, alpha)
 
@@ -101,7 +101,7 @@ class Result:
         self, *, block: Sequence[Sequence[str]] | None = None, max_rounds: int = 1000
     ) -> "ClassicalFit":
         """m, u and the number of matches by the pairwise EM, over `block` or the job's own rules."""
-        from linkgauge.estimators.on_files import classical_em_of
+        from linkgauge.estimators.job_checks import classical_em_of
 
         return classical_em_of(self.fit, block, max_rounds)
 
@@ -219,7 +219,7 @@ def load(folder: str | os.PathLike[str]) -> "Result | Plan":
     path = Path(folder)
     saved = read_json(path / "quality.json")
     if "min_weight" in saved:
-        from linkgauge.plans import load_plan
+        from linkgauge.planning.results import load_plan
 
         return load_plan(path, saved)
     try:

@@ -5,10 +5,15 @@ from linkgauge.estimators.exposure import ExposureFit, TrueLinks, fit_exposure
 from linkgauge.estimators.independence import check_independence
 from linkgauge.estimators.key_ranking import KeyChances, enumerate_keys, rank_keys
 from linkgauge.estimators.pairwise_em import classical_em
+from linkgauge.estimators.replicates import Simulation
+from linkgauge.estimators.simulated_fields import SimulatedField
+from linkgauge.estimators.simulation import simulate
 
 __all__ = [
     "ExposureFit",
     "KeyChances",
+    "SimulatedField",
+    "Simulation",
     "TrueLinks",
     "check_independence",
     "classical_em",
@@ -18,4 +23,5 @@ __all__ = [
     "key_precision",
     "marginal_precision",
     "rank_keys",
+    "simulate",
 ]

@@ -9,7 +9,8 @@ import numpy.typing as npt
 from linkgauge import _core, validate
 from linkgauge.arrays import Floats, Integers
 from linkgauge.errors import LimitError, SpecError, nearest
-from linkgauge.estimators.outcomes import (
+from linkgauge.estimators.replicates import Simulation
+from linkgauge.estimators.simulated_fields import (
     Ladder,
     SimulatedField,
     Variable,
@@ -17,7 +18,6 @@ from linkgauge.estimators.outcomes import (
     ladder_of,
     variables_of,
 )
-from linkgauge.estimators.replicates import Simulation
 from linkgauge.limits import SIMULATED_FIELDS, SIMULATED_PAIRS
 from linkgauge.passes import KeyPass, Pass, WeightPass, parse_passes
 

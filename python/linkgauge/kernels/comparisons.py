@@ -9,7 +9,7 @@ import numpy.typing as npt
 from linkgauge import validate
 from linkgauge.arrays import Floats, Integers
 from linkgauge.errors import SpecError
-from linkgauge.estimators.outcomes import SimulatedField
+from linkgauge.estimators.simulated_fields import SimulatedField
 from linkgauge.model.parameters import Chances
 
 Frequencies: TypeAlias = Sequence[npt.ArrayLike | None]

@@ -17,7 +17,7 @@ from linkgauge import validate
 from linkgauge.errors import InputError, OutputError, SpecError
 from linkgauge.estimators.replicates import Simulation
 from linkgauge.passes import Pass, WeightPass, parse_passes
-from linkgauge.plan_spec import PlanCut
+from linkgauge.planning.spec import PlanCut
 from linkgauge.quality import Estimate, Gauge, Quality
 from linkgauge.storage import FORMAT, read_json, write_files
 from linkgauge.strategies import compare_strategies

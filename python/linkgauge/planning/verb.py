@@ -8,13 +8,13 @@ from typing import Unpack
 import numpy as np
 
 from linkgauge.estimators.closed_forms import corrected_key_precision
-from linkgauge.estimators.outcomes import chance_of_rule, ladder_of, variables_of
+from linkgauge.estimators.simulated_fields import chance_of_rule, ladder_of, variables_of
 from linkgauge.estimators.simulation import needs_no_pairs, simulate
 from linkgauge.job import using_threads
 from linkgauge.limits import SIMULATED_PAIRS
 from linkgauge.passes import KeyPass, WeightPass
-from linkgauge.plan_spec import PlanOptions, PlanSpec, Strategy, parse_plan
-from linkgauge.plans import Forecast, Plan, last_weight_pass
+from linkgauge.planning.results import Forecast, Plan, last_weight_pass
+from linkgauge.planning.spec import PlanOptions, PlanSpec, Strategy, parse_plan
 
 NO_CUT_OFF = -1e3
 RIVALS_PER_RECORD = 5
