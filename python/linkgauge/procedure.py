@@ -15,7 +15,7 @@ from linkgauge.model.scorer import Scorer
 from linkgauge.passes import KeyPass, Pass, WeightPass
 from linkgauge.progress import progress_bar
 
-KEYS_AT_ONCE = 32
+KEYS_AT_ONCE = 64
 
 
 @dataclass(frozen=True)
@@ -73,7 +73,7 @@ def run_passes(
         for step in passes:
             if isinstance(step, KeyPass):
                 found = next(keyed)
-                usable = free[found.a] & free[found.b]
+                usable = free.take(found.a) & free.take(found.b)
                 a, b = found.a[usable], found.b[usable]
                 if job.condition:
                     met = job.condition.holds(a, b)

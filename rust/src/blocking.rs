@@ -96,27 +96,17 @@ impl Members {
         self.rows.push(row);
         self.blocks.push(block);
     }
-
-    /// Per block: how many rows it holds, and one of them.
-    fn tallies(&self, count: usize) -> Vec<(u32, u32)> {
-        let mut tallies = vec![(0, 0); count];
-        for (&row, &block) in self.rows.iter().zip(&self.blocks) {
-            tallies[block as usize] = (tallies[block as usize].0 + 1, row);
-        }
-        tallies
-    }
 }
 
 /// The rows of a pool that one rule puts in blocks.
-pub struct Membership {
+struct Membership {
     a: Members,
     b: Option<Members>,
     count: usize,
 }
 
 impl Membership {
-    /// With `singles`, a block that has several rows of the smaller file gets none of the larger.
-    pub fn new(records: Records, pool: Pool, rule: &[usize], singles: bool) -> Self {
+    fn new(records: Records, pool: Pool, rule: &[usize]) -> Self {
         // The smaller file names the blocks, so that the table stays in cache when sizes are unequal.
         let (small, large, flipped) = match pool.b {
             Some(b) if b.len() < pool.a.len() => (b, Some(pool.a), true),
@@ -131,10 +121,6 @@ impl Membership {
         for_each_key(records, small, rule, |_| true, name);
         let count = blocks.len();
         let Some(large) = large else { return Self { a: named, b: None, count } };
-        if singles {
-            let tallies = named.tallies(count);
-            blocks = blocks.into_iter().filter(|&(_, block)| tallies[block as usize].0 == 1).collect();
-        }
 
         // A bit per hash turns away most rows that have no block.
         let mut held = vec![0_u64; (blocks.len() / 4).next_power_of_two()];
@@ -146,13 +132,6 @@ impl Membership {
         for_each_key(records, large, rule, |key| held[place(key).0] & place(key).1 != 0, find);
         let (a, b) = if flipped { (found, named) } else { (named, found) };
         Self { a, b: Some(b), count }
-    }
-
-    /// The two rows of each block that holds just one of each file.
-    pub fn lone_pairs(&self) -> impl Iterator<Item = (u32, u32)> + use<> {
-        let b = self.b.as_ref().map(|b| b.tallies(self.count)).unwrap_or_default();
-        let tallies = self.a.tallies(self.count).into_iter().zip(b);
-        tallies.filter(|(a, b)| a.0 == 1 && b.0 == 1).map(|(a, b)| (a.1, b.1))
     }
 }
 
@@ -188,7 +167,7 @@ impl Tile<'_> {
 
 impl Blocks {
     pub fn new(records: Records, pool: Pool, rule: &[usize]) -> Self {
-        let Membership { a, b, count } = Membership::new(records, pool, rule, false);
+        let Membership { a, b, count } = Membership::new(records, pool, rule);
         let group = |members: Members| Groups::new(&members.rows, &members.blocks, count);
         Self { a: group(a), b: b.map(group) }
     }

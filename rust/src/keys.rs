@@ -1,9 +1,13 @@
 //! Deterministic linking: the pairs that agree on a key and have no rival on either file.
 
+use foldhash::{HashMap, HashMapExt};
+use multiversion::multiversion;
+use rayon::prelude::*;
+
 use crate::{
-    blocking::{self, Blocks, Membership, Rule, Tile},
-    compare::Field,
-    records::{Pool, Records},
+    blocking::{self, Groups, Rule},
+    compare::{Field, Scratch},
+    records::{MISSING, Records},
 };
 
 pub struct Key {
@@ -13,49 +17,249 @@ pub struct Key {
     pub tolerant: Vec<(usize, u8)>,
 }
 
-/// The pairs that agree on the key, where neither record agrees with any other of the other file.
+impl Key {
+    fn tolerant_columns(&self, fields: &[Field]) -> Rule {
+        self.tolerant.iter().flat_map(|&(field, _)| fields[field].columns.clone()).collect()
+    }
+}
+
+/// Per key: the pairs that agree on it, where neither record agrees with any other of the other file.
 pub fn unique_matches(
     records: Records,
     fields: &[Field],
     a: &[u32],
     b: &[u32],
+    keys: &[Key],
+) -> Vec<(Vec<u32>, Vec<u32>)> {
+    // The smaller file names the blocks, so that their table stays in cache when sizes are unequal.
+    if b.len() < a.len() {
+        return unique_matches(records, fields, b, a, keys).into_iter().map(|(b, a)| (a, b)).collect();
+    }
+    let used: Rule =
+        keys.iter().flat_map(|key| [key.exact.clone(), key.tolerant_columns(fields)]).flatten().collect();
+    let (a, b) = (Columns::new(records, a, &used), Columns::new(records, b, &used));
+    keys.par_iter().with_max_len(1).map(|key| match_key(records, fields, &a, &b, key)).collect()
+}
+
+fn match_key(
+    records: Records,
+    fields: &[Field],
+    a: &Columns,
+    b: &Columns,
     key: &Key,
 ) -> (Vec<u32>, Vec<u32>) {
-    let pool = Pool { a, b: Some(b) };
-    let equal = |&(a, b): &(u32, u32)| blocking::covers(&key.exact, records.row(a), records.row(b));
-    if key.tolerant.is_empty() {
-        return Membership::new(records, pool, &key.exact, true).lone_pairs().filter(equal).unzip();
+    let mut blocks = HashMap::<u64, u32>::with_capacity(a.rows.len().min(1 << 16));
+    let mut hashes = Vec::new();
+    let in_a = a.grouped(&key.exact, None, |hash| {
+        Some(*blocks.entry(hash).or_insert_with(|| {
+            hashes.push(hash);
+            hashes.len() as u32 - 1
+        }))
+    });
+    let tolerant = key.tolerant_columns(fields);
+    let mut candidates = candidates(a, &tolerant, &in_a);
+    // A record without a value agrees with none, and would search its whole block in vain.
+    for &(field, _) in &key.tolerant {
+        let columns = &fields[field].columns;
+        candidates.retain(|&(_, x)| columns.iter().any(|&column| a.codes[column][x as usize] != MISSING));
     }
-    let mut scratches: Vec<_> = key.tolerant.iter().map(|&(field, _)| fields[field].scratch()).collect();
-    let mut agree = |a: u32, b: u32| {
-        let (a, b) = (records.row(a), records.row(b));
-        let mut tests = key.tolerant.iter().zip(&mut scratches);
-        tests.all(|(&(field, loosest), scratch)| fields[field].compare(a, b, scratch).0 <= loosest)
-    };
-    let complete =
-        |&&row: &&u32| key.tolerant.iter().all(|&(field, _)| fields[field].is_present(records.row(row)));
-    let columns: Rule = key.tolerant.iter().flat_map(|&(field, _)| fields[field].columns.clone()).collect();
-    let hash =
-        |row| columns.iter().fold(0, |key, &column| blocking::extend_key(key, records.row(row)[column]));
-    let (mut values, mut found) = (Vec::new(), Vec::new());
-    for Tile { a: rows_a, b: rows_b, .. } in Blocks::new(records, pool, &key.exact).iter() {
-        values.clear();
-        values.extend(rows_a.iter().filter(complete).map(|&a| (hash(a), a)));
-        values.sort_unstable();
-        // Rows with the same values are each other's rivals, so only the others need a search.
-        for &(_, a) in values.chunk_by(|x, y| x.0 == y.0).filter(|same| same.len() == 1).flatten() {
-            if let Some(b) = only(rows_b, |b| agree(a, b))
-                && only(rows_a, |rival| agree(rival, b)).is_some()
+    if candidates.is_empty() {
+        return Default::default();
+    }
+    let sieve = Sieve::new(candidates.iter().map(|&(block, _)| hashes[block as usize]));
+    let in_b = b.grouped(&key.exact, Some(&sieve), |hash| blocks.get(&hash).copied());
+
+    let mut tolerance = Tolerance::new(fields, key, &tolerant, records.width);
+    let mut found = Vec::new();
+    for candidates in candidates.chunk_by(|x, y| x.0 == y.0) {
+        let block = candidates[0].0 as usize;
+        if block >= in_b.count() {
+            break;
+        }
+        let mut link = |x: u32, y: u32| found.push((a.rows[x as usize], b.rows[y as usize]));
+        let (block_a, block_b) = (in_a.get(block), in_b.get(block));
+        if tolerant.is_empty() {
+            if let &[y] = block_b {
+                link(block_a[0], y);
+            }
+            continue;
+        }
+        for &(_, x) in candidates {
+            if let Some(y) = tolerance.only_partner(a, x, b, block_b)
+                && (block_a.len() == 1 || tolerance.only_partner(b, y, a, block_a).is_some())
             {
-                found.push((a, b));
+                link(x, y);
             }
         }
     }
-    found.into_iter().filter(equal).unzip()
+    found.into_iter().filter(|&(a, b)| blocking::covers(&key.exact, records.row(a), records.row(b))).unzip()
 }
 
-/// The one row that passes. Stopping at the second keeps large blocks cheap.
-fn only(rows: &[u32], mut passes: impl FnMut(u32) -> bool) -> Option<u32> {
-    let mut passing = rows.iter().copied().filter(|&row| passes(row));
-    passing.next().filter(|_| passing.next().is_none())
+/// The block and place of each record whose values no other shares. The rest are each other's rivals.
+fn candidates(file: &Columns, tolerant: &[usize], blocks: &Groups) -> Vec<(u32, u32)> {
+    let codes = |place: u32| tolerant.iter().map(move |&column| file.codes[column][place as usize]);
+    let (mut values, mut found) = (Vec::new(), Vec::new());
+    for block in 0..blocks.count() as u32 {
+        match blocks.get(block as usize) {
+            &[place] => found.push((block, place)),
+            _ if tolerant.is_empty() => {}
+            places => {
+                values.clear();
+                values
+                    .extend(places.iter().map(|&place| (codes(place).fold(0, blocking::extend_key), place)));
+                values.sort_unstable_by_key(|&(hash, _)| hash);
+                let alone = values.chunk_by(|x, y| x.0 == y.0).filter(|same| same.len() == 1);
+                found.extend(alone.map(|same| (block, same[0].1)));
+            }
+        }
+    }
+    found
+}
+
+/// The parts of a key that need not be equal.
+struct Tolerance<'a> {
+    tests: Vec<(&'a Field, u8, Scratch)>,
+    columns: &'a [usize],
+    pair: [Vec<u32>; 2],
+    /// With one column, whether two low codes agree, once they have been compared.
+    known: Vec<[Option<bool>; LOW_CODES]>,
+}
+
+const LOW_CODES: usize = 256;
+
+impl<'a> Tolerance<'a> {
+    fn new(fields: &'a [Field], key: &Key, columns: &'a [usize], width: usize) -> Self {
+        let test = |&(field, loosest): &(usize, u8)| (&fields[field], loosest, fields[field].scratch());
+        Self {
+            tests: key.tolerant.iter().map(test).collect(),
+            columns,
+            pair: [vec![MISSING; width], vec![MISSING; width]],
+            known: vec![[None; LOW_CODES]; if columns.len() == 1 { LOW_CODES } else { 0 }],
+        }
+    }
+
+    /// The one record of a block that agrees. Stopping at the second keeps large blocks cheap.
+    fn only_partner(&mut self, own: &Columns, x: u32, other: &Columns, block: &[u32]) -> Option<u32> {
+        let Self { tests, columns, pair: [first, second], known } = self;
+        let mut known = known.get_mut(own.codes[columns[0]][x as usize] as usize);
+        let codes = &other.codes[columns[0]][..];
+        let mut compare = |y: u32| {
+            for &column in *columns {
+                (first[column], second[column]) =
+                    (own.codes[column][x as usize], other.codes[column][y as usize]);
+            }
+            tests
+                .iter_mut()
+                .all(|(field, loosest, scratch)| field.compare(first, second, scratch).0 <= *loosest)
+        };
+        let (mut partners, mut partner) = (0, 0);
+        // Counting in runs, with no branch on the outcome, lets the cache misses overlap.
+        for run in block.chunks(16) {
+            for &y in run {
+                let agrees = match known.as_mut().and_then(|known| known.get_mut(codes[y as usize] as usize))
+                {
+                    Some(agrees) => *agrees.get_or_insert_with(|| compare(y)),
+                    None => compare(y),
+                };
+                partners += u32::from(agrees);
+                partner |= y * u32::from(agrees);
+            }
+            if partners > 1 {
+                break;
+            }
+        }
+        (partners == 1).then_some(partner)
+    }
+}
+
+/// One file's codes by column, so that many rows are hashed at once. Columns in no key are empty.
+struct Columns<'a> {
+    rows: &'a [u32],
+    codes: Vec<Vec<u32>>,
+}
+
+impl<'a> Columns<'a> {
+    fn new(records: Records, rows: &'a [u32], used: &[usize]) -> Self {
+        let copy = |column| {
+            let rows = if used.contains(&column) { rows } else { &[] };
+            rows.iter().map(|&row| records.row(row)[column]).collect()
+        };
+        Self { rows, codes: (0..records.width).into_par_iter().map(copy).collect() }
+    }
+
+    /// The places in `rows` that have all of a rule's values and pass the sieve, by the block of their hash.
+    fn grouped(
+        &self,
+        rule: &[usize],
+        sieve: Option<&Sieve>,
+        mut block_of: impl FnMut(u64) -> Option<u32>,
+    ) -> Groups {
+        let (mut members, mut blocks) = (Vec::new(), Vec::new());
+        let mut passing = [(0, 0); BATCH];
+        for start in (0..self.rows.len()).step_by(BATCH) {
+            let count = hash_batch(self, rule, start, sieve, &mut passing);
+            for &(place, hash) in &passing[..count] {
+                if let Some(block) = block_of(hash) {
+                    members.push(place);
+                    blocks.push(block);
+                }
+            }
+        }
+        Groups::new(&members, &blocks, blocks.iter().max().map_or(0, |&last| last as usize + 1))
+    }
+}
+
+const BATCH: usize = 512;
+
+/// Lists the place and hash of each complete row that passes the sieve, and returns their number.
+#[multiversion(targets("x86_64+avx2+bmi2"))]
+fn hash_batch(
+    file: &Columns,
+    rule: &[usize],
+    start: usize,
+    sieve: Option<&Sieve>,
+    passing: &mut [(u32, u64); BATCH],
+) -> usize {
+    let size = BATCH.min(file.rows.len() - start);
+    // The hash has two halves, as vector units multiply 32 bits.
+    let (mut high, mut low, mut passes) = ([0_u32; BATCH], [0_u32; BATCH], [1_u32; BATCH]);
+    for &column in rule {
+        for (at, &code) in file.codes[column][start..][..size].iter().enumerate() {
+            high[at] = high[at].wrapping_add(code).wrapping_mul(0x9e37_79b1);
+            low[at] = low[at].wrapping_add(code).wrapping_mul(0x85eb_ca6b);
+            passes[at] &= u32::from(code != MISSING);
+        }
+    }
+    let (mut places, mut count) = ([0_u16; BATCH], 0);
+    for at in 0..size {
+        places[count % BATCH] = at as u16;
+        count += (passes[at] & sieve.map_or(1, |sieve| sieve.bit(high[at]))) as usize;
+    }
+    for (passing, at) in passing.iter_mut().zip(places[..count].iter().map(|&at| usize::from(at))) {
+        *passing = ((start + at) as u32, u64::from(high[at]) << 32 | u64::from(low[at]));
+    }
+    count
+}
+
+/// A bit per hash, which turns away most rows whose block has no candidate.
+struct Sieve {
+    words: Vec<u32>,
+    shift: u32,
+}
+
+impl Sieve {
+    fn new(hashes: impl ExactSizeIterator<Item = u64>) -> Self {
+        let mut words = vec![0; (hashes.len() / 2).next_power_of_two().min(1 << 27)];
+        let shift = 27 - words.len().ilog2();
+        for place in hashes.map(|hash| hash >> 32 >> shift) {
+            words[place as usize / 32] |= 1 << (place % 32);
+        }
+        Self { words, shift }
+    }
+
+    #[inline(always)]
+    fn bit(&self, high: u32) -> u32 {
+        let place = high >> self.shift;
+        self.words[place as usize / 32] >> (place % 32) & 1
+    }
 }

@@ -162,11 +162,9 @@ impl Comparer {
         b: In<u32>,
     ) -> PyResult<Vec<KeyArrays<'py>>> {
         let (a, b) = (a.as_slice()?, b.as_slice()?);
-        let found: Vec<_> = with_records(self.codes.bind(py), |records| {
-            let find = |(exact, tolerant)| {
-                keys::unique_matches(records, &self.fields, a, b, &Key { exact, tolerant })
-            };
-            run(py, None, |_| keys.into_par_iter().with_max_len(1).map(find).collect())
+        let keys: Vec<_> = keys.into_iter().map(|(exact, tolerant)| Key { exact, tolerant }).collect();
+        let found = with_records(self.codes.bind(py), |records| {
+            run(py, None, |_| keys::unique_matches(records, &self.fields, a, b, &keys))
         })?;
         Ok(found.into_iter().map(|(a, b)| (a.into_pyarray(py), b.into_pyarray(py))).collect())
     }

@@ -90,10 +90,6 @@ impl Field {
         self.tests.len() as u8
     }
 
-    pub fn is_present(&self, record: &[u32]) -> bool {
-        self.columns.iter().any(|&column| record[column] != MISSING)
-    }
-
     pub fn starts_with_equal(&self) -> bool {
         matches!(self.tests.first(), Some(Test::Equal))
     }
