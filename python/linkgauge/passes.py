@@ -87,6 +87,8 @@ def parse_passes(name: str, given: Any) -> tuple[Pass, ...]:
     for number, each in enumerate(validate.items(name, given), 1):
         if not isinstance(each, KeyPass | WeightPass):
             options = validate.table(f"Pass {number}", each)
+            either = [x.name for kind in (KeyPass, WeightPass) for x in dataclasses.fields(kind)]
+            validate.known_options(f"Pass {number}", options, either)
             kind = KeyPass if "key" in options else WeightPass
             validate.known_options(f"Pass {number}", options, [x.name for x in dataclasses.fields(kind)])
             each = kind(**options)
