@@ -8,13 +8,13 @@ p + c e, where c allows for dependent parts, and each record's surplus is shared
 import math
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, field
-from typing import Any
 
 import numpy as np
 import polars as pl
-from numpy.typing import ArrayLike, NDArray
+from numpy.typing import ArrayLike
 
-from linkgauge.arrays import Floats
+from linkgauge import validate
+from linkgauge.arrays import Floats, Integers, Mask
 from linkgauge.errors import SpecError
 from linkgauge.quality import Estimate
 
@@ -68,7 +68,7 @@ def fit_exposure(
     """Estimate true links from whole numbers, one per record.
 
     `links` counts the other records that agree on both parts. `first` and `second` count those that agree
-    on that part, whatever the other; put first the part whose frequencies vary most, such as the surname.
+    on that part, whatever the other; the one whose frequencies vary more, such as a surname, becomes part 1.
     `others` is the number of other records, and `components` labels the connected components of the links.
     """
     columns = {"links": links, "first": first, "second": second, "components": components}
@@ -93,14 +93,14 @@ def _records(columns: Mapping[str, ArrayLike], others: int) -> pl.DataFrame:
             raise SpecError(f"{name} must hold a whole number for each of one or more records.")
         if len(array) != len(arrays["links"]):
             raise SpecError(f"{name} has {len(array)} values and links {len(arrays['links'])}. Match them.")
-    if not isinstance(others, int | np.integer):
-        raise SpecError(f"others must be the whole number of other records, not {others!r}.")
     given = {name: array.astype(np.int64, copy=False) for name, array in arrays.items()}
     links = given["links"]
     first_only, second_only = given["first"] - links, given["second"] - links
-    neither = int(others) - given["first"] - second_only
+    neither = validate.whole("others", others) - given["first"] - second_only
     if min(part.min() for part in (links, first_only, second_only, neither)) < 0:
         raise SpecError("The counts need 0 <= links <= first, second and first + second - links <= others.")
+    if _spread(second_only) > _spread(first_only):
+        first_only, second_only = second_only, first_only
     return pl.DataFrame(
         {
             "links": links,
@@ -116,7 +116,13 @@ def _records(columns: Mapping[str, ArrayLike], others: int) -> pl.DataFrame:
     )
 
 
-def _obstacle(records: pl.DataFrame, component_sizes: NDArray[Any]) -> str | None:
+def _spread(counts: Integers) -> float:
+    """Of a part's frequencies, by quantiles so that a heap on one value does not count."""
+    low, high = np.quantile(counts, [0.25, 0.9])
+    return float((high + 1) / (low + 1))
+
+
+def _obstacle(records: pl.DataFrame, component_sizes: Integers) -> str | None:
     if not component_sizes.size:
         return None
     if not records["neither"].min():
@@ -140,7 +146,7 @@ def _rows(records: pl.DataFrame) -> pl.DataFrame:
 class _Noise:
     """Linked records' counts are dependent, so influence values are summed within components."""
 
-    def __init__(self, component: NDArray[Any]) -> None:
+    def __init__(self, component: Integers) -> None:
         self.component = component
 
     def variance(self, influence: Floats) -> float:
@@ -152,7 +158,7 @@ class _Noise:
 class _ClassFit:
     """The fit to one class of records. Arrays have a value for every row, 0 outside the class."""
 
-    def __init__(self, rows: pl.DataFrame, member: NDArray[np.bool_], noise: _Noise) -> None:
+    def __init__(self, rows: pl.DataFrame, member: Mask, noise: _Noise) -> None:
         self.size, self.links, self.chance, self.squares = (
             rows[name].to_numpy() * member.astype(float) for name in ("size", "links", "chance", "squares")
         )
@@ -230,7 +236,7 @@ class _Model:
         self.classes = [_ClassFit(rows, member, self.noise) for member in (~heaped, heaped) if member.any()]
         self.obstacle = _obstacle(records, sizes)
         if not self.obstacle and any(fit.checkable and not fit.separable for fit in self.classes):
-            self.obstacle = "all values of the first part are equally common"
+            self.obstacle = "all values are equally common"
 
     def summarise(self, strata: list[int]) -> TrueLinks:
         inside = np.isin(self.strata, strata).astype(float)
@@ -261,7 +267,7 @@ class _Model:
             obstacle = "they are too few, or too like chance links"
         if obstacle:
             low, high = 0.0, links
-            warnings = [f"The counts do not identify the true links: {obstacle}. Try another rule."]
+            warnings.insert(0, f"The counts do not identify the true links: {obstacle}. Try another rule.")
         return TrueLinks(
             p_bar=Estimate(true / records, low / records, high / records),
             precision=Estimate(true / links, low / links, high / links) if links else Estimate(),

@@ -17,6 +17,7 @@ from linkgauge.linking import link
 from linkgauge.passes import KeyPass
 from linkgauge.procedure import key_matches, pass_scorer
 from linkgauge.reproduce import precision_figures as figures
+from linkgauge.reproduce.markdown import markdown_table
 from linkgauge.results import Result
 
 ROWS_A, B_PER_A = 50_000, 8
@@ -121,7 +122,7 @@ def _run_table(runs: pl.DataFrame) -> str:
         for row in runs.iter_rows(named=True)
     ]
     heads = ["Run, cut-off", "Actual", "Simulated", "Model's precision"]
-    return "Precision / link rate / recall, in per cent:\n\n" + _markdown(heads, rows)
+    return "Precision / link rate / recall, in per cent:\n\n" + markdown_table(heads, rows)
 
 
 def _crossing_table(runs: pl.DataFrame, keys: pl.DataFrame) -> str:
@@ -136,14 +137,8 @@ def _crossing_table(runs: pl.DataFrame, keys: pl.DataFrame) -> str:
         crossing = [float(np.interp(0, gap, known[x])) if gap[-1] >= 0 else None for x in columns]
         rows.append([name, *map(_percent, crossing)])
     heads = ["Strategy", "Actual", "Paper's estimator", "Model's precision"]
-    return "Precision where the actual precision and link rate cross:\n\n" + _markdown(heads, rows)
+    return "Precision where the actual precision and link rate cross:\n\n" + markdown_table(heads, rows)
 
 
 def _percent(share: float | None) -> str:
     return "none" if share is None else f"{100 * share:.1f}"
-
-
-def _markdown(heads: list[str], rows: list[list[str]]) -> str:
-    widths = [max(map(len, column)) for column in zip(heads, *rows, strict=True)]
-    lines = [heads, ["-" * width for width in widths], *rows]
-    return "\n".join(f"| {' | '.join(map(str.ljust, line, widths))} |" for line in lines)
