@@ -10,6 +10,7 @@ from linkgauge.results import Result
 # For each name in `spec.CHECKS`: what it adds to quality.json under that name.
 RUNNERS: dict[str, Callable[[Result], dict[str, Any]]] = {
     "simulation": lambda result: result.simulate().to_json(),
+    "link_counts": lambda result: result.link_counts().to_json(),
     "closed_forms": lambda result: totals(result.passes),
     "independence": lambda result: result.independence().to_json(),
     "classical_em": lambda result: result.classical_em().to_json(),
