@@ -3,6 +3,8 @@
 from linkgauge import datasets, estimators, kernels
 from linkgauge._core import __version__
 from linkgauge.comparisons import Date, Exact, Levels, Name, Number, Text
+from linkgauge.counting.estimate import link_counts
+from linkgauge.counting.figures import LinkCounts
 from linkgauge.errors import InputError, LimitError, LinkgaugeError, OutputError, SpecError
 from linkgauge.key_search import KeySearch, search_keys
 from linkgauge.levels import (
@@ -17,7 +19,7 @@ from linkgauge.levels import (
     Within,
     WithinShare,
 )
-from linkgauge.linking import audit, link
+from linkgauge.linking import audit, dedupe, link
 from linkgauge.model.parameters import Model
 from linkgauge.passes import KeyPass, WeightPass
 from linkgauge.planning.results import Plan
@@ -44,6 +46,7 @@ __all__ = [
     "Levels",
     "Levenshtein",
     "LimitError",
+    "LinkCounts",
     "LinkgaugeError",
     "Model",
     "Name",
@@ -61,9 +64,11 @@ __all__ = [
     "audit",
     "compare_strategies",
     "datasets",
+    "dedupe",
     "estimators",
     "kernels",
     "link",
+    "link_counts",
     "load",
     "phonetic",
     "plan",

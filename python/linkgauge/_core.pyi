@@ -22,6 +22,16 @@ def order_ids(ids: pl.DataFrame, seed: int) -> tuple[Rows, tuple[int, int] | Non
 def phonetic_codes(names: pl.DataFrame, method: str) -> list[str]: ...
 def assign_greedy(a: Rows, b: Rows, weights: Floats, exclusive: tuple[bool, bool], seed: int) -> Rows: ...
 def assign_optimal(a: Rows, b: Rows, gains: Floats) -> Rows: ...
+def components(rows: int, a: Rows, b: Rows) -> Codes: ...
+def cluster(
+    comparer: Comparer,
+    weights: WeightArguments,
+    pairs: tuple[Rows, Rows, Floats, Floats],
+    log_prior: float,
+    sizes: Sequence[float],
+    forbidden: Sequence[tuple[int, int]],
+    limit: int,
+) -> tuple[Rows, Rows, Floats]: ...
 
 @final
 class Blocking:

@@ -15,6 +15,7 @@ from linkgauge.tables.read import home_expanded
 # Each verb, what it does, and the options that its spec must have.
 VERBS = {
     "link": ("link two files, and estimate the precision and recall", ["a", "b"]),
+    "dedupe": ("find the duplicates in one file, and estimate the precision and recall", ["records"]),
     "audit": ("estimate the precision and recall of links that were made elsewhere", ["a", "links"]),
     "plan": ("estimate what a linkage would achieve, before the files exist", ["rows_a", "rows_b"]),
 }
@@ -46,7 +47,10 @@ def build_parser() -> Parser:
     reproduce.add_argument(
         "--out", type=Path, required=True, metavar="DIR", help="the folder for the results"
     )
-    reproduce.add_argument("--rows", type=int, help="records in file A (default: as in the paper)")
+    reproduce.add_argument("--rows", type=int, help="records in file A, or people (default: as in the paper)")
+    reproduce.add_argument("--replicates", type=int, help="duplicates: censuses to draw (default: 100)")
+    reproduce.add_argument("--surnames", metavar="FILE", help="duplicates: a table of name and count")
+    reproduce.add_argument("--ages", metavar="FILE", help="duplicates: a table of age and count")
     reproduce.add_argument(
         "--seed", type=int, default=1, help="of the generated files (default: %(default)s)"
     )
@@ -70,6 +74,8 @@ def read_spec(path: Path) -> dict[str, Any]:
 
 def run_verb(arguments: argparse.Namespace) -> None:
     options = read_spec(arguments.spec)
+    if arguments.verb == "audit" and "records" in options and "a" not in options:
+        options["a"] = options.pop("records")
     if absent := [name for name in VERBS[arguments.verb][1] if name not in options]:
         raise SpecError(
             f"A spec for {arguments.verb} must give {' and '.join(absent)}; {arguments.spec} does not."
@@ -88,7 +94,9 @@ def run_demo(arguments: argparse.Namespace) -> None:
 
 
 def run_reproduce(arguments: argparse.Namespace) -> None:
-    print(reproduce_paper(arguments.paper, arguments.out, rows=arguments.rows, seed=arguments.seed))
+    given = {name: getattr(arguments, name) for name in ("rows", "seed", "replicates", "surnames", "ages")}
+    options = {name: value for name, value in given.items() if value is not None}
+    print(reproduce_paper(arguments.paper, arguments.out, **options))
     print(f"Tables and figures are in {arguments.out}")
 
 

@@ -5,7 +5,7 @@ from typing import TYPE_CHECKING
 
 import polars as pl
 
-from linkgauge.tables.pairs import read_pairs
+from linkgauge.tables.pairs import read_pairs, undirected
 from linkgauge.tables.read import Source
 
 if TYPE_CHECKING:
@@ -33,7 +33,11 @@ def evaluate(result: "Result", truth: Source) -> Evaluation:
     by_unit = "group" in true and len(result.ids) == 2 and result.settings.get("cardinality", "1:1") == "1:1"
     true = true.select("a", "b", match="group" if by_unit else pl.int_range(pl.len()))
     matches = true["match"].n_unique()
-    ranked = result.pairs.filter("assigned").join(true, on=["a", "b"], how="left", maintain_order="left")
+    ranked = (
+        (result.pairs if len(result.ids) == 2 else undirected(result.pairs))
+        .filter("assigned")
+        .join(true, on=["a", "b"], how="left", maintain_order="left")
+    )
     is_right = pl.col("match").is_not_null()
     running = ranked.select(
         right=is_right.cum_sum(), found=(is_right & pl.col("match").is_first_distinct()).cum_sum()

@@ -74,3 +74,17 @@ class Fit:
         records = np.empty(len(encoded.files[file]), np.uint32)
         records[encoded.files[file].order] = encoded.rows(file)
         return records[input_rows.to_numpy()]
+
+
+def doubts_about(job: Job, kept: Kept) -> list[str]:
+    """The reason, if there is one, why no estimate of this job can be trusted."""
+    unknown = "so the quality of the links is unknown."
+    if empty := [file.name for file in job.encoded.files if not len(file)]:
+        return [f"{empty[0]} has no records."]
+    if not len(kept):
+        return ["No pair is both in a block and alike enough to be a match."]
+    if job.spec.model is None and min(map(len, job.encoded.files)) < 20:
+        return [f"There are too few records to fit a model, {unknown}"]
+    if job.spec.model is None and sum(field.informative for field in job.encoded.fields) < 3:
+        return [f"Fewer than three fields cannot support a model, {unknown}"]
+    return []

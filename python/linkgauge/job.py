@@ -24,6 +24,8 @@ from linkgauge.tables.read import Source
 
 KEEP_MARGIN = 8.0
 """A pair is kept unless its weight is this far below what would single out one record of the larger file."""
+FEW_RECORDS, WIDE_MARGIN = 2000, 12.0
+"""A small job can afford to keep more, and needs to: its few matches say little about the unseen ones."""
 
 
 @dataclass(frozen=True)
@@ -52,7 +54,9 @@ def open_job(sources: Sequence[Source], spec: Spec) -> Job:
     encoded = encode(sources, spec)
     condition = None if spec.where is None else Condition(spec.where, encoded, spec)
     sample = random_pairs(encoded, np.random.default_rng(spec.seed))
-    threshold = math.log(max(*map(len, encoded.files), 1)) - KEEP_MARGIN
+    threshold = math.log(max(*map(len, encoded.files), 1)) - (
+        KEEP_MARGIN if len(encoded.codes) > FEW_RECORDS else WIDE_MARGIN
+    )
     scorer = starting_scorer(encoded, sample, spec.model)
     rules = spec.block or choose_rules(scorer, sample, threshold, np.random.default_rng(spec.seed))
     return Job(

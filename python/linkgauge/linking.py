@@ -1,4 +1,4 @@
-"""The verbs `link` and `audit`. They differ only in who chooses the links."""
+"""The verbs `link`, `dedupe` and `audit`."""
 
 import dataclasses
 from collections.abc import Mapping, Sequence
@@ -13,10 +13,11 @@ from linkgauge.errors import SpecError
 from linkgauge.estimators.ledger import Ledger
 from linkgauge.fit import Fit
 from linkgauge.job import open_job, using_threads
+from linkgauge.one_file import fit_one_file
 from linkgauge.passes import Pass, parse_passes
 from linkgauge.procedure import run_passes
 from linkgauge.results import Result
-from linkgauge.spec import Cut, LinkOptions, parse_spec, plain
+from linkgauge.spec import Cut, LinkOptions, Options, parse_spec, plain
 from linkgauge.tables.pairs import read_pairs
 from linkgauge.tables.read import Source
 from linkgauge.two_files import fit_two_files
@@ -61,34 +62,46 @@ def _by_passes(fit: Fit) -> Result:
     return _result(fit, pairs, Cut(0.0), passes=ledger.table(pairs))
 
 
-def audit(a: Source, b: Source, *, links: Source, **options: Unpack[LinkOptions]) -> Result:
+def dedupe(records: Source, **options: Unpack[Options]) -> Result:
+    """Find the records of one file that are the same unit, and estimate how good the clusters are.
+
+    The keywords are those of `link`, less the ones that need two files. `result.clusters` has a cluster for
+    every record. The links are all pairs inside clusters, and precision and recall count those pairs.
+    """
+    spec = parse_spec("dedupe", ["records"], options)
+    with using_threads(spec.threads):
+        fit, clustered = fit_one_file(open_job([records], spec))
+        return _result(fit, fit.table(fit.candidates, fit.probability, np.arange(clustered)), Cut(0.5))
+
+
+def audit(a: Source, b: Source | None = None, *, links: Source, **options: Unpack[LinkOptions]) -> Result:
     """Estimate the quality of links that were made elsewhere. They are judged as given, one-to-one or not.
 
-    `links` is a table of pairs (`id_a`, `id_b`) or of clusters (`id`, `cluster`). The other keywords are
-    those of `link`. `compare` should hold every field that the other tool used, and may hold more.
+    `links` is a table of pairs (`id_a`, `id_b`) or of clusters (`id`, `cluster`). Without `b`, they lie
+    within `a`. The other keywords are those of `link`, or of `dedupe`. `compare` should hold every field
+    that the other tool used, and may hold more.
     """
-    spec = parse_spec("audit", ["a", "b"], options)
+    sources = {"records": a} if b is None else {"a": a, "b": b}
+    spec = parse_spec("audit", list(sources), options)
     if spec.passes:
         raise SpecError("audit judges the links that it is given, so it takes no passes.")
     with using_threads(spec.threads):
-        job = open_job([a, b], spec)
+        job = open_job(list(sources.values()), spec)
         given = read_pairs(links, "links", [file.ids for file in job.encoded.files])
-        fit = fit_two_files(job)
-        numbers = given.get_column(
-            "pass_number", default=pl.Series(np.ones(given.height, np.int32))
-        ).fill_null(1)
-        pairs = fit.table_of_links(
-            fit.records(0, given["a"]),
-            fit.records(1, given["b"]),
-            numbers.to_numpy(),
+        fit = fit_one_file(job)[0] if b is None else fit_two_files(job)
+        ends = fit.records(0, given["a"]), fit.records(len(sources) - 1, given["b"])
+        numbers = (
+            given["pass_number"].fill_null(1).to_numpy()
+            if "pass_number" in given
+            else np.ones(given.height, int)
         )
-        return _result(fit, pairs, Cut(0.0))
+        return _result(fit, fit.table_of_links(np.minimum(*ends), np.maximum(*ends), numbers), Cut(0.0))
 
 
 def _result(fit: Fit, pairs: pl.DataFrame, default_cut: Cut, **tables: pl.DataFrame) -> Result:
     spec, ids = fit.job.spec, tuple(file.ids for file in fit.job.encoded.files)
     cut = default_cut if spec.cut == Cut() else spec.cut
-    warnings = (*fit.warnings, *_ties(pairs))
+    warnings = (*fit.warnings, *(_ties(pairs) if len(ids) == 2 else []))
     return with_checks(
         Result(fit.model, pairs, ids, fit.gauge, cut, warnings, spec.settings, tables=tables, _fit=fit)
     )

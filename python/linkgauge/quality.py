@@ -47,11 +47,16 @@ class Gauge:
     matches: Estimate
     trusted: bool = True
     """False if the data cannot support a model, and the intervals must hold every value."""
+    suspect: float = 0.0
+    """The share of links that may be false beyond what their probabilities say."""
+    caution: float = 2.0
+    """By what factor the probabilities may overstate the false links."""
 
     def precision(self, links: int, right: float) -> Estimate:
         if not links:
             return Estimate()
-        fewest, most = false_link_bounds(links - right) if self.trusted else (0.0, math.inf)
+        fewest, most = false_link_bounds(links - right, self.caution) if self.trusted else (0.0, math.inf)
+        most += self.suspect * links
         return Estimate(right / links, right / (right + most), right / (right + fewest) if right else 1.0)
 
     def recall(self, links: int, right: float) -> Estimate:
@@ -88,10 +93,10 @@ def _shares(part: Estimate, whole: Estimate, most: float) -> Estimate:
     return Estimate(*(min(ratio, most) for ratio in ratios))
 
 
-def false_link_bounds(false: float) -> tuple[float, float]:
+def false_link_bounds(false: float, caution: float = 2.0) -> tuple[float, float]:
     """Poisson error around a count that the model may misjudge by half."""
     noise = 2 * math.sqrt(max(false, 0))
-    return max(false / 2 - noise, 0), 1.5 * false + noise + 3
+    return max(false / caution - noise, 0), 1.5 * false + noise + 3
 
 
 def match_bounds(matches: float, sure: float, most: float) -> Estimate:

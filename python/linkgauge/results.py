@@ -7,11 +7,12 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 from pathlib import Path
-from typing import TYPE_CHECKING, Any, Self
+from typing import TYPE_CHECKING, Any, Self, Unpack
 
 import numpy as np
 import polars as pl
 
+from linkgauge import _core
 from linkgauge.errors import InputError, SpecError
 from linkgauge.evaluation import Evaluation, evaluate
 from linkgauge.model.parameters import Model
@@ -23,6 +24,9 @@ from linkgauge.tables.pairs import rows_of
 from linkgauge.tables.read import Source
 
 if TYPE_CHECKING:
+    from linkgauge.counting.estimate import CountOptions
+    from linkgauge.counting.figures import LinkCounts
+    from linkgauge.counting.rules import RuleSpec
     from linkgauge.estimators.independence import Independence
     from linkgauge.estimators.job_checks import ClassicalFit
     from linkgauge.estimators.replicates import Simulation
@@ -79,6 +83,12 @@ class Result:
 
         return simulate_job(self.fit, replicates)
 
+    def link_counts(self, rule: "RuleSpec | None" = None, **options: "Unpack[CountOptions]") -> "LinkCounts":
+        """A rule's errors from each record's number of links, as docs/link-counts.md describes."""
+        from linkgauge.counting.estimate import link_counts_of
+
+        return link_counts_of(self.fit, rule, **options)
+
     def search_keys(
         self,
         fields: Sequence[str] | None = None,
@@ -133,6 +143,16 @@ class Result:
         return self._with_ids(self.pairs).select(*LINK_COLUMNS, "assigned")
 
     @cached_property
+    def clusters(self) -> pl.DataFrame:
+        """`id` and `cluster` of every record of one file, in the order of the input."""
+        if len(self.ids) != 1:
+            raise SpecError("Only a job on one file has clusters. Use links.")
+        a, b = (self.linked_pairs[side].to_numpy() for side in "ab")
+        return pl.DataFrame(
+            {"id": self.ids[0], "cluster": _core.components(len(self.ids[0]), a, b).astype(np.int64)}
+        )
+
+    @cached_property
     def unlinked(self) -> pl.DataFrame:
         """`side` and `id` of the records in no link. Ids are text if the files' ids differ in type."""
         frames = []
@@ -175,7 +195,8 @@ class Result:
 
     def save(self, folder: str | os.PathLike[str]) -> None:
         """Write the result's files into a folder. If that fails, what the folder held stays whole."""
-        state = {"cut": dataclasses.asdict(self.cut), "trusted": self.gauge.trusted}
+        doubt = {name: getattr(self.gauge, name) for name in ("trusted", "suspect", "caution")}
+        state = {"files": len(self.ids), "cut": dataclasses.asdict(self.cut), "doubt": doubt}
         quality = {
             "format": FORMAT,
             **self.quality.to_json(),
@@ -189,10 +210,11 @@ class Result:
             "unlinked.parquet": self.unlinked,
             "curve.parquet": self.curve,
             **{f"{name}.parquet": table for name, table in self.tables.items()},
+            **({"clusters.parquet": self.clusters} if len(self.ids) == 1 else {}),
             "model.json": json.dumps(self.model.to_json(), indent=1),
             "quality.json": json.dumps(quality, indent=1, allow_nan=False),
         }
-        write_files(Path(folder), files, stale=[f"{name}.parquet" for name in TABLES])
+        write_files(Path(folder), files, stale=[f"{name}.parquet" for name in (*TABLES, "clusters")])
 
     def _with_ids(self, pairs: pl.DataFrame) -> pl.DataFrame:
         return pairs.with_columns(id_a=self.ids[0].gather(pairs["a"]), id_b=self.ids[-1].gather(pairs["b"]))
@@ -200,8 +222,9 @@ class Result:
     def __repr__(self) -> str:
         quality = self.quality
         sizes = " and ".join(f"{len(ids):,}" for ids in self.ids)
+        units = f", in {self.clusters['cluster'].n_unique():,} clusters" if len(self.ids) == 1 else ""
         lines = [
-            f"{quality.links:,} links among {sizes} records",
+            f"{quality.links:,} links among {sizes} records{units}",
             f"  precision  {quality.precision.show()}",
             f"  recall     {quality.recall.show()}",
             f"  link rate  {quality.link_rate.show()}",
@@ -229,13 +252,16 @@ def load(folder: str | os.PathLike[str]) -> "Result | Plan":
         )
         if links.height != saved["links"]:
             raise InputError(f"{path} holds files from different runs. Run the job again.")
-        ids = []
-        for side in "ab":
+        one_file = saved["files"] == 1
+        ids = [pl.read_parquet(path / "clusters.parquet", glob=False)["id"]] if one_file else []
+        for side in "" if one_file else "ab":
             linked = links[f"id_{side}"].unique(maintain_order=True)
             ids.append(linked.append(_as_type(unlinked.filter(side=side)["id"], linked.dtype)))
-        rows = {side: rows_of(candidates[f"id_{side}"], each) for side, each in zip("ab", ids, strict=True)}
+        rows = {
+            side: rows_of(candidates[f"id_{side}"], each) for side, each in (("a", ids[0]), ("b", ids[-1]))
+        }
         pairs = candidates.with_columns(**rows).drop("id_a", "id_b")
-        gauge = Gauge(Estimate(**saved["matches"]), saved["trusted"])
+        gauge = Gauge(Estimate(**saved["matches"]), **saved["doubt"])
         checks = {name: saved[name] for name in CHECKS if name in saved}
         files = {name: path / f"{name}.parquet" for name in TABLES}
         tables = {name: pl.read_parquet(file, glob=False) for name, file in files.items() if file.exists()}

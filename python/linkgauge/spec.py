@@ -20,7 +20,7 @@ from linkgauge.tables.derive import parse_expression
 Rule: TypeAlias = tuple[str, ...]
 Derived: TypeAlias = Mapping[str, str | pl.Expr]
 DEFAULT_SEED = 1
-CHECKS = ("simulation", "closed_forms", "independence", "classical_em")
+CHECKS = ("simulation", "link_counts", "closed_forms", "independence", "classical_em")
 # Whether a record of A, and a record of B, has at most one partner.
 CARDINALITIES = {"1:1": (True, True), "many:1": (True, False), "1:many": (False, True)}
 
@@ -98,6 +98,11 @@ class Spec:
     progress: bool | None
     settings: dict[str, Any]
     """The verb and the options as plain data, to repeat the run."""
+
+    @property
+    def adapts(self) -> bool:
+        """False for a hand-written model, which is taken at its word: its fields are independent."""
+        return self.model is None or bool(self.model.fitted)
 
     @property
     def exclusive(self) -> tuple[bool, bool]:

@@ -7,7 +7,7 @@ import numpy as np
 
 from linkgauge.arrays import Floats
 from linkgauge.errors import SpecError
-from linkgauge.fit import LEAST_CANDIDATE, Fit
+from linkgauge.fit import LEAST_CANDIDATE, Fit, doubts_about
 from linkgauge.job import Job, keep_pairs
 from linkgauge.model.convert import to_agreement, to_model
 from linkgauge.model.joint import fit_joint
@@ -30,9 +30,7 @@ def fit_two_files(job: Job) -> Fit:
     def judge(pairs: Kept) -> Floats:
         """A pair that was not kept can be a match only as far as its records have no kept partner."""
         ratios = pattern_ratios(scorer, matching.agreement, pairs.patterns)[pairs.pattern] + offsets(pairs)
-        odds = np.exp(np.minimum(ratios, 600)) * (
-            matching.prior_odds or evidence.prior_odds(evidence.most_matches / 2, 0)
-        )
+        odds = np.exp(np.minimum(ratios, 600)) * matching.prior_odds
         free = [
             np.clip(1 - matching.partners[rows], 0, 1) ** x
             for rows, x in zip((pairs.a, pairs.b), exclusive, strict=True)
@@ -55,10 +53,18 @@ def _evidence(job: Job, kept: Kept, offset: Floats) -> Evidence:
         raise SpecError(
             f"An overlap of {spec.overlap:g} is {known:,.0f} matches, but {b.name} has {len(b):,} records."
         )
-    adapt = spec.model is None or bool(spec.model.fitted)
     sizes = (len(a), len(b))
     return Evidence(
-        kept, offset, job.sieve, job.sample, sizes, spec.exclusive, known, job.nested, adapt, spec.seed
+        kept,
+        offset,
+        job.sieve,
+        job.sample,
+        sizes,
+        spec.exclusive,
+        known,
+        job.nested,
+        spec.adapts,
+        spec.seed,
     )
 
 
@@ -69,7 +75,7 @@ def _offsets(job: Job) -> Callable[[Kept], Floats]:
         # Every match meets the condition, so meeting it is evidence, as far as random pairs do not.
         met = job.condition.holds(job.sample.a, job.sample.b)
         allowed = np.float32(math.log((met.sum() + 1) / (len(met) + 1)))
-    if spec.model and not spec.model.fitted:  # A hand-written model says that fields are independent.
+    if not spec.adapts:
         return lambda kept: kept.rarity - allowed
     joint = fit_joint(job.sieve.scorer, job.nested, spec.seed)
     within = [pairs_within(job.sieve, joint, file) for file in (0, 1) if spec.exclusive[1 - file]]
@@ -81,37 +87,26 @@ def _offsets(job: Job) -> Callable[[Kept], Floats]:
 def _fit_and_apply(job: Job, evidence: Evidence) -> tuple[Model, Matching]:
     """Fit a model unless the job has one, then apply it: so a saved model gives the same result again."""
     scorer, model, most = job.sieve.scorer, job.spec.model, evidence.most_matches
-    if not len(evidence.kept):
-        start = starting_agreement(scorer)
-        return model or to_model(scorer, start, job.rules, 0.5), Matching(
-            start, 0.0, 0.0, np.zeros(0), np.zeros(len(job.encoded.codes)), 0.0, True
-        )
     with progress_bar("Fitting", None, "rounds", job.spec.progress) as report:
         if model is None:
             fitted = match(evidence, starting_agreement(scorer), most / 2, learn=True, report=report)
-            model = to_model(scorer, fitted.agreement, job.rules, fitted.matches / most)
+            model = to_model(scorer, fitted.agreement, job.rules, fitted.matches / max(most, 1))
         matches = most * min(model.match_share or 0.5, 1)
         return model, match(evidence, to_agreement(model, scorer), matches, learn=False, report=report)
 
 
 def _gauge(job: Job, evidence: Evidence, matching: Matching) -> tuple[Gauge, list[str]]:
     most, known = evidence.most_matches, evidence.known_matches
-    if empty := [file.name for file in job.encoded.files if not len(file)]:
-        return Gauge(Estimate(0.0, 0.0, 0.0)), [f"{empty[0]} has no records."]
     sure = float(matching.probability[matching.probability > 0.5].sum(dtype=float))
-    doubts = []
-    if not len(evidence.kept):
-        doubts.append("No pair is both in a block and alike enough to be a match.")
-    elif job.spec.model is None and min(evidence.sizes) < 20:
-        doubts.append("There are too few records to fit a model, so the quality of the links is unknown.")
-    elif job.spec.model is None and sum(field.informative for field in job.encoded.fields) < 3:
-        doubts.append(
-            "Fewer than three fields cannot support a model, so the quality of the links is unknown."
-        )
+    doubts = doubts_about(job, evidence.kept)
     trusted = not doubts
     if len(evidence.kept) and sure < max(1, 0.002 * most):
         doubts.append("Almost no likely links were found. The files may have nobody in common.")
-    matches = match_bounds(matching.matches, sure, most) if trusted else Estimate(matching.matches, 0.0, most)
+    matches = (
+        match_bounds(matching.matches, sure, most)
+        if trusted
+        else Estimate(matching.matches, 0.0, float(most))
+    )
     if known is not None:
         if not (matches.low or 0) * 0.99 <= known <= (matches.high or 0) * 1.01:
             doubts.append(

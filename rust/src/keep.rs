@@ -92,7 +92,7 @@ fn merge(keepers: Vec<Keeper>, mut place: impl FnMut(u32) -> usize) -> Kept {
 pub fn scanned(scan: &Scan, limit: u64, monitor: &Monitor) -> Result<Kept, Halt> {
     let total = AtomicU64::new(0);
     let keepers = scan.run(|| Keeper::new(scan.fields, &total, limit), monitor)?;
-    let mut next = vec![0_u32; scan.records.codes.len() / scan.records.width + 1];
+    let mut next = vec![0_u32; scan.records.count() + 1];
     for &(a, ..) in keepers.iter().flat_map(|keeper| &keeper.pairs) {
         next[a as usize + 1] += 1;
     }

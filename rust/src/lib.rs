@@ -6,6 +6,7 @@ pub mod beliefs;
 mod bindings;
 pub mod blocking;
 pub mod classes;
+pub mod cluster;
 pub mod compare;
 pub mod counts;
 pub mod dictionary;

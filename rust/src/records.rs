@@ -11,6 +11,10 @@ pub struct Records<'a> {
 }
 
 impl<'a> Records<'a> {
+    pub fn count(&self) -> usize {
+        self.codes.len() / self.width
+    }
+
     #[inline]
     pub fn row(&self, row: u32) -> &'a [u32] {
         &self.codes[row as usize * self.width..][..self.width]

@@ -1,8 +1,8 @@
 """The papers' formulas as plain functions of numbers and arrays."""
 
 from linkgauge.estimators.closed_forms import corrected_key_precision, key_precision, marginal_precision
-from linkgauge.estimators.exposure import ExposureFit, TrueLinks, fit_exposure
 from linkgauge.estimators.count_model import link_count_pmf
+from linkgauge.estimators.exposure import ExposureFit, TrueLinks, fit_exposure
 from linkgauge.estimators.independence import check_independence
 from linkgauge.estimators.key_ranking import KeyChances, enumerate_keys, rank_keys
 from linkgauge.estimators.link_counts import fit_link_counts

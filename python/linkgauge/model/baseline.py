@@ -16,13 +16,16 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from linkgauge.arrays import Floats
+from linkgauge.arrays import Floats, Mask
 from linkgauge.model.unseen import PatternSpace
 
 # Relative error of the baseline in a pattern: as allowed for in fitting it, and as feared in using it.
 FIT_ERROR, USE_ERROR = 0.1, 0.5
 # Prior standard deviations, on the log scale.
 LEVEL_SD, SHARED_SD, GAP_SD, TIE_SD, NESTED_SD = 1.0, 1.2, 0.7, 1.0, 2.0
+HIDDEN_SD, HOPELESS_SD = 0.5, 0.03
+"""Of the matches that cannot be seen, and of those that look like non-matches, as shares of those seen."""
+TOGETHER_SD = 1.5
 PER_TIE = 5
 """Both fields disagree; or either does, while the other has one or both values missing."""
 
@@ -54,7 +57,7 @@ class Completed:
 
 class Baseline:
     """The coefficients are the log of the matches; per field, the log odds of each level against the first;
-    per field, the effects of one and of both values missing; and `PER_TIE` for each tie."""
+    per field, the effects of one and of both values missing; one for whether errors come together; and `PER_TIE` for each tie."""
 
     def __init__(
         self, m: Sequence[Floats], doubt: Sequence[float], nested: Sequence[tuple[int, int]], matches: float
@@ -62,7 +65,7 @@ class Baseline:
         """`doubt` is 1 for a field whose `m` is a guess, and 0 for one whose `m` is certain."""
         self.m, self.nested, self.ties = m, list(nested), list(nested)
         self.starts = np.cumsum([1, *(len(each) - 1 for each in m)])
-        self.first_tie = self.starts[-1] + 2 * len(m)
+        self.first_tie = self.starts[-1] + 2 * len(m) + 1
         self.doubt = np.repeat(doubt, np.diff(self.starts))
         self.coefficients = np.zeros(self.first_tie + PER_TIE * len(nested))
         self.coefficients[0] = np.log(max(matches, 1))
@@ -73,7 +76,8 @@ class Baseline:
         self.ties += new
         self.coefficients = np.append(self.coefficients, np.zeros(PER_TIE * len(new)))
 
-    def complete(self, space: PatternSpace, observed: Observed) -> Completed:
+    def complete(self, space: PatternSpace, observed: Observed, known_background: Mask) -> Completed:
+        """Where the background is not known, a count far above the baseline is put down to non-matches."""
         unkept = np.zeros(len(space.patterns) - space.kept)
         count, background = np.append(observed.count, unkept), np.append(observed.background, unkept)
         doubt = np.append(observed.background_error * observed.background, unkept) ** 2
@@ -90,6 +94,12 @@ class Baseline:
             # No one pattern may pull harder than a few standard errors.
             limit = 4 * np.sqrt(background + shown + doubt + (USE_ERROR * shown) ** 2 + 1)
             slope = design.T @ (weight * np.clip(count - background - shown, -limit, limit))
+            # Most matches are taken to be in sight, or ties could grow without end where nothing checks them.
+            for hidden, sd in ((mu - shown, HIDDEN_SD), (mu * space.hopeless, HOPELESS_SD)):
+                gradient, allowance = design.T @ hidden, (sd * shown.sum() + 1) ** 2
+                gradient[0] = 0
+                information += np.outer(gradient, gradient) / allowance
+                slope -= gradient * hidden.sum() / allowance
             step = np.linalg.solve(
                 information, slope - prior @ self.coefficients + prior[0] * self.coefficients[0]
             )
@@ -99,7 +109,8 @@ class Baseline:
         surprise = count - background - shown
         # A count that no background could explain shows that the baseline is wrong there.
         plain_excess = np.maximum(surprise - 4 * np.sqrt(background + doubt + 1), 0)
-        own = shown + (USE_ERROR * (shown + plain_excess)) ** 2
+        own = shown + (USE_ERROR * (shown + plain_excess * known_background)) ** 2
+        doubt = doubt + np.maximum(surprise - 4 * np.sqrt(own + 1), 0) ** 2 * ~known_background
         variance = own + background + doubt + 1e-300
         trust = own / variance
         seen = np.clip(shown + trust * surprise, 0, count)
@@ -109,7 +120,10 @@ class Baseline:
         gradient = design.T @ imputed
         spread = gradient @ np.linalg.solve(information, gradient) + (1 - trust) @ own + unseen.sum()
         return Completed(
-            seen, unseen, np.clip(scale, 0.2, 5), float(spread + ((USE_ERROR * unseen) ** 2).sum())
+            seen,
+            unseen,
+            np.clip(scale, 0.2, np.where(known_background[: space.kept], 5, 1e4)),
+            float(spread + ((USE_ERROR * unseen) ** 2).sum()),
         )
 
     def _predict(self, space: PatternSpace) -> tuple[Floats, Floats]:
@@ -126,9 +140,14 @@ class Baseline:
             gaps.append(np.eye(len(m) + 2)[:, -2:][levels])
             # Near levels hardly count as disagreeing. A missing value counts half, until the data say more.
             apart.append(np.append(np.linspace(0, 1, len(m)) ** 3, [0.5, 0.5])[levels, None])
-        design[:, self.starts[-1] : self.first_tie] = np.hstack(gaps)
+        errors = ((space.patterns > 0) & (space.patterns < [len(m) for m in self.m])).sum(axis=1)
+        design[:, self.starts[-1] : self.first_tie] = np.hstack(
+            [*gaps, (errors * (errors - 1) / 2 / len(self.m))[:, None]]
+        )
         for column, (f, g) in zip(itertools.count(self.first_tie, PER_TIE), self.ties):
-            terms = [apart[f] * apart[g], apart[f] * gaps[g], apart[g] * gaps[f]]
+            # Only nested fields go missing together often enough to show how their gaps bear on the tie.
+            learnt = (f, g) in self.nested
+            terms = [apart[f] * apart[g], learnt * apart[f] * gaps[g], learnt * apart[g] * gaps[f]]
             design[:, column : column + PER_TIE] = np.hstack(terms)
         linear = slice(self.starts[-1], None)
         log_mu += self.coefficients[0] + design[:, linear] @ self.coefficients[linear]
@@ -141,6 +160,7 @@ class Baseline:
         sd = np.where(np.arange(len(self.coefficients)) < self.first_tie, GAP_SD, TIE_SD)
         precision = np.diag(1 / (sd**2 + self.coefficients**2 / 2))
         precision[0, 0] = 1e-6
+        precision[self.first_tie - 1, self.first_tie - 1] = 1 / (TOGETHER_SD * self.doubt.max() + 1e-3) ** 2
         # Data that are dirty in one field tend to be dirty in all.
         covariance = np.diag((LEVEL_SD * self.doubt) ** 2 + 1e-6) + SHARED_SD**2 * np.outer(
             self.doubt, self.doubt

@@ -9,7 +9,9 @@ from linkgauge.model.scorer import Scorer, given_presence
 from linkgauge.spec import Rule
 
 
-def to_model(scorer: Scorer, agreement: Agreement, rules: tuple[Rule, ...], match_share: float) -> Model:
+def to_model(
+    scorer: Scorer, agreement: Agreement, rules: tuple[Rule, ...], match_share: float | None
+) -> Model:
     fields = scorer.encoded.fields
     labels = [field.label for field in fields]
     return Model(

@@ -63,12 +63,10 @@ class Joint:
 
     def _nested_lifts(self, patterns: Patterns, rows: Rows) -> Iterator[tuple[Floats, Mask, Floats]]:
         """Per pattern, the lift at a usual value and whether rarity adds to it; per record, that rarity."""
-        for finer, coarser, implied in self.nested:
-            field, u = self.encoded.fields[coarser], self.scorer.chances[coarser].u[0]
-            by_level = [implied / u, *[(1 - implied) / (1 - u)] * field.different, 1, 1]
-            usual = np.log(by_level, dtype=np.float32)[patterns[:, coarser]] * (patterns[:, finer] == 0)
-            applies = (patterns[:, finer] == 0) & (patterns[:, coarser] == 0)
-            yield usual, applies, self.scorer.rarities[coarser][self.encoded.codes[rows, field.columns[0]]]
+        for each in self.nested:
+            codes = self.encoded.codes[rows, self.encoded.fields[each.coarser].columns[0]]
+            applies = (patterns[:, each.finer] == 0) & (patterns[:, each.coarser] == 0)
+            yield each.log_lifts(patterns, self.scorer), applies, self.scorer.rarities[each.coarser][codes]
 
     def _outcomes(self, patterns: Patterns) -> Patterns:
         levels = patterns[:, self.fields]

@@ -10,6 +10,7 @@ from linkgauge.arrays import Floats, Integers, Patterns
 from linkgauge.model.agreement import PSEUDO_PAIRS, Agreement, fit_agreement
 from linkgauge.model.baseline import Baseline, Observed
 from linkgauge.model.chance import RandomPairs
+from linkgauge.model.kinds import ABSENT, SHARED, roles_of
 from linkgauge.model.nesting import Nested
 from linkgauge.model.propensity import Propensity
 from linkgauge.model.scorer import Kept, Scorer, given_presence
@@ -34,7 +35,8 @@ class Evidence:
     """Per pair, what its values add to its pattern's log likelihood ratio."""
     sieve: Sieve
     sample: RandomPairs
-    sizes: tuple[int, int]
+    sizes: tuple[float, float]
+    """Their product is the number of pairs."""
     exclusive: tuple[bool, bool]
     known_matches: float | None
     nested: Sequence[Nested]
@@ -43,8 +45,9 @@ class Evidence:
     seed: int
 
     @property
-    def most_matches(self) -> int:
-        return min(size for size, exclusive in zip(self.sizes, self.exclusive, strict=True) if exclusive)
+    def most_matches(self) -> float:
+        sizes = [size for size, exclusive in zip(self.sizes, self.exclusive, strict=True) if exclusive]
+        return min(sizes, default=self.sizes[0] * self.sizes[1])
 
     def prior_odds(self, matches: float, kept_share: float) -> float:
         """That two records are partners, if neither has another among the kept pairs."""
@@ -52,7 +55,7 @@ class Evidence:
             max(size - matches * kept_share, min(FEWEST_UNMATCHED, size)) if exclusive else size
             for size, exclusive in zip(self.sizes, self.exclusive, strict=True)
         ]
-        return matches / (free[0] * free[1])
+        return max(matches, 1e-3) / max(free[0] * free[1], 1)
 
 
 @dataclass(frozen=True)
@@ -67,6 +70,8 @@ class Matching:
     partners: Floats
     """Of each record: the sum of its pairs' probabilities."""
     prior_odds: float
+    pattern_odds: Floats
+    """Of each kept pattern, the prior included."""
     settled: bool
 
 
@@ -86,16 +91,22 @@ def match(
     """Alternate the pairs' probabilities and the patterns' matches; with `learn`, the m too."""
     kept, scorer = evidence.kept, evidence.sieve.scorer
     encoded, start = scorer.encoded, starting_agreement(scorer)
+    if not len(kept):
+        nothing, prior_odds = np.zeros(0, np.float32), evidence.prior_odds(matches, 0)
+        odds = np.ones(len(kept.patterns))
+        return Matching(agreement, 0.0, 0.0, nothing, np.zeros(len(encoded.codes)), prior_odds, odds, True)
     beliefs = _core.Beliefs(
         kept.a, kept.b, kept.pattern, evidence.offset, len(encoded.codes), evidence.exclusive
     )
     free = [evidence.adapt and field.informative for field in encoded.fields]
-    implied = {each.coarser for each in evidence.nested}
+    implied = {each.coarser for each in evidence.nested if each.part_of_one}
     doubt = [
         x * (PINNED_DOUBT if field.comparison.m and f not in implied else 1)
         for f, (field, x) in enumerate(zip(encoded.fields, free, strict=True))
     ]
-    baseline = Baseline(start.m, doubt, [each[:2] for each in evidence.nested if evidence.adapt], matches)
+    baseline = Baseline(
+        start.m, doubt, [each[:2] for each in evidence.nested if evidence.adapt and each.part_of_one], matches
+    )
     propensity, factors = Propensity(encoded, evidence.exclusive), None
     pairs = np.bincount(kept.pattern, minlength=len(kept.patterns))
     matches = matches if evidence.known_matches is None else evidence.known_matches
@@ -107,6 +118,9 @@ def match(
         if turn == 0 or (learn and turn == 3):
             rng = np.random.default_rng(evidence.seed)
             space = pattern_space(kept.patterns, evidence.sieve, evidence.sample, agreement, rng)
+            # One file has no known non-matches, so any pattern with a real difference may hide related pairs.
+            roles = roles_of(space.patterns, encoded.fields)
+            known = any(evidence.exclusive) | ((roles == SHARED) | (roles == ABSENT)).all(axis=1)
         chances = space.base * np.exp(agreement.log_chance(space.patterns))
         chances /= max(chances.sum(), 1e-300)
         if turn == 0:
@@ -124,8 +138,9 @@ def match(
 
         expected = matches * gaps * (chances * np.maximum(space.visibility, 0.01))[: space.kept]
         observed = _observe(evidence, pairs, found, squares, expected, scale)
-        baseline.allow([(tie.parent, tie.child) for tie in agreement.ties if doubt[tie.parent] == 1])
-        completed = baseline.complete(space, observed)
+        ties = [(tie.parent, tie.child) for tie in agreement.ties if doubt[tie.parent] == 1]
+        baseline.allow(ties)
+        completed = baseline.complete(space, observed, known)
         total = min(max(completed.total, 1e-3), evidence.most_matches)
         target = total if evidence.known_matches is None else evidence.known_matches
         seen = completed.seen * min(target / max(completed.seen.sum(), 1e-9), 1)
@@ -154,7 +169,7 @@ def match(
     total = min(max(total, found.sum()), evidence.most_matches)
     probability, partners = beliefs.probabilities(), beliefs.partners()
     return Matching(
-        agreement, float(total), completed.variance, probability, partners, prior_odds, bool(settled)
+        agreement, float(total), completed.variance, probability, partners, prior_odds, odds, bool(settled)
     )
 
 
@@ -168,6 +183,10 @@ def _observe(
     sizes = [size for size, exclusive in zip(evidence.sizes, evidence.exclusive, strict=True) if exclusive]
     unclaimed = np.prod([max(1 - found.sum() / size, 1e-3) for size in sizes])
     usual = (expected + 1e-12) / (expected + 1e-12 + pairs * unclaimed)
-    typical = np.clip((squares + 0.01 * usual) / (found + 0.01), 1e-12, 1)
+    typical = np.clip((squares + 1e-9 * usual) / (found + 1e-9), 1e-12, 1)
     count, background = found / typical, expected * (1 - typical) / typical / scale
+    # Pairs that are all negligible say nothing, so they stand for just what was expected.
+    heard = found / (found + 0.01)
+    count = np.minimum(heard * count + (1 - heard) * (background * scale + expected), pairs)
+    background = np.minimum(background, 2 * pairs + 2)
     return Observed(count, background, np.full(len(count), BACKGROUND_ERROR))

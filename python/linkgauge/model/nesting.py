@@ -5,6 +5,8 @@ from typing import NamedTuple
 
 import numpy as np
 
+from linkgauge.arrays import Floats, Patterns
+from linkgauge.model.scorer import Scorer
 from linkgauge.tables.encode import Encoded
 
 SAMPLED_RECORDS = 20_000
@@ -15,6 +17,14 @@ class Nested(NamedTuple):
     coarser: int
     implied: float
     """Of the pairs in one file that share the finer field, the part that share the coarser too."""
+    part_of_one: bool
+    """Whether they describe one thing, and so change together. A first name only suggests a sex."""
+
+    def log_lifts(self, patterns: Patterns, scorer: Scorer) -> Floats:
+        """How much likelier the coarser field's level is than usual, given the finer's."""
+        u = scorer.chances[self.coarser].u
+        by_level = [self.implied / u[0], *[(1 - self.implied) / (1 - u[0])] * (len(u) - 1), 1, 1]
+        return np.log(by_level, dtype=np.float32)[patterns[:, self.coarser]] * (patterns[:, self.finer] == 0)
 
 
 def nested_fields(encoded: Encoded) -> list[Nested]:
@@ -26,11 +36,18 @@ def nested_fields(encoded: Encoded) -> list[Nested]:
     pairs = dict(
         zip(rules, encoded.blocking(labels, encoded.rows(file)[:SAMPLED_RECORDS]).pairs(), strict=True)
     )
+    present = {f: (1 - encoded.fields[f].counts[file, 0] / len(encoded.files[file])) ** 2 for f in fields}
+
+    def parts_units(f: int) -> bool:
+        """Records that share a field and all else too are one unit twice, which shows no nesting."""
+        others = (g for g in fields if g != f)
+        return any(pairs[min(f, g), max(f, g)] < 0.15 * present[g] * pairs[f,] for g in others)
+
     found = []
     for both in rules[1 + len(fields) :]:
         finer, coarser = sorted(both, key=lambda f: pairs[f,])
         chance = pairs[coarser,] / max(pairs[()], 1)
         implied = pairs[both] / (pairs[finer,] + 20)
-        if implied > (1 + chance) / 2 and (chance < 0.2 or implied > 0.99):
-            found.append(Nested(finer, coarser, implied))
+        if implied > (1 + chance) / 2 and parts_units(finer):
+            found.append(Nested(finer, coarser, implied, chance < 0.2 or implied > 0.99))
     return list({each.coarser: each for each in sorted(found, key=lambda each: each.implied)}.values())

@@ -25,8 +25,8 @@ class Propensity:
         """What each record multiplies its pairs' odds by, given each record's expected number of partners."""
         factors = np.ones(len(partners), np.float32)
         for file, exclusive in enumerate(self.exclusive):
-            rows = self.encoded.rows(file)
             if exclusive and self.groups:
+                rows = self.encoded.rows(file)
                 sample = rows[:SAMPLED_RECORDS]
                 linked = np.minimum(partners[sample], 1).astype(float)
                 usual = (linked.sum() + 1) / (len(linked) + 2)

@@ -14,7 +14,7 @@ import numpy as np
 from linkgauge.arrays import Floats, Patterns, Rows
 from linkgauge.model.chance import RandomPairs, mask_chances, row_numbers
 from linkgauge.model.joint import Joint
-from linkgauge.model.scorer import Kept, Scorer, given_presence
+from linkgauge.model.scorer import Kept
 from linkgauge.model.unseen import Sieve
 
 SAMPLED_RECORDS = 1000
@@ -53,7 +53,7 @@ def allow_for_relatives(
     pairs = sum(within.pairs for within in files) * mask_chances(
         kept.patterns, sample, scorer.encoded, floor=0.5
     )
-    u = np.exp(np.maximum(_log_u(scorer, kept.patterns), -600))
+    u = np.exp(np.maximum(scorer.log_u(kept.patterns), -600))
 
     # Each sampled record stands for those whose values are as rare as its own.
     records = np.concatenate([within.rows[: SAMPLED_RECORDS // len(files)] for within in files])
@@ -90,8 +90,3 @@ def _cell_counts(within: Within, patterns: Patterns) -> Floats:
 
 def _bins(rarity: Floats) -> Rows:
     return np.clip(rarity + np.float32(RARITY_BINS // 2 + 0.5), 0, RARITY_BINS - 1).astype(np.uint32)
-
-
-def _log_u(scorer: Scorer, patterns: Patterns) -> Floats:
-    by_level = [np.append(np.log(given_presence(chances.u)), [0, 0]) for chances in scorer.chances]
-    return np.sum([logs[patterns[:, f]] for f, logs in enumerate(by_level)], axis=0)

@@ -28,7 +28,7 @@ class Kept:
     def __len__(self) -> int:
         return len(self.a)
 
-    def __getitem__(self, chosen: Mask | Integers) -> "Kept":
+    def __getitem__(self, chosen: Mask | Integers | slice) -> "Kept":
         return Kept(self.a[chosen], self.b[chosen], self.pattern[chosen], self.rarity[chosen], self.patterns)
 
 
@@ -48,6 +48,11 @@ class Scorer:
     def pattern_weights(self, patterns: Patterns) -> Floats:
         return np.sum([weights[patterns[:, f]] for f, weights in enumerate(self.level_weights())], axis=0)
 
+    def log_u(self, patterns: Patterns) -> Floats:
+        """The log chance of each pattern's levels for independent fields, given which are missing."""
+        by_level = [np.append(np.log(given_presence(chances.u)), [0, 0]) for chances in self.chances]
+        return np.sum([logs[patterns[:, f]] for f, logs in enumerate(by_level)], axis=0)
+
     def weights(self, kept: Kept) -> Floats:
         return self.pattern_weights(kept.patterns)[kept.pattern] + kept.rarity
 
@@ -58,6 +63,10 @@ class Scorer:
             x if f in fields and frequencies else np.zeros_like(x) for f, x in enumerate(self.rarities)
         ]
         return Scorer(self.encoded, tuple(chances), tuple(rarities))
+
+    def with_m(self, m: Sequence[Floats]) -> "Scorer":
+        chances = [Chances(tuple(new.tolist()), old.u) for old, new in zip(self.chances, m, strict=True)]
+        return Scorer(self.encoded, tuple(chances), self.rarities)
 
     def published(self, m: Sequence[Floats]) -> "Scorer":
         """The weights that users see and passes cut on: this fitted `m`, unless a comparison pins its own."""

@@ -55,6 +55,8 @@ class PatternSpace:
     base: Floats
     """The chance of a pattern's missing fields, times the number of patterns that it stands for."""
     visibility: Floats
+    hopeless: Mask
+    """Whether a pattern is likelier for a non-match than for a match."""
     mask: Integers
     """The same number for patterns that lack the same fields."""
 
@@ -78,6 +80,7 @@ def pattern_space(
         for x in (agreement, flat)
     ]
     base[len(kept) :] /= -np.expm1(half * (misses[0] + misses[1]))
-    return PatternSpace(
-        patterns, len(kept), base, sieve.visibility(patterns), mask_numbers(patterns, sieve.scorer.encoded)
-    )
+    scorer = sieve.scorer
+    hopeless = scorer.pattern_weights(patterns) < 0
+    masks = mask_numbers(patterns, scorer.encoded)
+    return PatternSpace(patterns, len(kept), base, sieve.visibility(patterns), hopeless, masks)

@@ -41,9 +41,13 @@ def read_pairs(source: Source, name: str, ids: Sequence[pl.Series]) -> pl.DataFr
             f"It has {', '.join(table.columns)}."
         )
     if len(ids) == 1:
-        pairs = pairs.with_columns(a=pl.min_horizontal("a", "b"), b=pl.max_horizontal("a", "b"))
-        pairs = pairs.filter(pl.col("a") < pl.col("b"))
+        pairs = undirected(pairs).filter(pl.col("a") < pl.col("b"))
     return pairs.unique(["a", "b"], keep="first", maintain_order=True)
+
+
+def undirected(pairs: pl.DataFrame) -> pl.DataFrame:
+    """Pairs within one file, with the lower row first."""
+    return pairs.with_columns(a=pl.min_horizontal("a", "b"), b=pl.max_horizontal("a", "b"))
 
 
 def _known_rows(wanted: pl.Series, ids: pl.Series, where: str) -> pl.Series:

@@ -2,6 +2,7 @@
 
 mod beliefs;
 mod classes;
+mod cluster;
 mod comparer;
 mod counts;
 mod simulate;
@@ -84,6 +85,7 @@ fn _core(module: &Bound<PyModule>) -> PyResult<()> {
     module.add_function(wrap_pyfunction!(set_threads, module)?)?;
     beliefs::register(module)?;
     classes::register(module)?;
+    cluster::register(module)?;
     comparer::register(module)?;
     counts::register(module)?;
     simulate::register(module)?;

@@ -1,0 +1,207 @@
+"""Kinds of related non-matches within one file: households, twins, papers by the same authors.
+
+One file has no known non-matches, and without these kinds a model takes relatives for duplicates. A kind
+shares some fields, resembles in others, and is random in the rest. Its size is fitted by EM beside the
+unrelated pairs and the matches. Data cannot tell "same household, other person" from "same person, other
+address", so `_admissible` says what may count as a kind.
+"""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from linkgauge.arrays import Floats, Integers, Mask, Patterns
+from linkgauge.model.chance import row_numbers
+from linkgauge.model.nesting import Nested
+from linkgauge.model.scorer import Kept, Scorer
+from linkgauge.tables.encode import Field
+
+SHARED, ALIKE, RANDOM, ABSENT = range(4)
+MOST_KINDS = 48
+SAMPLED_PAIRS = 60_000
+ROUNDS = 25
+RAREST_CHANCE = 0.02
+"""A field that agrees by chance less often than this can tell units apart."""
+
+
+@dataclass(frozen=True)
+class Kinds:
+    scorer: Scorer
+    nested: list[Nested]
+    roles: Patterns
+    """A row per kind: `SHARED`, `ALIKE` or `RANDOM` for each field."""
+    levels: list[Floats]
+    """Per field, a row per kind: the chance of each level."""
+    shares: Floats
+    """Of all pairs."""
+
+    def log_levels(self, patterns: Patterns) -> Floats:
+        """The log chance of each pattern's levels in each kind."""
+        with np.errstate(divide="ignore"):
+            logs = [np.log(chances.T) for chances in self.levels]
+        total = np.sum([log[patterns[:, f]] for f, log in enumerate(logs)], axis=0)
+        for each in self.nested:
+            lifts = each.log_lifts(patterns, self.scorer)
+            total += np.outer(lifts, self.roles[:, each.coarser] == RANDOM)
+        return total
+
+    def log_ratios(self, kept: Kept) -> Floats:
+        """Per pair and kind, the log of its likelihood over that of unrelated records with independent fields."""
+        by_pattern = self.log_levels(kept.patterns) - self.scorer.log_u(kept.patterns)[:, None]
+        fields = self.scorer.encoded.fields
+        codes, equal = self.scorer.encoded.codes[kept.a], (kept.patterns == 0)[kept.pattern]
+        rarities = np.array(
+            [x[codes[:, field.columns[0]]] for field, x in zip(fields, self.scorer.rarities, strict=True)]
+        )
+        # Relatives share a rare value as readily as a common one.
+        return by_pattern.astype(np.float32)[kept.pattern] + (rarities.T * equal) @ (
+            self.roles == SHARED
+        ).T.astype(np.float32)
+
+    def allow(self, kept: Kept, offset: Floats) -> Floats:
+        """The pairs' offsets, with the related non-matches added to the unrelated."""
+        corrected = np.empty_like(offset)
+        for start in range(0, len(kept), 1 << 17):
+            part = slice(start, start + (1 << 17))
+            related = np.exp(np.minimum(self.log_ratios(kept[part]), 80)) @ self.shares.astype(np.float32)
+            corrected[part] = kept.rarity[part] - np.log(
+                np.exp(np.clip(kept.rarity[part] - offset[part], -80, 80)) + related
+            )
+        return corrected
+
+
+def fit_kinds(
+    kept: Kept,
+    offset: Floats,
+    ratios: Floats,
+    exposure: Floats,
+    scorer: Scorer,
+    nested: list[Nested],
+    pairs: float,
+) -> tuple[Kinds, float]:
+    """The kinds, and the number of matches among the kept pairs.
+
+    Per pattern, `ratios` is the log likelihood ratio of a match, and `exposure` the chance that a pair lacks
+    its missing fields and would be kept. `pairs` counts all pairs of the file.
+    """
+    counts = np.bincount(kept.pattern, minlength=len(kept.patterns))
+    by_chance = pairs * exposure * np.exp(scorer.log_u(kept.patterns))
+    roles, parents = _admissible(kept.patterns, counts, by_chance, scorer, nested)
+    start = [_starting_levels(roles[:, f], np.array(x.u)) for f, x in enumerate(scorer.chances)]
+    kinds = Kinds(scorer, nested, roles, start, np.zeros(len(roles)))
+
+    if not len(kept):
+        return kinds, 0.0
+    stride = -(-len(kept) // SAMPLED_PAIRS)
+    sample, unrelated = kept[::stride], np.exp((kept.rarity[::stride] - offset[::stride]).astype(float))
+    as_match = np.exp(np.minimum(ratios[sample.pattern] + sample.rarity, 300))
+    visible = float(exposure @ np.exp(np.minimum(ratios + scorer.log_u(kept.patterns), 0)))
+    sizes, matches = np.full(len(roles), len(kept) / (len(roles) + 1)), len(kept) / 100
+    for turn in range(ROUNDS):
+        if turn % 5 == 0:
+            as_kind = np.exp(np.minimum(kinds.log_ratios(sample), 80))
+            reach = pairs * np.maximum(exposure @ np.exp(kinds.log_levels(kept.patterns)), 0.01)
+        shares = sizes / reach
+        # Twins are a small part of all relatives.
+        shares = np.where(parents < 0, shares, np.minimum(shares, shares[parents] / 4))
+        match_share = matches / pairs / max(visible, 0.1)
+        inverse = stride / (unrelated + as_kind @ shares + as_match * match_share)
+        sizes, matches = shares * (inverse @ as_kind), match_share * float(inverse @ as_match)
+        if turn % 5 == 4 and turn < ROUNDS - 1:
+            members = [np.bincount(sample.pattern, column * inverse, len(counts)) for column in as_kind.T]
+            by_pattern = np.array(members).reshape(len(roles), len(counts)) * shares[:, None]
+            levels = [
+                _refit_levels(
+                    by_pattern, kept.patterns[:, f], x, roles[:, f], _gaps(scorer.encoded.fields[f])
+                )
+                for f, x in enumerate(start)
+            ]
+            kinds = Kinds(scorer, nested, roles, levels, shares)
+    real = sizes > 0.5
+    return Kinds(scorer, nested, roles[real], [x[real] for x in kinds.levels], shares[real]), matches
+
+
+def roles_of(patterns: Patterns, fields: tuple[Field, ...]) -> Patterns:
+    """Equal and the stricter half of the near levels are shared; the looser half are alike."""
+    different = np.array([field.different for field in fields])
+    return np.select(
+        [patterns > different, patterns == different, patterns >= (different + 1) / 2],
+        [ABSENT, RANDOM, ALIKE],
+    ).astype(np.uint8)
+
+
+def _admissible(
+    patterns: Patterns, counts: Integers, by_chance: Floats, scorer: Scorer, nested: list[Nested]
+) -> tuple[Patterns, Integers]:
+    """The kinds that the data suggest and that cannot be matches, and for each the kind it extends, or -1.
+
+    A kind shares no date, and most pairs that fit it differ in some field that says who a unit is. It may be
+    extended by one more shared field, as a household is to twins, if two fields are left to show it.
+    """
+    fields = scorer.encoded.fields
+    shown = roles_of(patterns, fields)
+    suggested = np.minimum(shown, RANDOM)
+    _, first, same = np.unique(row_numbers(suggested), return_index=True, return_inverse=True)
+    observed, expected = np.bincount(same, counts), np.bincount(same, by_chance)
+    order = np.argsort(expected - observed, kind="stable")
+    candidates = suggested[first[order[(observed > 1.2 * expected + 3 * np.sqrt(expected) + 2)[order]]]]
+    identity, dated = identity_fields(scorer, nested), [x.comparison.reads == "date" for x in fields]
+
+    def tells_apart(roles: Patterns, f: int) -> bool:
+        others = (roles != RANDOM) & (np.arange(len(roles)) != f)
+        fitting = (shown[:, others] == roles[others]).all(axis=1) & (shown[:, f] != ABSENT)
+        return bool(counts[fitting & (shown[:, f] == SHARED)].sum() < 0.5 * counts[fitting].sum())
+
+    kinds: list[Patterns] = []
+    for roles in candidates[: 20 * MOST_KINDS]:
+        if len(kinds) < MOST_KINDS and (roles != RANDOM).sum() >= 2 and not (roles[dated] == SHARED).any():
+            kinds += [roles] * any(
+                tells_apart(roles, f) for f in np.flatnonzero(identity & (roles != SHARED))
+            )
+    parents = [-1] * len(kinds)
+    for roles in candidates[: 20 * MOST_KINDS]:
+        rest = roles == RANDOM
+        if len(kinds) < MOST_KINDS + 8 and rest.sum() >= 2 and (rest & identity).any():
+            extends = [
+                k
+                for k, kind in enumerate(kinds)
+                if parents[k] < 0 and (roles <= kind).all() and (roles != kind).sum() == 1
+            ]
+            if extends and not any((roles == kind).all() for kind in kinds):
+                kinds.append(roles)
+                parents.append(extends[0])
+    return np.array(kinds, np.uint8).reshape(-1, len(fields)), np.array(parents, int)
+
+
+def identity_fields(scorer: Scorer, nested: list[Nested]) -> Mask:
+    """Names, titles and dates say who a unit is. Codes and the parts of an address can change under it."""
+    telling = np.array([chances.u[0] < RAREST_CHANCE for chances in scorer.chances])
+    telling[[f for each in nested if each.part_of_one for f in each[:2]]] = False
+    spelt = telling & [field.comparison.reads in ("name", "words", "date") for field in scorer.encoded.fields]
+    return spelt if spelt.any() else telling
+
+
+def _starting_levels(roles: Patterns, u: Floats) -> Floats:
+    """A row per kind: the chance of each level, then how much likelier than usual each kind of gap is."""
+    level = np.arange(len(u))
+    near = (level > 0) & (level < len(u) - 1)
+    loose = near & (level >= len(u) / 2)
+    shared = (level == 0) + 0.1 * near / max(near.sum(), 1)
+    levels = np.array([shared / shared.sum(), loose / max(loose.sum(), 1), u])[roles]
+    return np.hstack([levels, np.ones((len(roles), 2))])
+
+
+def _refit_levels(members: Floats, levels: Patterns, start: Floats, roles: Patterns, gaps: Floats) -> Floats:
+    """`gaps` holds how often a random pair has one, and both, values missing."""
+    counts = members @ np.eye(start.shape[1])[levels]
+    present = counts[:, :-2] + 5 * start[:, :-2]
+    shares = present / present.sum(axis=1, keepdims=True)
+    # Relatives lack the same things: a household without a street number lacks it in every record.
+    usual = np.outer(counts[:, :-2].sum(axis=1), gaps / max(1 - gaps.sum(), 1e-9))
+    fitted = np.hstack([shares, np.maximum((counts[:, -2:] + 2) / (usual + 2), [0, 1])])
+    return np.where((roles == RANDOM)[:, None], start, fitted)
+
+
+def _gaps(field: Field) -> Floats:
+    missing = field.counts[0, 0] / field.counts[0].sum()
+    return np.array([2 * missing * (1 - missing), missing**2])

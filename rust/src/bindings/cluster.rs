@@ -1,0 +1,54 @@
+//! Bindings that sort one file's records into units.
+
+use numpy::IntoPyArray;
+use pyo3::prelude::*;
+
+use super::{
+    In, Out,
+    comparer::{self, Comparer, WeightArguments, with_records},
+    run,
+};
+use crate::cluster::{
+    Clustering,
+    evidence::{Judge, Pairs},
+    partition,
+};
+
+/// Per kept pair: its rows, its evidence and its plain weight.
+type PairArguments<'py> = (In<'py, u32>, In<'py, u32>, In<'py, f32>, In<'py, f32>);
+type RankedArrays<'py> = (Out<'py, u32>, Out<'py, u32>, Out<'py, f64>);
+
+#[pyfunction]
+fn cluster<'py>(
+    comparer: &Comparer,
+    weights: WeightArguments,
+    pairs: PairArguments<'py>,
+    log_prior: f64,
+    sizes: Vec<f64>,
+    forbidden: Vec<(u32, u32)>,
+    limit: u64,
+) -> PyResult<RankedArrays<'py>> {
+    let (py, weights) = (pairs.0.py(), comparer::weights(weights)?);
+    let (a, b) = (pairs.0.as_slice()?, pairs.1.as_slice()?);
+    let pairs = &Pairs { a, b, evidence: pairs.2.as_slice()?, weight: pairs.3.as_slice()? };
+    let (a, b, probability) = with_records(comparer.codes.bind(py), |records| {
+        run(py, None, |monitor| {
+            let judge = Judge::new(records, &comparer.fields, &weights, pairs);
+            let forbidden = forbidden.into_iter().collect();
+            Clustering { judge, pairs, rows: records.count(), log_prior, forbidden, monitor }
+                .run(&sizes, limit)
+        })
+    })??;
+    Ok((a.into_pyarray(py), b.into_pyarray(py), probability.into_pyarray(py)))
+}
+
+#[pyfunction]
+fn components<'py>(rows: usize, a: In<'py, u32>, b: In<u32>) -> PyResult<Out<'py, u32>> {
+    let (py, a, b) = (a.py(), a.as_slice()?, b.as_slice()?);
+    Ok(py.detach(|| partition::components(rows, a, b)).into_pyarray(py))
+}
+
+pub fn register(module: &Bound<PyModule>) -> PyResult<()> {
+    module.add_function(wrap_pyfunction!(cluster, module)?)?;
+    module.add_function(wrap_pyfunction!(components, module)?)
+}

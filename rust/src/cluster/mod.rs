@@ -1,0 +1,208 @@
+//! Sorts the records of one file into units, and gives each pair inside a unit a probability.
+//!
+//! Groups merge, best pair first, when their joint evidence times the prior for their sizes is above 1.
+//! Each merge is then doubted again: its smaller side is taken out, and may return, join a neighbour or stay
+//! alone. A pair is as likely as the weakest merge between its records, so every cut-off gives whole clusters.
+
+pub mod evidence;
+pub mod partition;
+
+use foldhash::HashSet;
+
+use self::{
+    evidence::{Judge, Pairs, SPEAKERS},
+    partition::{Partition, Run},
+};
+use crate::{
+    blocking::Groups,
+    monitor::{Halt, Monitor},
+};
+
+/// Pairs with lower log odds start no merge.
+const LEAST_PAIR: f64 = -9.0;
+/// Merges with lower log odds are made at no cut-off.
+const LEAST_MERGE: f64 = -4.6;
+
+/// The prior odds that two groups are one unit.
+enum Prior {
+    /// The log odds for any pair of records.
+    Flat(f64),
+    /// By size, the log of the number of units that the file has of that size.
+    Sizes(Vec<f64>),
+}
+
+impl Prior {
+    /// From the number of units of each size, from 0.
+    fn of_sizes(counts: &[f64]) -> Self {
+        let mut smoothed: Vec<f64> = vec![1.0];
+        for (size, count) in
+            counts.iter().chain(std::iter::repeat_n(&0.0, counts.len() + 1)).enumerate().skip(1)
+        {
+            // A size that no unit has yet must stay possible, the more so the more units have the size below.
+            let below = smoothed[size - 1];
+            let count = count + 0.5 * below.min(1.0) + 0.01 * below;
+            // Many units of four among few of three are related pairs that merged, so a fall is slow to end.
+            let most = if size < 4 { f64::MAX } else { 1.25 * below * below / smoothed[size - 2] };
+            smoothed.push(count.min(most).max(1e-100));
+        }
+        Self::Sizes(smoothed.into_iter().map(f64::ln).collect())
+    }
+
+    fn log_odds(&self, x: u32, y: u32) -> f64 {
+        match self {
+            Self::Flat(log_odds) => *log_odds,
+            Self::Sizes(logs) => {
+                // The ways to split a unit in two count only for the speakers, as their evidence does.
+                let (few, many) = (x.min(y).min(SPEAKERS as u32), x.max(y).min(SPEAKERS as u32));
+                let ways: f64 = (1..=few).map(|k| f64::from(many + k) / f64::from(k)).product();
+                let (x, y) = ((x as usize).min(logs.len() / 2), (y as usize).min(logs.len() / 2));
+                ways.ln() + logs[x + y] - logs[x] - logs[y]
+            }
+        }
+    }
+}
+
+struct Merge {
+    edge: usize,
+    sides: [Run; 2],
+    log_odds: f64,
+}
+
+pub struct Clustering<'a> {
+    pub judge: Judge<'a>,
+    pub pairs: &'a Pairs<'a>,
+    pub rows: usize,
+    pub log_prior: f64,
+    /// Pairs, the lower row first, that may not share a unit.
+    pub forbidden: HashSet<(u32, u32)>,
+    pub monitor: &'a Monitor,
+}
+
+/// Pairs, best first, with their probabilities.
+pub type Ranked = (Vec<u32>, Vec<u32>, Vec<f64>);
+
+impl Clustering<'_> {
+    /// `sizes` holds how many units of each size to expect, if that is known. It stops if the clusters hold
+    /// more than `limit` pairs.
+    pub fn run(&mut self, sizes: &[f64], limit: u64) -> Result<Ranked, Halt> {
+        let evidence = self.pairs.evidence;
+        let plausible = |&e: &u32| f64::from(evidence[e as usize]) + self.log_prior > LEAST_PAIR;
+        let mut edges: Vec<u32> = (0..evidence.len() as u32).filter(plausible).collect();
+        edges.sort_by(|&x, &y| evidence[y as usize].total_cmp(&evidence[x as usize]));
+        let prior = if sizes.is_empty() { Prior::Flat(self.log_prior) } else { Prior::of_sizes(sizes) };
+        let mut partition = Partition::new(self.rows);
+        let merges = self.merge(&mut partition, &edges, &prior, 0.0)?;
+        let ends: Vec<u32> =
+            edges.iter().flat_map(|&e| [self.pairs.a[e as usize], self.pairs.b[e as usize]]).collect();
+        let edges_of = Groups::new(&edges.iter().flat_map(|&e| [e, e]).collect::<Vec<_>>(), &ends, self.rows);
+        let mut ranked = Vec::new();
+        for merge in &merges {
+            let smallest = merge.sides[0].size.min(merge.sides[1].size);
+            let sides = merge.sides.iter().filter(|side| side.size == smallest);
+            let chances = sides.map(|&side| self.belongs(side, merge.edge, &partition, &edges_of, &prior));
+            ranked.push((chances.fold(1.0, f64::min), merge.edge));
+            self.monitor.advance(0)?;
+        }
+        let unlikely = self.merge(&mut partition, &edges, &prior, LEAST_MERGE)?;
+        ranked.extend(
+            unlikely.iter().map(|merge| (1.0 / (1.0 + (-merge.log_odds.min(0.0)).exp()), merge.edge)),
+        );
+        if partition.groups().map(|run| u64::from(run.size) * u64::from(run.size - 1) / 2).sum::<u64>()
+            > limit
+        {
+            return Err(Halt::TooManyKept(limit));
+        }
+        Ok(self.spell_out(ranked))
+    }
+
+    fn groups_of(&self, partition: &Partition, edge: usize) -> [Run; 2] {
+        [partition.of(self.pairs.a[edge]), partition.of(self.pairs.b[edge])]
+    }
+
+    /// Merges until no pair of groups has log odds above `least`. A pair that failed is tried again if one
+    /// of its groups has grown.
+    fn merge(
+        &mut self,
+        partition: &mut Partition,
+        edges: &[u32],
+        prior: &Prior,
+        least: f64,
+    ) -> Result<Vec<Merge>, Halt> {
+        let (mut merges, mut refused) = (Vec::new(), HashSet::default());
+        loop {
+            let before = merges.len();
+            for edge in edges.iter().map(|&e| e as usize) {
+                let sides @ [x, y] = self.groups_of(partition, edge);
+                let state =
+                    [(x.first, x.size).min((y.first, y.size)), (x.first, x.size).max((y.first, y.size))];
+                if x.first == y.first || refused.contains(&state) {
+                    continue;
+                }
+                let [ours, theirs] = sides.map(|run| speakers(partition.members(run)));
+                let log_odds = self.judge.evidence(&ours, &theirs, edge) + prior.log_odds(x.size, y.size);
+                if log_odds > least && self.allowed(partition, x, y) {
+                    partition.join(x, y);
+                    merges.push(Merge { edge, sides, log_odds });
+                } else {
+                    refused.insert(state);
+                }
+                self.monitor.advance(0)?;
+            }
+            if merges.len() == before {
+                return Ok(merges);
+            }
+        }
+    }
+
+    fn allowed(&self, partition: &Partition, x: Run, y: Run) -> bool {
+        let apart = |a: u32| partition.members(y).any(|b| self.forbidden.contains(&(a.min(b), a.max(b))));
+        self.forbidden.is_empty() || !partition.members(x).any(apart)
+    }
+
+    /// The probability that part of a group belongs with the rest of it.
+    fn belongs(
+        &mut self,
+        part: Run,
+        edge: usize,
+        partition: &Partition,
+        edges_of: &Groups,
+        prior: &Prior,
+    ) -> f64 {
+        let home = partition.of(part.first);
+        let mut inside: Vec<u32> = partition.members(part).collect();
+        let ours = speakers(inside.iter().copied());
+        inside.sort_unstable();
+        let rest = speakers(partition.members(home).filter(|row| inside.binary_search(row).is_err()));
+        let staying =
+            self.judge.evidence(&ours, &rest, edge) + prior.log_odds(part.size, home.size - part.size);
+        let mut alternatives = (-staying).exp();
+        let mut heard = HashSet::from_iter([home.first]);
+        for &edge in inside.iter().flat_map(|&row| edges_of.get(row as usize)) {
+            for rival in self.groups_of(partition, edge as usize) {
+                if heard.insert(rival.first) {
+                    let evidence =
+                        self.judge.evidence(&ours, &speakers(partition.members(rival)), edge as usize);
+                    alternatives += (evidence + prior.log_odds(part.size, rival.size) - staying).exp();
+                }
+            }
+        }
+        1.0 / (1.0 + alternatives)
+    }
+
+    fn spell_out(&self, mut merges: Vec<(f64, usize)>) -> Ranked {
+        merges.sort_by(|x, y| y.0.total_cmp(&x.0));
+        let (mut partition, mut ranked) = (Partition::new(self.rows), Ranked::default());
+        for (probability, edge) in merges {
+            let [x, y] = self.groups_of(&partition, edge);
+            for a in partition.members(x) {
+                ranked.extend(partition.members(y).map(|b| (a.min(b), a.max(b), probability)));
+            }
+            partition.join(x, y);
+        }
+        ranked
+    }
+}
+
+fn speakers(members: impl Iterator<Item = u32>) -> Vec<u32> {
+    members.take(SPEAKERS).collect()
+}
