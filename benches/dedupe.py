@@ -1,4 +1,4 @@
-"""Link two files of generated people with linkgauge and with Splink. Needs the `bench` extra."""
+"""Deduplicate a file of generated people with linkgauge and with Splink. Needs the `bench` extra."""
 
 import argparse
 
@@ -7,7 +7,7 @@ from side_by_side import side_by_side
 
 if __name__ == "__main__":
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--rows", type=int, default=1_000_000, help="in each file (default: %(default)s)")
+    parser.add_argument("--rows", type=int, default=1_000_000, help="in the file (default: %(default)s)")
     rows = parser.parse_args().rows
-    print(f"Deduplicating {rows:,} x {rows:,} people")
+    print(f"Deduplicating {rows:,} people")
     side_by_side(one_file(rows))

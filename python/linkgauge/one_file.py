@@ -29,7 +29,7 @@ def fit_one_file(job: Job) -> tuple[Fit, int]:
     pairs = records * (records - 1) / 2
     joint = fit_joint(scorer, job.nested, job.spec.seed)
     unrelated = joint.offsets(kept) if job.spec.adapts else kept.rarity
-    exposure = np.zeros(len(kept.patterns))
+    exposure: Floats = np.zeros(len(kept.patterns))
     if len(kept):
         exposure = mask_chances(kept.patterns, job.sample, job.encoded, floor=0.5) * job.sieve.visibility(
             kept.patterns
@@ -56,15 +56,13 @@ def fit_one_file(job: Job) -> tuple[Fit, int]:
 
     with progress_bar("Fitting", None, "rounds", job.spec.progress) as report:
         if model is None:
-            agreement = starting_agreement(scorer)
-            for _ in range(2):
-                agreement = stage(agreement, learn=True)[2].agreement
+            agreement = stage(starting_agreement(scorer), learn=True)[2].agreement
             model = to_model(scorer, agreement, job.rules, None)
         kinds, offset, matching = stage(to_agreement(model, scorer), learn=False)
 
     plain = scorer.with_m(matching.agreement.m)
     log_prior = math.log(matching.prior_odds)
-    evidence = (np.log(matching.pattern_odds) - log_prior).astype(np.float32)[kept.pattern] + offset
+    evidence: Floats = (np.log(matching.pattern_odds) - log_prior).astype(np.float32)[kept.pattern] + offset
     if job.spec.adapts:
         evidence = allow_for_series(plain, kept, per_unit(kept, evidence, matching), matching.partners)
     allowed = job.condition.holds if job.condition else None

@@ -22,7 +22,12 @@ class Estimate:
     def show(self, style: str = ".1%") -> str:
         if self.estimate is None:
             return "undefined"
-        return f"{self.estimate:{style}} ({self.low:{style}} to {self.high:{style}})"
+        bounds = (
+            f"at least {self.low:{style}}"
+            if self.high is None
+            else f"{self.low:{style}} to {self.high:{style}}"
+        )
+        return f"{self.estimate:{style}} ({bounds})"
 
 
 @dataclass(frozen=True)
@@ -68,7 +73,8 @@ class Gauge:
         return _shares(Estimate(right, max(right - spread, 0), right + spread), self.matches, most=1.0)
 
     def link_rate(self, links: int) -> Estimate:
-        return _shares(Estimate(links, links, links), self.matches, most=math.inf)
+        rate = _shares(Estimate(links, links, links), self.matches, most=math.inf)
+        return rate if self.trusted else dataclasses.replace(rate, high=None)
 
     def curve(self, probability: Floats) -> pl.DataFrame:
         """A row for each distinct probability of links that are sorted best first."""

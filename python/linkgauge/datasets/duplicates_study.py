@@ -46,7 +46,9 @@ class DuplicatesStudy:
         return pl.select(
             id=np.arange(len(self.person)),
             surname=pl.concat([self.listed_names, rare]).gather(name) + marks.gather(variant),
-            birth_date=pl.date(*map(pl.Series, (CENSUS_YEAR - age, _MONTH[day] + 1, _DAY[day] + 1))),
+            birth_date=pl.date(
+                *(pl.lit(pl.Series(x)) for x in (CENSUS_YEAR - age, _MONTH[day] + 1, _DAY[day] + 1))
+            ),
             stratum=self.stratum,
             person=self.person,
         )

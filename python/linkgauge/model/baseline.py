@@ -57,7 +57,8 @@ class Completed:
 
 class Baseline:
     """The coefficients are the log of the matches; per field, the log odds of each level against the first;
-    per field, the effects of one and of both values missing; one for whether errors come together; and `PER_TIE` for each tie."""
+    per field, the effects of one and of both values missing; one for whether errors come together; and
+    `PER_TIE` for each tie."""
 
     def __init__(
         self, m: Sequence[Floats], doubt: Sequence[float], nested: Sequence[tuple[int, int]], matches: float

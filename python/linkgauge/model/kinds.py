@@ -46,7 +46,7 @@ class Kinds:
         return total
 
     def log_ratios(self, kept: Kept) -> Floats:
-        """Per pair and kind, the log of its likelihood over that of unrelated records with independent fields."""
+        """Per pair and kind, the log likelihood ratio against unrelated records with independent fields."""
         by_pattern = self.log_levels(kept.patterns) - self.scorer.log_u(kept.patterns)[:, None]
         fields = self.scorer.encoded.fields
         codes, equal = self.scorer.encoded.codes[kept.a], (kept.patterns == 0)[kept.pattern]
@@ -156,7 +156,7 @@ def _admissible(
     for roles in candidates[: 20 * MOST_KINDS]:
         if len(kinds) < MOST_KINDS and (roles != RANDOM).sum() >= 2 and not (roles[dated] == SHARED).any():
             kinds += [roles] * any(
-                tells_apart(roles, f) for f in np.flatnonzero(identity & (roles != SHARED))
+                tells_apart(roles, f) for f in np.flatnonzero(identity & (roles != SHARED)).tolist()
             )
     parents = [-1] * len(kinds)
     for roles in candidates[: 20 * MOST_KINDS]:

@@ -1,4 +1,4 @@
-"""Finds series: groups of different units that share all fields but one, as a column's title and author recur.
+"""Finds series: different units that share all fields but one, as a column's title and author recur.
 
 Too few records are in series for them to be a kind of relative, but each adds many pairs. A series shows
 itself in the one field, which varies within it as it would at random, and far more than errors would make it.
@@ -26,7 +26,7 @@ def allow_for_series(scorer: Scorer, kept: Kept, evidence: Floats, partners: Flo
     pairs, evidence = kept[close], evidence.copy()
 
     # Where large units are common, a large group is no sign of a series.
-    usual = 2 * np.quantile(partners, 0.8) + 1
+    usual = 2 * np.quantile(np.append(partners, 0), 0.8) + 1
 
     def per_record(chosen: Kept) -> Floats:
         return (np.bincount(chosen.a, minlength=records) + np.bincount(chosen.b, minlength=records)).astype(

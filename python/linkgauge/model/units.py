@@ -15,7 +15,7 @@ from linkgauge.model.scorer import Kept, Scorer
 
 ROUNDS = 4
 """Each learns the sizes of units, and which patterns are often non-matches, from the one before."""
-LEAST_LOG_ODDS = -9.0
+LEAST_LOG_ODDS = -7.5
 REFUSED_MERGE = 0.01
 """The most likely that a pair can be, if its records are sure of different units."""
 
@@ -33,7 +33,7 @@ class Units:
 def per_unit(kept: Kept, evidence: Floats, matching: Matching) -> Floats:
     """The evidence when each record has one vote on how matches agree, where before each pair had one.
 
-    A few large groups of related records hold many pairs, and would teach that their pattern is a usual error.
+    A few large groups of related records hold many pairs, and would pass their pattern for a usual error.
     """
     votes = matching.probability / np.maximum(
         np.maximum(matching.partners[kept.a], matching.partners[kept.b]), 1
@@ -67,7 +67,9 @@ def find_units(
             forbidden += zip(a[~met].tolist(), b[~met].tolist(), strict=True)
         elif rounds := rounds - 1:
             unit = _core.components(records, a[inside > 0.5], b[inside > 0.5])
-            sizes = np.bincount(np.bincount(unit)).tolist()
+            sizes, before = np.bincount(np.bincount(unit)).tolist(), sizes
+            if before and abs(sum(sizes) - sum(before)) < 0.005 * (records - sum(sizes)):
+                break
             evidence = given + _discounts(kept, given + log_prior, unit)[kept.pattern]
     clustered = pl.DataFrame({"a": a, "b": b, "probability": inside})
 
@@ -85,7 +87,7 @@ def find_units(
     edges = pl.DataFrame({"a": a, "b": b, "apart": np.minimum(alone, most)})
     edges = edges.join(clustered, on=["a", "b"], how="left", maintain_order="left")
     across = edges.filter(pl.col("probability").is_null()).select("a", "b", probability="apart")
-    return Units(clustered, across, float(edges["probability"].sum() + across["probability"].sum()))
+    return Units(clustered, across, float(edges["probability"].sum()) + float(across["probability"].sum()))
 
 
 def _discounts(kept: Kept, log_odds: Floats, unit: Codes) -> Floats:
@@ -103,7 +105,10 @@ def _discounts(kept: Kept, log_odds: Floats, unit: Codes) -> Floats:
     sizes = np.bincount(unit)
     reliable = (sizes == 2).sum() / max((sizes > 1).sum(), 1)
     revealed = np.minimum(
-        np.bincount(pairs.pattern, apart, count) * reliable**2 / max(repeated.mean() ** 2, 0.3), total
+        np.bincount(pairs.pattern, apart, count)
+        * reliable**2
+        / max((repeated.sum() / max(len(unit), 1)) ** 2, 0.3),
+        total,
     )
     expected = np.bincount(pairs.pattern, 1 / (1 + np.exp(np.minimum(log_odds[plausible], 50))), count)
     before, after = (np.log((total - others + 0.5) / (others + 0.5)) for others in (expected, revealed))

@@ -8,6 +8,7 @@ pub mod evidence;
 pub mod partition;
 
 use foldhash::HashSet;
+use rayon::prelude::*;
 
 use self::{
     evidence::{Judge, Pairs, SPEAKERS},
@@ -19,7 +20,7 @@ use crate::{
 };
 
 /// Pairs with lower log odds start no merge.
-const LEAST_PAIR: f64 = -9.0;
+const LEAST_PAIR: f64 = -7.5;
 /// Merges with lower log odds are made at no cut-off.
 const LEAST_MERGE: f64 = -4.6;
 
@@ -62,6 +63,14 @@ impl Prior {
     }
 }
 
+struct Edge {
+    a: u32,
+    b: u32,
+    evidence: f32,
+    /// Its place among the kept pairs.
+    index: u32,
+}
+
 struct Merge {
     edge: usize,
     sides: [Run; 2],
@@ -85,16 +94,16 @@ impl Clustering<'_> {
     /// `sizes` holds how many units of each size to expect, if that is known. It stops if the clusters hold
     /// more than `limit` pairs.
     pub fn run(&mut self, sizes: &[f64], limit: u64) -> Result<Ranked, Halt> {
-        let evidence = self.pairs.evidence;
-        let plausible = |&e: &u32| f64::from(evidence[e as usize]) + self.log_prior > LEAST_PAIR;
-        let mut edges: Vec<u32> = (0..evidence.len() as u32).filter(plausible).collect();
-        edges.sort_by(|&x, &y| evidence[y as usize].total_cmp(&evidence[x as usize]));
+        let edges = self.plausible_edges();
         let prior = if sizes.is_empty() { Prior::Flat(self.log_prior) } else { Prior::of_sizes(sizes) };
         let mut partition = Partition::new(self.rows);
         let merges = self.merge(&mut partition, &edges, &prior, 0.0)?;
-        let ends: Vec<u32> =
-            edges.iter().flat_map(|&e| [self.pairs.a[e as usize], self.pairs.b[e as usize]]).collect();
-        let edges_of = Groups::new(&edges.iter().flat_map(|&e| [e, e]).collect::<Vec<_>>(), &ends, self.rows);
+        let merged = |row: &u32| partition.of(*row).size > 1;
+        let ends = edges
+            .iter()
+            .flat_map(|edge| [edge.a, edge.b].into_iter().filter(merged).map(|row| (edge.index, row)));
+        let (indexes, rows): (Vec<u32>, Vec<u32>) = ends.unzip();
+        let edges_of = Groups::new(&indexes, &rows, self.rows);
         let mut ranked = Vec::new();
         for merge in &merges {
             let smallest = merge.sides[0].size.min(merge.sides[1].size);
@@ -115,6 +124,16 @@ impl Clustering<'_> {
         Ok(self.spell_out(ranked))
     }
 
+    /// Best first.
+    fn plausible_edges(&self) -> Vec<Edge> {
+        let Pairs { a, b, evidence, .. } = *self.pairs;
+        let plausible = (0..a.len()).filter(|&e| f64::from(evidence[e]) + self.log_prior > LEAST_PAIR);
+        let mut edges: Vec<_> =
+            plausible.map(|e| Edge { a: a[e], b: b[e], evidence: evidence[e], index: e as u32 }).collect();
+        edges.par_sort_unstable_by(|x, y| y.evidence.total_cmp(&x.evidence).then(x.index.cmp(&y.index)));
+        edges
+    }
+
     fn groups_of(&self, partition: &Partition, edge: usize) -> [Run; 2] {
         [partition.of(self.pairs.a[edge]), partition.of(self.pairs.b[edge])]
     }
@@ -124,34 +143,38 @@ impl Clustering<'_> {
     fn merge(
         &mut self,
         partition: &mut Partition,
-        edges: &[u32],
+        edges: &[Edge],
         prior: &Prior,
         least: f64,
     ) -> Result<Vec<Merge>, Halt> {
-        let (mut merges, mut refused) = (Vec::new(), HashSet::default());
-        loop {
-            let before = merges.len();
-            for edge in edges.iter().map(|&e| e as usize) {
-                let sides @ [x, y] = self.groups_of(partition, edge);
-                let state =
-                    [(x.first, x.size).min((y.first, y.size)), (x.first, x.size).max((y.first, y.size))];
-                if x.first == y.first || refused.contains(&state) {
-                    continue;
-                }
-                let [ours, theirs] = sides.map(|run| speakers(partition.members(run)));
-                let log_odds = self.judge.evidence(&ours, &theirs, edge) + prior.log_odds(x.size, y.size);
-                if log_odds > least && self.allowed(partition, x, y) {
-                    partition.join(x, y);
-                    merges.push(Merge { edge, sides, log_odds });
+        let (mut merges, mut tried) = (Vec::new(), HashSet::default());
+        let (mut grown, alone) = (vec![true; self.rows], prior.log_odds(1, 1));
+        while grown.contains(&true) {
+            let grown_before = std::mem::replace(&mut grown, vec![false; self.rows]);
+            for edge in
+                edges.iter().filter(|edge| grown_before[edge.a as usize] || grown_before[edge.b as usize])
+            {
+                let sides @ [x, y] = [partition.of(edge.a), partition.of(edge.b)];
+                let log_odds = if x.size + y.size == 2 {
+                    f64::from(edge.evidence) + alone
+                } else if x.first != y.first && tried.insert([x.min(y), x.max(y)]) {
+                    self.monitor.advance(0)?;
+                    let [ours, theirs] = sides.map(|run| speakers(partition.members(run)));
+                    self.judge.evidence(&ours, &theirs, edge.index as usize) + prior.log_odds(x.size, y.size)
                 } else {
-                    refused.insert(state);
+                    continue;
+                };
+                if log_odds > least && self.allowed(partition, x, y) {
+                    sides
+                        .iter()
+                        .flat_map(|&run| partition.members(run).take(4 * SPEAKERS))
+                        .for_each(|row| grown[row as usize] = true);
+                    partition.join(x, y);
+                    merges.push(Merge { edge: edge.index as usize, sides, log_odds });
                 }
-                self.monitor.advance(0)?;
-            }
-            if merges.len() == before {
-                return Ok(merges);
             }
         }
+        Ok(merges)
     }
 
     fn allowed(&self, partition: &Partition, x: Run, y: Run) -> bool {

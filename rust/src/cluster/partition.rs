@@ -12,7 +12,7 @@ pub struct Partition {
 }
 
 /// The members of a group at one time.
-#[derive(Clone, Copy)]
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Hash)]
 pub struct Run {
     pub first: u32,
     pub size: u32,
