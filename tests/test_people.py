@@ -10,7 +10,7 @@ from polars.testing import assert_frame_equal
 from linkgauge.datasets import BLOCK, COMPARE, one_file, two_files
 from linkgauge.errors import OutputError, SpecError
 
-FIELDS = ["first_name", "surname", "birth_date", "sex", "postcode", "country"]
+FIELDS = ["first_name", "surname", "birth_date", "sex", "postcode", "country", "street"]
 
 
 def true_pairs(files):
@@ -122,6 +122,34 @@ def test_errors_scales_disagreements_and_blanks_in_every_field():
         for share in (disagree, blank):
             assert 0 < usual.select(share).item() < 0.2
             assert doubled.select(share).item() / usual.select(share).item() == pytest.approx(2, abs=0.5)
+
+
+@pytest.mark.parametrize("dependent", [False, True])
+def test_errors_cluster_in_records_only_when_asked(dependent):
+    pairs = true_pairs(two_files(60_000, dependent=dependent))
+    first, last = (pairs[field].ne_missing(pairs[f"{field}_b"]) for field in ("first_name", "surname"))
+    lift = (first & last).mean() / (first.mean() * last.mean())
+    assert lift == pytest.approx(1.33 if dependent else 1, abs=0.12)
+    assert first.mean() == pytest.approx(0.125, abs=0.015)
+
+
+@pytest.mark.parametrize("dependent", [False, True])
+def test_households_move_together_only_when_asked(dependent):
+    pairs = true_pairs(two_files(20_000, dependent=dependent))
+    movers = pairs.filter(pl.col("postcode") != pl.col("postcode_b"))
+    together = movers.select("postcode", "postcode_b").is_duplicated().mean()
+    assert together > 0.5 if dependent else together < 0.02
+
+
+@pytest.mark.parametrize("dependent", [False, True])
+def test_the_street_goes_with_the_household_and_changes_with_a_move(dependent):
+    people = clean_people(dependent=dependent)
+    relatives = pairs_agreeing(people, "postcode", "surname")
+    assert pairs_agreeing(people, "postcode", "surname", "street") > 0.95 * relatives
+    pairs = true_pairs(two_files(20_000, dependent=dependent)).drop_nulls()
+    moved, same_street = pairs["postcode"] != pairs["postcode_b"], pairs["street"] == pairs["street_b"]
+    assert same_street.filter(moved).mean() < 0.15  # Mistyped postcodes keep their street.
+    assert same_street.filter(~moved).mean() > 0.85
 
 
 def test_birth_dates_stay_valid_under_errors():

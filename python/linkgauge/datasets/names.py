@@ -13,6 +13,7 @@ _CODAS = "- - - - l m n r s"
 _FEMALE_ENDINGS = "la na ra sa lia nia ne line tte ssa ly nie ka beth"
 _MALE_ENDINGS = "n s l k d mo no rio vin ton mir fan ck bert"
 _SURNAME_ENDINGS = "son sen ton ley man mann ford berg ski nov ra ro lli nez ker ng wood tt"
+_STREET_ENDINGS = "gate way lane field side hill bank croft"
 
 
 @dataclass(frozen=True)
@@ -47,6 +48,11 @@ def male_names() -> Vocabulary:
 @cache
 def surnames() -> Vocabulary:
     return _names(100_000, _SURNAME_ENDINGS, offset=16, exponent=1.0)
+
+
+@cache
+def streets() -> Vocabulary:
+    return _names(20_000, _STREET_ENDINGS, offset=30, exponent=0.9)
 
 
 @cache

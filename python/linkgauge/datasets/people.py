@@ -59,14 +59,15 @@ def two_files(
 ) -> TwoFiles:
     """Generate two files drawn, person by person, from one population.
 
-    The columns are id, first_name, surname, birth_date, sex, postcode and country, all text.
+    The columns are id, first_name, surname, birth_date, sex, postcode, country and street, all text.
 
     Args:
         rows_a: Records in A, each a different person.
         rows_b: Records in B; as many as in A if left out.
         overlap: The share of A that has a match in B.
-        households: Whether people have relatives, who share their postcode and mostly their surname.
-        dependent: Whether names depend on country and birth decade, and country on postcode.
+        households: Whether people have relatives, who share their address and mostly their surname.
+        dependent: Whether names depend on country and birth decade, and country on postcode;
+            households move together; and a tenth of the records are five times as error-prone as the rest.
         errors: Scales the rates of typos, replaced values, moves and blanks. 0 gives clean files.
         repeats: The share of B's rows that repeat a person who is already in B.
         seed: The same seed gives the same files.
@@ -88,8 +89,8 @@ def two_files(
     drawn = rng.permutation(len(people))  # A takes the start and B the end; they share the middle.
     in_a = rng.permutation(drawn[:rows_a])
     in_b = _with_repeats(rng, drawn[-people_b:], rows_b)
-    a = record(rng, people, in_a, errors).insert_column(0, _ids("a", rows_a))
-    b = record(rng, people, in_b, errors).insert_column(0, _ids("b", rows_b))
+    a = record(rng, people, in_a, errors, dependent=dependent).insert_column(0, _ids("a", rows_a))
+    b = record(rng, people, in_b, errors, dependent=dependent).insert_column(0, _ids("b", rows_b))
     truth = pl.DataFrame({"id_a": a["id"], "person": in_a}).join(
         pl.DataFrame({"id_b": b["id"], "person": in_b}), on="person", maintain_order="left_right"
     )
@@ -115,7 +116,8 @@ def one_file(
     size = _distinct_people(rows, "duplicates", duplicates)
     people = population(rng, size, households=households, dependent=dependent)
     who = _with_repeats(rng, np.arange(size), rows)
-    records = record(rng, people, who, errors).insert_column(0, _ids("r", rows))
+    records = record(rng, people, who, errors, dependent=dependent, occasions=3)
+    records.insert_column(0, _ids("r", rows))
     return OneFile(records, pl.DataFrame({"id": records["id"], "entity": who}))
 
 

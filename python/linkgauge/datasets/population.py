@@ -13,7 +13,7 @@ _CENSUS_DAY = np.datetime64("2021-06-30")
 
 
 def population(rng: np.random.Generator, size: int, *, households: bool, dependent: bool) -> pl.DataFrame:
-    """One row per person, with the members of a household next to each other."""
+    """One row per person, with relatives next to each other. `household` is the row of the first of them."""
     head = _heads(rng, size) if households else np.arange(size)
     member = np.arange(size) - head  # 0 is the head, 1 a partner, and the rest are children
 
@@ -47,6 +47,8 @@ def population(rng: np.random.Generator, size: int, *, households: bool, depende
             "sex": pl.Series(["M", "F"]).gather(female.astype(np.uint32)),
             "postcode": pl.Series(postcodes).cast(pl.String).gather(area),
             "country": names.countries().at(country),
+            "street": names.streets().at(rng.spawn(1)[0].random(size)[head]),
+            "household": head,
         }
     )
 

@@ -72,23 +72,63 @@ _RATES = {
     ),
     "country": _Rates(replaced=0.03, blank=0.03),
 }
+_STREET_RATES = _Rates(replaced=0, blank=0.02, typo=0.04, mistype=_misspell)  # It moves with the postcode.
+_PRONE_SHARE = 0.1
+_PRONE_FACTOR = 5
 
 
 def record(
-    rng: np.random.Generator, people: pl.DataFrame, who: NDArray[np.intp], errors: float
+    rng: np.random.Generator,
+    people: pl.DataFrame,
+    who: NDArray[np.intp],
+    errors: float,
+    *,
+    dependent: bool,
+    occasions: int = 1,
 ) -> pl.DataFrame:
-    """A record of each person in `who`. Errors are independent between records and between fields."""
+    """A record of each person in `who`.
 
-    def struck(rate: float) -> NDArray[np.intp]:
-        return np.flatnonzero(rng.random(len(who)) < rate * errors)
-
-    columns = {}
+    If `dependent`, errors cluster in some records, and relatives who are recorded on the same one of the
+    `occasions` have the same address. Otherwise only postcode and street go wrong together, by a move.
+    """
+    scale = errors * (_proneness(rng, len(who)) if dependent else np.ones(len(who)))
+    columns, sources = {}, {}
     for field, rates in _RATES.items():
-        source = who.copy()
-        replaced = struck(rates.replaced)
-        source[replaced] = rng.integers(len(people), size=len(replaced))
-        values = people[field].gather(source)
-        if rates.mistype and len(typos := struck(rates.typo)):
-            values.scatter(typos, rates.mistype(rng, values.gather(typos)))
-        columns[field] = values.scatter(struck(rates.blank), None).cast(pl.String)
-    return pl.DataFrame(columns)
+        if dependent and field == "postcode":
+            source = _move_households(rng, people, who, rates.replaced * errors, occasions)
+        else:
+            source = who.copy()
+            replaced = _struck(rng, rates.replaced * scale)
+            source[replaced] = rng.integers(len(people), size=len(replaced))
+        sources[field] = source
+        columns[field] = _write_down(rng, people[field].gather(source), rates, scale)
+    streets = people["street"].gather(sources["postcode"])
+    return pl.DataFrame(columns | {"street": _write_down(rng.spawn(1)[0], streets, _STREET_RATES, scale)})
+
+
+def _proneness(rng: np.random.Generator, size: int) -> NDArray[np.float64]:
+    """Each record's multiple of the error rates. The mean is 1, so errors cluster without growing."""
+    mean = 1 + _PRONE_SHARE * (_PRONE_FACTOR - 1)
+    return np.where(rng.random(size) < _PRONE_SHARE, _PRONE_FACTOR, 1) / mean
+
+
+def _move_households(
+    rng: np.random.Generator, people: pl.DataFrame, who: NDArray[np.intp], rate: float, occasions: int
+) -> NDArray[np.intp]:
+    """For each record, the person whose address it shows."""
+    stay = people["household"].to_numpy()[who] * occasions + rng.integers(occasions, size=len(who))
+    moved = rng.random(len(people) * occasions) < rate
+    return np.where(moved[stay], rng.integers(len(people), size=len(moved))[stay], who)
+
+
+def _write_down(
+    rng: np.random.Generator, values: pl.Series, rates: _Rates, scale: NDArray[np.float64]
+) -> pl.Series:
+    """The values as text, with typos and blanks."""
+    if rates.mistype and len(typos := _struck(rng, rates.typo * scale)):
+        values.scatter(typos, rates.mistype(rng, values.gather(typos)))
+    return values.scatter(_struck(rng, rates.blank * scale), None).cast(pl.String)
+
+
+def _struck(rng: np.random.Generator, chances: NDArray[np.float64]) -> NDArray[np.intp]:
+    return np.flatnonzero(rng.random(len(chances)) < chances)
