@@ -31,6 +31,10 @@ class Fit:
     """The probabilities of pairs that are no candidates."""
     gauge: Gauge
     warnings: tuple[str, ...]
+    rule_pairs: list[int]
+    """How many pairs each blocking rule covers."""
+    assigned: Integers
+    """The candidates that the model would link at some cut-off, best first."""
 
     def table(
         self, kept: Kept, probability: Floats, chosen: Integers, pass_number: Integers | int = 1
@@ -88,3 +92,16 @@ def doubts_about(job: Job, kept: Kept) -> list[str]:
     if job.spec.model is None and sum(field.informative for field in job.encoded.fields) < 3:
         return [f"Fewer than three fields cannot support a model, {unknown}"]
     return []
+
+
+def weakness(gauge: Gauge, probability: Floats) -> list[str]:
+    """A plain warning if the likely links' intervals are too wide to publish."""
+    likely = probability[probability > 0.5]
+    estimates = gauge.precision(len(likely), likely.sum()), gauge.recall(len(likely), likely.sum())
+    precision, recall = ((each.high or 0) - (each.low or 0) for each in estimates)
+    if precision < 0.15 and recall < 0.3:
+        return []
+    return [
+        "The fields are too weak, or the matches too few, to tell how good the links are: read the intervals, "
+        "not the estimates. More fields or a clerical review would narrow them."
+    ]

@@ -76,8 +76,9 @@ def checked_pairs(blocking: _core.Blocking, rules: Sequence[Sequence[str]]) -> i
     return sum(pairs)
 
 
-def keep_pairs(job: Job) -> Kept:
+def keep_pairs(job: Job) -> tuple[Kept, list[int]]:
+    """The kept pairs, and how many pairs each rule covers."""
     blocking = job.encoded.blocking(job.rules, *job.encoded.pool)
     with progress_bar("Comparing", checked_pairs(blocking, job.rules), "pairs", job.spec.progress) as report:
         kept = job.sieve.scorer.keep(blocking, job.sieve.threshold, report)
-    return kept[job.condition.holds(kept.a, kept.b)] if job.condition else kept
+    return kept[job.condition.holds(kept.a, kept.b)] if job.condition else kept, blocking.pairs()

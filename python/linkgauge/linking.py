@@ -7,7 +7,7 @@ from typing import Any, Unpack
 import numpy as np
 import polars as pl
 
-from linkgauge import _core, validate
+from linkgauge import validate
 from linkgauge.checks import with_checks
 from linkgauge.errors import SpecError
 from linkgauge.estimators.ledger import Ledger
@@ -40,9 +40,7 @@ def link(a: Source, b: Source, **options: Unpack[LinkOptions]) -> Result:
         fit = fit_two_files(open_job([a, b], spec))
         if spec.passes:
             return _by_passes(fit)
-        kept = fit.candidates
-        chosen = _core.assign_greedy(kept.a, kept.b, fit.probability, spec.exclusive, spec.seed)
-        return _result(fit, fit.table(kept, fit.probability, chosen), Cut(0.5))
+        return _by_model(fit)
 
 
 def relink(fit: Fit, passes: Sequence[Pass | Mapping[str, Any]]) -> Result:
@@ -54,6 +52,10 @@ def relink(fit: Fit, passes: Sequence[Pass | Mapping[str, Any]]) -> Result:
     spec = dataclasses.replace(job.spec, passes=steps, cut=Cut(), settings=settings)
     with using_threads(spec.threads):
         return _by_passes(dataclasses.replace(fit, job=dataclasses.replace(job, spec=spec)))
+
+
+def _by_model(fit: Fit) -> Result:
+    return _result(fit, fit.table(fit.candidates, fit.probability, fit.assigned), Cut(0.5))
 
 
 def _by_passes(fit: Fit) -> Result:
@@ -70,8 +72,7 @@ def dedupe(records: Source, **options: Unpack[Options]) -> Result:
     """
     spec = parse_spec("dedupe", ["records"], options)
     with using_threads(spec.threads):
-        fit, clustered = fit_one_file(open_job([records], spec))
-        return _result(fit, fit.table(fit.candidates, fit.probability, np.arange(clustered)), Cut(0.5))
+        return _by_model(fit_one_file(open_job([records], spec)))
 
 
 def audit(a: Source, b: Source | None = None, *, links: Source, **options: Unpack[LinkOptions]) -> Result:
@@ -88,7 +89,7 @@ def audit(a: Source, b: Source | None = None, *, links: Source, **options: Unpac
     with using_threads(spec.threads):
         job = open_job(list(sources.values()), spec)
         given = read_pairs(links, "links", [file.ids for file in job.encoded.files])
-        fit = fit_one_file(job)[0] if b is None else fit_two_files(job)
+        fit = fit_one_file(job) if b is None else fit_two_files(job)
         ends = fit.records(0, given["a"]), fit.records(len(sources) - 1, given["b"])
         numbers = (
             given["pass_number"].fill_null(1).to_numpy()

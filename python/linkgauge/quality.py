@@ -69,6 +69,7 @@ class Gauge:
             return Estimate()
         if not self.trusted:
             return Estimate(min(right / self.matches.estimate, 1.0), 0.0, 1.0 if links else 0.0)
+        # An error in the right links is mostly one in the matches too, so only their noise is added.
         spread = 2 * math.sqrt(max(links - right, 0) * right / max(links, 1))
         return _shares(Estimate(right, max(right - spread, 0), right + spread), self.matches, most=1.0)
 
@@ -105,9 +106,14 @@ def false_link_bounds(false: float, caution: float = 2.0) -> tuple[float, float]
     return max(false / caution - noise, 0), 1.5 * false + noise + 3
 
 
-def match_bounds(matches: float, sure: float, most: float) -> Estimate:
-    """Around `matches`, of which `sure` are in likely links. The rest are inferred, and often too few."""
+def match_bounds(matches: float, sure: float, variance: float, most: float, suspect: float = 0.0) -> Estimate:
+    """Around `matches`, of which `sure` are in likely links, `suspect` of them perhaps wrongly.
+
+    The rest are inferred. To the model's own `variance` comes doubt about the model, which more often misses
+    matches than invents them.
+    """
     rest = max(matches - sure, 0)
-    noise = 2 * math.sqrt(rest)
-    low, high = sure + max(rest / 1.5 - noise, 0), sure + 2.5 * rest + noise + 3
-    return Estimate(matches, min(low, matches), max(min(high, most), matches))
+    noise = 2 * math.sqrt(variance + rest)
+    low = max(matches - math.hypot(rest / 2, noise), sure - 2 * math.sqrt(rest)) - suspect
+    high = matches + math.hypot(1.15 * rest, noise) + 3
+    return Estimate(matches, min(max(low, 0), matches), max(min(high, most), matches))

@@ -11,12 +11,15 @@ known than the baseline.
 """
 
 import itertools
-from collections.abc import Sequence
 from dataclasses import dataclass
 
 import numpy as np
 
-from linkgauge.arrays import Floats, Mask
+from linkgauge.arrays import Floats
+from linkgauge.job import Job
+from linkgauge.model.agreement import Agreement
+from linkgauge.model.kinds import ABSENT, SHARED, roles_of
+from linkgauge.model.scorer import given_presence
 from linkgauge.model.unseen import PatternSpace
 
 # Relative error of the baseline in a pattern: as allowed for in fitting it, and as feared in using it.
@@ -26,6 +29,9 @@ LEVEL_SD, SHARED_SD, GAP_SD, TIE_SD, NESTED_SD = 1.0, 1.2, 0.7, 1.0, 2.0
 HIDDEN_SD, HOPELESS_SD = 0.5, 0.03
 """Of the matches that cannot be seen, and of those that look like non-matches, as shares of those seen."""
 TOGETHER_SD = 1.5
+BACKGROUND_ERROR = 0.25
+"""How far the number of non-matches in a pattern may be misjudged."""
+PINNED_DOUBT = 0.05
 PER_TIE = 5
 """Both fields disagree; or either does, while the other has one or both values missing."""
 
@@ -36,8 +42,6 @@ class Observed:
 
     count: Floats
     background: Floats
-    background_error: Floats
-    """Relative."""
 
 
 @dataclass(frozen=True)
@@ -60,32 +64,37 @@ class Baseline:
     per field, the effects of one and of both values missing; one for whether errors come together; and
     `PER_TIE` for each tie."""
 
-    def __init__(
-        self, m: Sequence[Floats], doubt: Sequence[float], nested: Sequence[tuple[int, int]], matches: float
-    ) -> None:
-        """`doubt` is 1 for a field whose `m` is a guess, and 0 for one whose `m` is certain."""
-        self.m, self.nested, self.ties = m, list(nested), list(nested)
-        self.starts = np.cumsum([1, *(len(each) - 1 for each in m)])
-        self.first_tie = self.starts[-1] + 2 * len(m) + 1
-        self.doubt = np.repeat(doubt, np.diff(self.starts))
-        self.coefficients = np.zeros(self.first_tie + PER_TIE * len(nested))
+    def __init__(self, job: Job, matches: float, *, one_file: bool) -> None:
+        self.fields, self.one_file = job.encoded.fields, one_file
+        self.m = [given_presence(chances.m) for chances in job.sieve.scorer.chances]
+        self.nested = [each[:2] for each in job.nested if each.part_of_one and job.spec.adapts]
+        self.ties = list(self.nested)
+        # 1 for a field whose m is a guess, and 0 for one whose m is certain.
+        implied = {coarser for _, coarser in self.nested}
+        self.field_doubt = [
+            (PINNED_DOUBT if field.comparison.m and f not in implied else 1)
+            * (job.spec.adapts and field.informative)
+            for f, field in enumerate(self.fields)
+        ]
+        self.starts = np.cumsum([1, *(len(m) - 1 for m in self.m)])
+        self.first_tie = self.starts[-1] + 2 * len(self.m) + 1
+        self.doubt = np.repeat(self.field_doubt, np.diff(self.starts))
+        self.coefficients = np.zeros(self.first_tie + PER_TIE * len(self.nested))
         self.coefficients[0] = np.log(max(matches, 1))
 
-    def allow(self, ties: Sequence[tuple[int, int]]) -> None:
-        """Let these pairs of fields disagree together."""
-        new = [tie for tie in ties if tie not in self.ties and tie[::-1] not in self.ties]
-        self.ties += new
-        self.coefficients = np.append(self.coefficients, np.zeros(PER_TIE * len(new)))
-
-    def complete(self, space: PatternSpace, observed: Observed, known_background: Mask) -> Completed:
-        """Where the background is not known, a count far above the baseline is put down to non-matches."""
+    def complete(self, space: PatternSpace, observed: Observed, agreement: Agreement) -> Completed:
+        """Fields that `agreement` ties may disagree together."""
+        for tie in agreement.ties:
+            if self.field_doubt[tie.parent] == 1 and {tie.parent, tie.child} not in map(set, self.ties):
+                self.ties.append((tie.parent, tie.child))
+                self.coefficients = np.append(self.coefficients, np.zeros(PER_TIE))
+        # One file has no known non-matches, so a pattern with a real difference may hide related pairs.
+        roles = roles_of(space.patterns, self.fields)
+        known_background = ((roles == SHARED) | (roles == ABSENT)).all(axis=1) | (not self.one_file)
         unkept = np.zeros(len(space.patterns) - space.kept)
         count, background = np.append(observed.count, unkept), np.append(observed.background, unkept)
-        doubt = np.append(observed.background_error * observed.background, unkept) ** 2
-        # A pattern that was kept can be seen, even if no sampled record would show it.
-        visible = np.where(
-            np.arange(len(count)) < space.kept, np.maximum(space.visibility, 0.01), space.visibility
-        )
+        doubt = (BACKGROUND_ERROR * background) ** 2
+        visible = space.visibility
         for _ in range(8):
             mu, design = self._predict(space)
             shown = mu * visible
@@ -157,9 +166,13 @@ class Baseline:
         return space.base * np.exp(np.minimum(log_mu, 30)), design
 
     def _prior_precision(self) -> Floats:
-        # Most ties and gaps are nothing and a few are large, so their priors widen with them.
+        # Most ties and gaps are nothing and a few are large, so their priors widen with them; slowly
+        # for fields that are not nested, since relatives would pass for matches with such a tie.
         sd = np.where(np.arange(len(self.coefficients)) < self.first_tie, GAP_SD, TIE_SD)
-        precision = np.diag(1 / (sd**2 + self.coefficients**2 / 2))
+        widening = np.where(
+            np.arange(len(self.coefficients)) < self.first_tie + PER_TIE * len(self.nested), 0.5, 0.1
+        )
+        precision = np.diag(1 / (sd**2 + widening * self.coefficients**2))
         precision[0, 0] = 1e-6
         precision[self.first_tie - 1, self.first_tie - 1] = 1 / (TOGETHER_SD * self.doubt.max() + 1e-3) ** 2
         # Data that are dirty in one field tend to be dirty in all.

@@ -6,19 +6,19 @@ added to a pair's chance `U`, because relatives share rare values as readily as 
 corrected in cells of pattern and rarity.
 """
 
+import math
 from collections.abc import Sequence
 from dataclasses import dataclass
 
 import numpy as np
 
 from linkgauge.arrays import Floats, Patterns, Rows
-from linkgauge.model.chance import RandomPairs, mask_chances, row_numbers
+from linkgauge.job import Job
+from linkgauge.model.chance import mask_chances, row_numbers
 from linkgauge.model.joint import Joint
 from linkgauge.model.scorer import Kept
-from linkgauge.model.unseen import Sieve
 
 SAMPLED_RECORDS = 1000
-LEAST_SAMPLE = 100_000
 RARITY_BINS = 64
 """Of width 1, centred on average rarity."""
 
@@ -30,24 +30,27 @@ class Within:
     rows: Rows
     kept: Kept
     offset: Floats
+    distinct: Floats | None = None
+    """Per pair, the chance that it is two units, if the file may repeat some."""
 
     @property
     def pairs(self) -> float:
         return len(self.rows) * (len(self.rows) - 1) / 2
 
 
-def pairs_within(sieve: Sieve, joint: Joint, file: int) -> Within:
-    encoded = sieve.scorer.encoded
-    rows = encoded.rows(file)
-    rows = rows[: max(LEAST_SAMPLE, len(rows) // 5)]
-    kept = sieve.scorer.keep(encoded.blocking(sieve.rules, rows, None), sieve.threshold)
+def pairs_within(job: Job, joint: Joint, rows: Rows) -> Within:
+    kept = job.sieve.scorer.keep(job.encoded.blocking(job.rules, rows), job.sieve.threshold)
     return Within(rows, kept, joint.offsets(kept))
 
 
 def allow_for_relatives(
-    kept: Kept, offset: Floats, files: Sequence[Within], sieve: Sieve, joint: Joint, sample: RandomPairs
-) -> Floats:
-    """The offsets of the pairs between the files, corrected."""
+    job: Job, joint: Joint, kept: Kept, files: Sequence[Within], lasting: float | None = None
+) -> tuple[Floats, float]:
+    """The offsets of pairs between the files, and the share of the relatives' excess that lasts between them.
+
+    Households break up, and samples change. Unless it is given, that share is measured on these pairs.
+    """
+    sieve, sample, offset = job.sieve, job.sample, joint.offsets(kept)
     count, scorer = len(kept.patterns), sieve.scorer
     observed = np.sum([_cell_counts(within, kept.patterns) for within in files], axis=0)
     pairs = sum(within.pairs for within in files) * mask_chances(
@@ -74,17 +77,27 @@ def allow_for_relatives(
     excess = np.maximum(observed.sum(axis=1) - pairs * by_chance.sum(axis=1), 0)
     h = excess / (pairs * (share * ((unsampled == 0) | (observed > 0))).sum(axis=1) + 1e-9)
     correction = np.log((observed + 1) / (pairs[:, None] * (by_chance + h[:, None] * share) + 1))
+    if lasting is None:
+        between = math.prod(map(len, job.encoded.files)) / sum(within.pairs for within in files)
+        found = np.bincount(kept.pattern, minlength=count) / between - pairs * by_chance.sum(axis=1)
+        # Patterns that hold many matches give high ratios, so the median is taken.
+        ratios = np.append(found / np.maximum(excess, 1e-9), 1)
+        lasting = float(
+            np.clip(np.quantile(ratios, 0.5, weights=np.append(excess, 30), method="inverted_cdf"), 0.2, 1)
+        )
     with np.errstate(divide="ignore"):
-        added = np.log(h / u).astype(np.float32)
+        added = np.log(lasting * h / u).astype(np.float32)
     cell = kept.pattern * np.uint32(RARITY_BINS) + _bins(offset)
-    return -np.logaddexp(-offset, added[kept.pattern]) - correction.astype(np.float32).ravel()[cell]
+    return -np.logaddexp(-offset, added[kept.pattern]) - correction.astype(np.float32).ravel()[cell], lasting
 
 
 def _cell_counts(within: Within, patterns: Patterns) -> Floats:
     """How many pairs of one file show each of these patterns, by rarity."""
     numbers = row_numbers(np.vstack([patterns, within.kept.patterns]))
     cells = numbers[len(patterns) :][within.kept.pattern] * RARITY_BINS + _bins(within.offset)
-    counts = np.bincount(cells, minlength=(numbers.max() + 1) * RARITY_BINS).reshape(-1, RARITY_BINS)
+    counts = np.bincount(cells, within.distinct, minlength=(numbers.max() + 1) * RARITY_BINS).reshape(
+        -1, RARITY_BINS
+    )
     return counts[numbers[: len(patterns)]].astype(float)
 
 

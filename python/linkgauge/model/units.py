@@ -115,7 +115,7 @@ def _discounts(kept: Kept, log_odds: Floats, unit: Codes) -> Floats:
     return np.minimum(after - before, 0).astype(np.float32)
 
 
-def suspect_pairs(units: Units, pairs: Kept, scorer: Scorer, identity: Mask) -> float:
+def suspect_pairs(units: Units, pairs: Kept, scorer: Scorer, identity: Mask) -> tuple[float, float]:
     """How many links may be false for reasons that one file cannot show. `pairs` are those of `units.inside`.
 
     Twins and namesakes look like a unit with an error in a field that says who it is. Large units may be
@@ -123,7 +123,7 @@ def suspect_pairs(units: Units, pairs: Kept, scorer: Scorer, identity: Mask) -> 
     """
     linked = units.inside["probability"].to_numpy() > 0.5
     if not linked.any():
-        return 0.0
+        return 0.0, 0.0
     pairs = pairs[np.flatnonzero(linked)]
     unit = _core.components(len(scorer.encoded.codes), pairs.a, pairs.b)
     sizes = np.bincount(unit)
@@ -134,4 +134,4 @@ def suspect_pairs(units: Units, pairs: Kept, scorer: Scorer, identity: Mask) -> 
     outsized = (np.clip(1 - usual / counts, 0, 1) * (np.arange(len(counts)) > 3))[sizes[unit[pairs.a]]]
     roles = roles_of(pairs.patterns, scorer.encoded.fields)[:, identity]
     erring = ((roles == ALIKE) | (roles == RANDOM)).any(axis=1)[pairs.pattern]
-    return float(np.maximum(outsized, 0.15 * erring / (sizes[unit[pairs.a]] - 1)).sum())
+    return float((0.15 * erring / (sizes[unit[pairs.a]] - 1)).sum()), float(outsized.sum())

@@ -82,5 +82,7 @@ def pattern_space(
     base[len(kept) :] /= -np.expm1(half * (misses[0] + misses[1]))
     scorer = sieve.scorer
     hopeless = scorer.pattern_weights(patterns) < 0
+    # A pattern that was kept can be seen, even if no sampled record would show it.
+    visibility = np.maximum(sieve.visibility(patterns), 0.01 * (np.arange(len(patterns)) < len(kept)))
     masks = mask_numbers(patterns, scorer.encoded)
-    return PatternSpace(patterns, len(kept), base, sieve.visibility(patterns), hopeless, masks)
+    return PatternSpace(patterns, len(kept), base, visibility, hopeless, masks)

@@ -1,0 +1,104 @@
+"""Files that repeat units, as a wage file repeats a person for each employer.
+
+Repeats would split a match's probability between them, and would pass for relatives. So a file's repeated
+records are found by the one-file model, and linked as one unit.
+"""
+
+import dataclasses
+from dataclasses import dataclass
+
+import numpy as np
+
+from linkgauge import _core
+from linkgauge.arrays import Floats, Integers, Rows
+from linkgauge.job import Job
+from linkgauge.model.duplicates import count_duplicates, fit_duplicates
+from linkgauge.model.joint import Joint
+from linkgauge.model.kinds import ABSENT, SHARED, roles_of
+from linkgauge.model.matching import starting_agreement
+from linkgauge.model.relatives import Within, pairs_within
+from linkgauge.model.scorer import Kept
+
+LEAST_SAMPLE = 100_000
+LEAST_IDENTICAL = 0.3
+"""The least share of a file's supposed duplicates that must show no real difference and be no coincidence."""
+FEWEST_REPEATS, LEAST_SHARE = 10, 0.004
+"""Fewer repeats may be twins or namesakes, so they are left as ties."""
+SURE = 0.9
+
+
+@dataclass(frozen=True)
+class Examined:
+    within: Within
+    repeats: int = 0
+    """How many of the file's records repeat an earlier one."""
+    unit: Rows | None = None
+    """Per record of the job, the record that stands for its unit, if repeats are linked as one."""
+
+
+def examine(job: Job, joint: Joint, file: int, between: Kept) -> Examined:
+    """The pairs within a sample of one file, with any repeats among them marked.
+
+    `between` holds the kept pairs between the two files.
+    """
+    rows, scorer = job.encoded.rows(file), job.sieve.scorer
+    within = pairs_within(job, joint, rows[: max(LEAST_SAMPLE, len(rows) // 5)])
+    identical = _identical(job, within.kept, within.offset, len(within.rows))
+    start = starting_agreement(scorer)
+    to_file = len(rows) ** 2 / max(len(within.rows), 1) ** 2
+    if not identical.any():
+        return Examined(within)
+    matches = count_duplicates(job, within, start)[1]
+    if min(matches, identical.sum() / LEAST_IDENTICAL) * to_file < max(
+        FEWEST_REPEATS, LEAST_SHARE * len(rows)
+    ):
+        repeated = identical * min(matches / identical.sum(), 1)
+        return Examined(dataclasses.replace(within, distinct=1 - repeated))
+    if _also_in_other_file(job, joint, within.kept[identical > 0], between, file):
+        return Examined(within)
+    if len(within.rows) < len(rows):
+        within = pairs_within(job, joint, rows)
+    probability = fit_duplicates(job, within, start, learn=True).matching.probability
+    sure = probability > SURE
+    unit = _core.components(len(job.encoded.codes), within.kept.a[sure], within.kept.b[sure])
+    first = np.unique(unit, return_index=True)[1].astype(np.uint32)
+    return Examined(
+        dataclasses.replace(within, distinct=1 - probability), len(unit) - len(first), first[unit]
+    )
+
+
+def _identical(job: Job, kept: Kept, offset: Floats, records: int) -> Floats:
+    """1 for each pair that shows no real difference, and agrees in more than chance would bring about."""
+    roles = roles_of(kept.patterns, job.encoded.fields)
+    alike = ((roles == SHARED) | (roles == ABSENT)).all(axis=1)
+    rare = offset > (job.sieve.scorer.log_u(kept.patterns) + np.log(max(records, 1)) + 4)[kept.pattern]
+    return (alike[kept.pattern] & rare).astype(np.float32)
+
+
+def _also_in_other_file(job: Job, joint: Joint, identical: Kept, between: Kept, file: int) -> bool:
+    """Whether the records that come twice in one file, unlike the rest, come twice in the other: twins."""
+    records = len(job.encoded.codes)
+    same = _identical(job, between, joint.offsets(between), len(job.encoded.files[file]))
+    partners = np.bincount((between.a, between.b)[file], same, records)
+    twice = np.zeros(records, bool)
+    twice[identical.a] = twice[identical.b] = True
+    theirs, usual = (
+        (partners[which] > 1).sum() / ((partners[which] > 0).sum() + 1) for which in (twice, ~twice)
+    )
+    return bool(theirs > 0.35 + usual and twice.sum() < 0.15 * len(job.encoded.files[file]))
+
+
+def best_of_units(kept: Kept, ratios: Floats, unit: Rows) -> tuple[Integers, Integers, Floats]:
+    """For each pair of units its best pair; for each pair its pair of units; and what pooling adds.
+
+    Two units are as alike as their records are on average. `ratios` holds the pairs' log likelihood ratios.
+    """
+    a, b = unit[kept.a], unit[kept.b]
+    keys = a.astype(np.uint64) << np.uint64(32) | b
+    order = np.lexsort((-ratios, keys))
+    starts = np.diff(keys[order], prepend=np.uint64(2**64 - 1)) != 0
+    best, group = order[starts], np.empty(len(kept), np.int64)
+    group[order] = starts.cumsum() - 1
+    sizes = np.bincount(unit)
+    pooled = np.bincount(group, np.exp(ratios - ratios[best][group])) / (sizes[a[best]] * sizes[b[best]])
+    return best, group, np.log(pooled).astype(np.float32)
