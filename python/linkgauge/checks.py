@@ -4,6 +4,9 @@ import dataclasses
 from collections.abc import Callable
 from typing import Any
 
+from linkgauge.diagnostics.missed import groups_table
+from linkgauge.diagnostics.rules import blocking_table
+from linkgauge.errors import LinkgaugeError
 from linkgauge.estimators.ledger import totals
 from linkgauge.results import Result
 
@@ -18,6 +21,17 @@ RUNNERS: dict[str, Callable[[Result], dict[str, Any]]] = {
 
 
 def with_checks(result: Result) -> Result:
-    return dataclasses.replace(
-        result, checks={name: RUNNERS[name](result) for name in result.fit.job.spec.checks}
-    )
+    """With its checks and diagnostic tables. One that cannot be made costs a warning, and not the links."""
+    spec, checks, warnings = result.fit.job.spec, {}, list(result.warnings)
+    tables = {**result.tables, "blocking": blocking_table(result.fit)}
+    for name in spec.checks:
+        try:
+            checks[name] = RUNNERS[name](result)
+        except LinkgaugeError as error:
+            warnings.append(f"The check {name!r} could not run. {error}")
+    if spec.groups:
+        try:
+            tables["groups"] = groups_table(result)
+        except LinkgaugeError as error:
+            warnings.append(f"The groups could not be made. {error}")
+    return dataclasses.replace(result, checks=checks, tables=tables, warnings=tuple(warnings))

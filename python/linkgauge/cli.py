@@ -8,6 +8,8 @@ from pathlib import Path
 from typing import Any, NoReturn
 
 import linkgauge
+from linkgauge.diagnostics.review_sample import check_unused
+from linkgauge.diagnostics.summary import summary
 from linkgauge.errors import LinkgaugeError, SpecError
 from linkgauge.reproduce import PAPERS, reproduce_paper
 from linkgauge.tables.read import home_expanded
@@ -19,6 +21,7 @@ VERBS = {
     "audit": ("estimate the precision and recall of links that were made elsewhere", ["a", "links"]),
     "plan": ("estimate what a linkage would achieve, before the files exist", ["rows_a", "rows_b"]),
 }
+REVIEW_FILE = "review.csv"
 PATH_OPTIONS = ("a", "b", "records", "links", "model")
 
 
@@ -38,7 +41,18 @@ def build_parser() -> Parser:
             "--out", type=Path, required=True, metavar="DIR", help="the folder for the results"
         )
         command.add_argument("--threads", type=int, help="how many cores to use (default: all)")
-        command.set_defaults(run=run_verb, verb=verb)
+        if verb != "plan":
+            command.add_argument(
+                "--review",
+                type=int,
+                metavar="N",
+                help=f"also draw N pairs for review, into DIR/{REVIEW_FILE}",
+            )
+        command.set_defaults(run=run_verb, verb=verb, review=None)
+    review = commands.add_parser("review", help="estimate precision and recall from a clerical review")
+    review.add_argument("folder", type=Path, metavar="DIR", help="the results of a job run with --review")
+    review.add_argument("--decisions", type=Path, metavar="FILE", help=f"(default: DIR/{REVIEW_FILE})")
+    review.set_defaults(run=run_review)
     demo = commands.add_parser("demo", help="link generated people, and show the estimates beside the truth")
     demo.add_argument("--rows", type=int, default=50_000, help="records in each file (default: %(default)s)")
     demo.set_defaults(run=run_demo)
@@ -82,9 +96,22 @@ def run_verb(arguments: argparse.Namespace) -> None:
         )
     if arguments.threads is not None:
         options["threads"] = arguments.threads
+    if arguments.review is not None:
+        check_unused(arguments.out / REVIEW_FILE)
     result = getattr(linkgauge, arguments.verb)(**options)
     result.save(arguments.out)
-    print(f"{result!r}\nResults are in {arguments.out}")
+    print(summary(result) if isinstance(result, linkgauge.Result) else repr(result))
+    print(f"Results are in {arguments.out}")
+    if arguments.review is not None:
+        result.review_sample(arguments.review, path=arguments.out / REVIEW_FILE)
+        print(f"Fill in {arguments.out / REVIEW_FILE}, then run: linkgauge review {arguments.out}")
+
+
+def run_review(arguments: argparse.Namespace) -> None:
+    result = linkgauge.load(arguments.folder)
+    if not isinstance(result, linkgauge.Result):
+        raise SpecError(f"{arguments.folder} holds a plan, which has no pairs to review.")
+    print(result.reviewed(arguments.decisions or arguments.folder / REVIEW_FILE))
 
 
 def run_demo(arguments: argparse.Namespace) -> None:

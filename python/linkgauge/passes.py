@@ -59,6 +59,8 @@ class WeightPass:
         object.__setattr__(self, "min_weight", validate.number("min_weight", self.min_weight))
         validate.choice("assign", self.assign, ASSIGNMENTS)
         validate.flag("frequencies", self.frequencies)
+        if self.fields:
+            self.weighed(self.fields)
 
     @property
     def names(self) -> tuple[str, ...]:
@@ -68,7 +70,13 @@ class WeightPass:
         """Which of the labels of `compare` count in this pass's weight."""
         for name in self.fields or ():
             validate.choice("Each of a pass's fields", name, labels)
-        return [x for x in self.fields or labels if not all(x in rule for rule in self.block)]
+        weighed = [x for x in self.fields or labels if not all(x in rule for rule in self.block)]
+        if not weighed:
+            raise SpecError(
+                f"The pass '{self}' blocks on all its fields, so nothing is left to weigh. "
+                "Add a field, or use a key pass."
+            )
+        return weighed
 
     def to_spec(self) -> dict[str, Any]:
         return {name: value for name, value in dataclasses.asdict(self).items() if value is not None}

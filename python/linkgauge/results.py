@@ -27,6 +27,7 @@ if TYPE_CHECKING:
     from linkgauge.counting.estimate import CountOptions
     from linkgauge.counting.figures import LinkCounts
     from linkgauge.counting.rules import RuleSpec
+    from linkgauge.diagnostics.review import Review
     from linkgauge.estimators.independence import Independence
     from linkgauge.estimators.job_checks import ClassicalFit
     from linkgauge.estimators.replicates import Simulation
@@ -34,7 +35,7 @@ if TYPE_CHECKING:
     from linkgauge.key_search import KeySearch
     from linkgauge.planning.results import Plan
 
-TABLES = ("passes",)
+TABLES = ("blocking", "groups", "passes",)
 LINK_COLUMNS = ["id_a", "id_b", "weight", "probability", "pass_number"]
 
 
@@ -70,6 +71,40 @@ class Result:
         if "passes" not in self.tables:
             raise SpecError("This job had no passes.")
         return self.tables["passes"]
+
+    @property
+    def blocking(self) -> pl.DataFrame:
+        """A row per blocking rule, with its pairs and its share of the matches; then those never seen."""
+        return self.tables["blocking"]
+
+    def recall_by(self, columns: str | Sequence[str], side: str = "a") -> pl.DataFrame:
+        """Precision and recall in the groups of each column, as docs/missed-and-review.md describes."""
+        from linkgauge.diagnostics.missed import recall_by
+
+        return recall_by(self, columns, side)
+
+    def calibrate(self, columns: str | Sequence[str]) -> pl.DataFrame:
+        """The links with a `calibration_weight` that reproduces file A's totals on each column."""
+        from linkgauge.diagnostics.calibration import calibrate
+
+        return calibrate(self, columns)
+
+    def review_sample(
+        self, size: int = 200, *, seed: int | None = None, path: str | os.PathLike[str] | None = None
+    ) -> pl.DataFrame:
+        """Pairs for clerical review, stratified by probability. `path` also writes them for a spreadsheet."""
+        from linkgauge.diagnostics.review_sample import review_sample, write_sample
+
+        sample = review_sample(self, size, seed)
+        if path is not None:
+            write_sample(sample, path)
+        return sample
+
+    def reviewed(self, decisions: Source) -> "Review":
+        """Design-based precision and recall, from a review sample with its `decision` column filled in."""
+        from linkgauge.diagnostics.review import reviewed
+
+        return reviewed(self, decisions)
 
     def with_passes(self, passes: Sequence[Pass | Mapping[str, Any]]) -> "Result":
         """The links of other passes over the same columns, judged by the same model."""
@@ -191,7 +226,13 @@ class Result:
         """Cut again at a probability, or at the most links that reach a precision. Nothing is refitted."""
         if min_probability is None and min_precision is None:
             raise SpecError("Give min_probability or min_precision.")
-        return dataclasses.replace(self, cut=Cut(min_probability, min_precision))
+        tables = {name: table for name, table in self.tables.items() if name != "groups"}
+        result = dataclasses.replace(self, cut=Cut(min_probability, min_precision), tables=tables)
+        if self._fit and "groups" in self.tables:
+            from linkgauge.diagnostics.missed import groups_table
+
+            tables["groups"] = groups_table(result)
+        return result
 
     def save(self, folder: str | os.PathLike[str]) -> None:
         """Write the result's files into a folder. If that fails, what the folder held stays whole."""

@@ -38,6 +38,7 @@ class Options(TypedDict, total=False):
     missing: Mapping[str, Any] | None
     model: Model | str | os.PathLike[str] | None
     checks: Sequence[str] | None
+    groups: Sequence[str] | None
     encoding: str | None
     seed: int | None
     threads: int | None
@@ -91,6 +92,7 @@ class Spec:
     model: Model | None
     passes: tuple[Pass, ...]
     checks: tuple[str, ...]
+    groups: tuple[str, ...]
     encoding: str | None
     seed: int
     threads: int
@@ -143,6 +145,7 @@ def parse_spec(verb: str, files: Sequence[str], options: Mapping[str, Any]) -> S
         checks=tuple(
             validate.choice("Each check", x, CHECKS) for x in optional("checks", validate.names) or ()
         ),
+        groups=optional("groups", validate.names) or (),
         encoding=optional("encoding", validate.text),
         seed=validate.whole("seed", given.get("seed", DEFAULT_SEED)),
         threads=validate.whole("threads", given["threads"], 1, 1024) if "threads" in given else 0,

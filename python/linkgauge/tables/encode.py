@@ -96,7 +96,7 @@ def encode(sources: Sequence[Source], spec: Spec) -> Encoded:
     comparisons = _with_exact(modelled, [name for each in spec.passes for name in each.names])
     names = {label: list(each.columns or [label]) for label, each in comparisons.items()}
     own = dict.fromkeys(columns[0] for columns in names.values())
-    others = [name for columns in names.values() for name in columns[1:]] + list(spec.missing)
+    others = [name for columns in names.values() for name in columns[1:]] + [*spec.missing, *spec.groups]
     files, cleaned, seen = [], [], set()
     with ThreadPoolExecutor(spec.threads or cpu_count()) as threads:
         for side, (source, file) in enumerate(zip(sources, spec.files, strict=True)):
