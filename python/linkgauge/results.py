@@ -35,7 +35,7 @@ if TYPE_CHECKING:
     from linkgauge.key_search import KeySearch
     from linkgauge.planning.results import Plan
 
-TABLES = ("blocking", "groups", "passes",)
+TABLES = ("blocking", "groups", "passes")
 LINK_COLUMNS = ["id_a", "id_b", "weight", "probability", "pass_number"]
 
 
