@@ -9,10 +9,10 @@ from linkgauge.arrays import Floats
 from linkgauge.fit import LEAST_CANDIDATE, Fit, doubts_about, weakness
 from linkgauge.job import Job, keep_pairs
 from linkgauge.model.convert import to_agreement, to_model
-from linkgauge.model.duplicates import fit_duplicates
+from linkgauge.model.duplicates import Duplicates, fit_duplicates
 from linkgauge.model.joint import fit_joint
 from linkgauge.model.kinds import identity_fields
-from linkgauge.model.matching import Matching, pattern_ratios, starting_agreement
+from linkgauge.model.matching import pattern_ratios, starting_agreement
 from linkgauge.model.relatives import Within
 from linkgauge.model.scorer import Kept
 from linkgauge.model.series import allow_for_series
@@ -37,7 +37,7 @@ def fit_one_file(job: Job) -> Fit:
     matching, evidence = pairs.matching, pairs.evidence
     plain, log_prior = scorer.with_m(matching.agreement.m), math.log(matching.prior_odds)
     if job.spec.adapts:
-        evidence = allow_for_series(plain, kept, per_unit(kept, evidence, matching), matching.partners)
+        evidence = allow_for_series(plain, kept, per_unit(kept, evidence, matching), matching)
     units = find_units(plain, kept, evidence, log_prior, job.condition.holds if job.condition else None)
 
     def judge(others: Kept) -> Floats:
@@ -51,16 +51,18 @@ def fit_one_file(job: Job) -> Fit:
         table["probability"].to_numpy(),
     )
     doubts = doubts_about(job, kept)
-    gauge = _gauge(job, matching, units, candidates, probability, within.pairs if doubts else None)
+    gauge = _gauge(job, pairs, units, candidates, probability, within.pairs if doubts else None)
     warnings = (*field_warnings(job.encoded), *(doubts or weakness(gauge, probability)))
     published, clustered = scorer.published(matching.agreement.m), np.arange(units.inside.height)
     return Fit(job, model, published, candidates, probability, judge, gauge, warnings, rule_pairs, clustered)
 
 
 def _gauge(
-    job: Job, matching: Matching, units: Units, candidates: Kept, probability: Floats, most: float | None
+    job: Job, pairs: Duplicates, units: Units, candidates: Kept, probability: Floats, most: float | None
 ) -> Gauge:
     """With `most`, nothing is known but that the matches are no more."""
+    matching, records = pairs.matching, len(job.encoded.codes)
+    related = float(pairs.kinds.shares.sum()) * records * (records - 1) / 2
     # Clusters correct the count of the kept matches, and the unseen ones stay in proportion.
     corrected = units.kept_matches / max(matching.probability.sum(dtype=float), 1e-9)
     matches = max(matching.matches * corrected, float(probability.sum()))
@@ -68,5 +70,7 @@ def _gauge(
         return Gauge(Estimate(matches, 0.0, most), trusted=False)
     scorer, sure = job.sieve.scorer, float(probability[probability > 0.5].sum())
     erring, outsized = suspect_pairs(units, candidates, scorer, identity_fields(scorer, job.nested))
+    # Twins and namesakes are to be feared only as far as the file holds related records at all.
+    erring *= min(related / max(sure, 1), 1)
     bounds = match_bounds(matches, sure, matching.variance, math.inf, suspect=erring + outsized)
     return Gauge(bounds, suspect=(erring + outsized) / max(sure, 1), caution=CAUTION)

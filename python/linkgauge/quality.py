@@ -96,14 +96,18 @@ def _shares(part: Estimate, whole: Estimate, most: float) -> Estimate:
     if not (whole.estimate and whole.high) or part.estimate is None:
         return Estimate()
     fewest = max(whole.low or 0, min(whole.estimate, 1))
-    ratios = (part.estimate / whole.estimate, (part.low or 0) / whole.high, (part.high or 0) / fewest)
-    return Estimate(*(min(ratio, most) for ratio in ratios))
+    share = part.estimate / whole.estimate
+    down = math.hypot(share - (part.low or 0) / whole.estimate, share - part.estimate / whole.high)
+    up = math.hypot((part.high or 0) / whole.estimate - share, part.estimate / fewest - share)
+    return Estimate(*(min(ratio, most) for ratio in (share, max(share - down, 0), share + up)))
 
 
 def false_link_bounds(false: float, caution: float = 2.0) -> tuple[float, float]:
     """Poisson error around a count that the model may misjudge by half."""
     noise = 2 * math.sqrt(max(false, 0))
-    return max(false / caution - noise, 0), 1.5 * false + noise + 3
+    return max(false - math.hypot(false * (1 - 1 / caution), noise), 0), false + math.hypot(
+        false / 2, noise
+    ) + 3
 
 
 def match_bounds(matches: float, sure: float, variance: float, most: float, suspect: float = 0.0) -> Estimate:

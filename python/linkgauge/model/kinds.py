@@ -136,7 +136,9 @@ def _admissible(
     """The kinds that the data suggest and that cannot be matches, and for each the kind it extends, or -1.
 
     A kind shares no date, and most pairs that fit it differ in some field that says who a unit is. It may be
-    extended by one more shared field, as a household is to twins, if two fields are left to show it.
+    extended by one more shared field, as a household is to twins, if two fields are left to show it, or one
+    that half of them would differ in, such as sex. Twins without a household show themselves by lacking both that
+    field and a name in common.
     """
     fields = scorer.encoded.fields
     shown = roles_of(patterns, fields)
@@ -152,16 +154,29 @@ def _admissible(
         fitting = (shown[:, others] == roles[others]).all(axis=1) & (shown[:, f] != ABSENT)
         return bool(counts[fitting & (shown[:, f] == SHARED)].sum() < 0.5 * counts[fitting].sum())
 
+    common = np.array(
+        [x.u[0] > 0.3 and field.informative for x, field in zip(scorer.chances, fields, strict=True)]
+    )
+
+    def tosses_coin(roles: Patterns) -> bool:
+        """Whether the kind is random in a field such as sex, which no field that it shares implies."""
+        free = common & (roles == RANDOM)
+        free[[each.coarser for each in nested if roles[each.finer] != RANDOM]] = False
+        return bool(free.any())
+
     kinds: list[Patterns] = []
     for roles in candidates[: 20 * MOST_KINDS]:
         if len(kinds) < MOST_KINDS and (roles != RANDOM).sum() >= 2 and not (roles[dated] == SHARED).any():
             kinds += [roles] * any(
                 tells_apart(roles, f) for f in np.flatnonzero(identity & (roles != SHARED)).tolist()
             )
+        elif (roles == SHARED).sum() >= 2 and tosses_coin(roles) and (roles == RANDOM)[identity].any():
+            kinds += [roles] * (len(kinds) < MOST_KINDS)
     parents = [-1] * len(kinds)
     for roles in candidates[: 20 * MOST_KINDS]:
         rest = roles == RANDOM
-        if len(kinds) < MOST_KINDS + 8 and rest.sum() >= 2 and (rest & identity).any():
+        shows_itself = tosses_coin(roles) or (rest.sum() >= 2 and (rest & identity).any())
+        if len(kinds) < MOST_KINDS + 8 and shows_itself:
             extends = [
                 k
                 for k, kind in enumerate(kinds)

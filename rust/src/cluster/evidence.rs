@@ -10,7 +10,7 @@ use crate::{
 pub const SPEAKERS: usize = 6;
 
 /// How much less often a record repeats a variant of its unit than the value that most of the unit holds.
-const INHERITED: f32 = 0.3;
+const INHERITED: f32 = 0.5;
 
 /// The kept pairs of one file, each with `a` below `b`.
 pub struct Pairs<'a> {
@@ -52,11 +52,11 @@ impl<'a> Judge<'a> {
 
     /// The log likelihood ratio of two groups that the kept pair `edge` spans.
     ///
-    /// A record copies each field from some member of its unit. So the first of `y` to have a field is judged
-    /// by its mean ratio against `x`: a record with gaps cannot bridge two groups that disagree, and scattered
-    /// agreements add up. Later ones count only as far as `x` explains them worse than `y` did, because two
-    /// groups that each confirm their own value are not one unit with an error. The groups' most alike pair
-    /// says how much of all this is to be expected of relatives.
+    /// Each field counts once, by its mean ratio over the pairs that have it: a record with gaps cannot bridge
+    /// two groups that disagree, and scattered agreements add up. A member of `y` then counts against the
+    /// merge as far as `x` explains it worse than the rest of `y` does, because two groups that each confirm
+    /// their own value are not one unit with an error. The groups' most alike pair says how much of all this
+    /// is to be expected of relatives.
     pub fn evidence(&mut self, x: &[u32], y: &[u32], edge: usize) -> f64 {
         if x.len() == 1 && y.len() == 1 {
             return f64::from(self.pairs.evidence[edge]);
@@ -64,7 +64,7 @@ impl<'a> Judge<'a> {
         let (x, y) = if x.len() >= y.len() { (x, y) } else { (y, x) };
         let (mut total, mut pair_weights) = (0.0, [[0.0; SPEAKERS]; SPEAKERS]);
         for f in 0..self.fields.len() {
-            let mut first = None;
+            let (mut sum, mut pairs) = (0.0_f32, 0.0_f32);
             for (j, &b) in y.iter().enumerate() {
                 let (mut across, mut heard) = (0.0, 0.0);
                 for (i, &a) in x.iter().enumerate() {
@@ -79,9 +79,14 @@ impl<'a> Judge<'a> {
                 let earlier = y[..j].iter().filter_map(|&c| self.weight(f, c, b));
                 let (within, count) =
                     earlier.fold((0.0, 0.0), |(sum, count), weight| (sum + weight.exp(), count + 1.0));
-                let apart = if first.replace(j).is_none() { 1.0 } else { within / count };
-                total += ((across + INHERITED * within) / (heard + INHERITED * count) / apart).ln();
+                if count > 0.0 {
+                    total += ((across + INHERITED * within) / (heard + INHERITED * count) * count / within)
+                        .ln()
+                        .min(0.0);
+                }
+                (sum, pairs) = (sum + across, pairs + heard);
             }
+            total += if pairs > 0.0 { (sum / pairs).ln() } else { 0.0 };
         }
         let pairs = (0..x.len()).flat_map(|i| (0..y.len()).map(move |j| (i, j)));
         let most_alike = pairs.max_by(|p, q| pair_weights[p.0][p.1].total_cmp(&pair_weights[q.0][q.1]));
