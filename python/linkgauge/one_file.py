@@ -11,9 +11,9 @@ from linkgauge.job import Job, keep_pairs
 from linkgauge.model.convert import to_agreement, to_model
 from linkgauge.model.duplicates import Duplicates, fit_duplicates
 from linkgauge.model.joint import fit_joint
-from linkgauge.model.kinds import identity_fields
 from linkgauge.model.matching import pattern_ratios, starting_agreement
 from linkgauge.model.relatives import Within
+from linkgauge.model.roles import identity_fields
 from linkgauge.model.scorer import Kept
 from linkgauge.model.series import allow_for_series
 from linkgauge.model.units import Units, find_units, per_unit, suspect_pairs

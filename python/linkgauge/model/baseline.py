@@ -18,7 +18,7 @@ import numpy as np
 from linkgauge.arrays import Floats
 from linkgauge.job import Job
 from linkgauge.model.agreement import Agreement
-from linkgauge.model.kinds import ABSENT, SHARED, roles_of
+from linkgauge.model.roles import ABSENT, SHARED, roles_of
 from linkgauge.model.scorer import given_presence
 from linkgauge.model.unseen import PatternSpace
 

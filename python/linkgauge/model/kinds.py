@@ -3,25 +3,21 @@
 One file has no known non-matches, and without these kinds a model takes relatives for duplicates. A kind
 shares some fields, resembles in others, and is random in the rest. Its size is fitted by EM beside the
 unrelated pairs and the matches. Data cannot tell "same household, other person" from "same person, other
-address", so `_admissible` says what may count as a kind.
+address", so `roles.admissible_kinds` says what may count as a kind.
 """
 
 from dataclasses import dataclass
 
 import numpy as np
 
-from linkgauge.arrays import Floats, Integers, Mask, Patterns
-from linkgauge.model.chance import row_numbers
+from linkgauge.arrays import Floats, Patterns
 from linkgauge.model.nesting import Nested
+from linkgauge.model.roles import RANDOM, SHARED, admissible_kinds
 from linkgauge.model.scorer import Kept, Scorer
 from linkgauge.tables.encode import Field
 
-SHARED, ALIKE, RANDOM, ABSENT = range(4)
-MOST_KINDS = 48
 SAMPLED_PAIRS = 60_000
 ROUNDS = 25
-RAREST_CHANCE = 0.02
-"""A field that agrees by chance less often than this can tell units apart."""
 
 
 @dataclass(frozen=True)
@@ -86,7 +82,7 @@ def fit_kinds(
     """
     counts = np.bincount(kept.pattern, minlength=len(kept.patterns))
     by_chance = pairs * exposure * np.exp(scorer.log_u(kept.patterns))
-    roles, parents = _admissible(kept.patterns, counts, by_chance, scorer, nested)
+    roles, parents = admissible_kinds(kept.patterns, counts, by_chance, scorer, nested)
     start = [_starting_levels(roles[:, f], np.array(x.u)) for f, x in enumerate(scorer.chances)]
     kinds = Kinds(scorer, nested, roles, start, np.zeros(len(roles)))
 
@@ -119,81 +115,6 @@ def fit_kinds(
             kinds = Kinds(scorer, nested, roles, levels, shares)
     real = sizes > 0.5
     return Kinds(scorer, nested, roles[real], [x[real] for x in kinds.levels], shares[real]), matches
-
-
-def roles_of(patterns: Patterns, fields: tuple[Field, ...]) -> Patterns:
-    """Equal and the stricter half of the near levels are shared; the looser half are alike."""
-    different = np.array([field.different for field in fields])
-    return np.select(
-        [patterns > different, patterns == different, patterns >= (different + 1) / 2],
-        [ABSENT, RANDOM, ALIKE],
-    ).astype(np.uint8)
-
-
-def _admissible(
-    patterns: Patterns, counts: Integers, by_chance: Floats, scorer: Scorer, nested: list[Nested]
-) -> tuple[Patterns, Integers]:
-    """The kinds that the data suggest and that cannot be matches, and for each the kind it extends, or -1.
-
-    A kind shares no date, and most pairs that fit it differ in some field that says who a unit is. It may be
-    extended by one more shared field, as a household is to twins, if two fields are left to show it, or one
-    that half of them would differ in, such as sex. Twins without a household show themselves by lacking both that
-    field and a name in common.
-    """
-    fields = scorer.encoded.fields
-    shown = roles_of(patterns, fields)
-    suggested = np.minimum(shown, RANDOM)
-    _, first, same = np.unique(row_numbers(suggested), return_index=True, return_inverse=True)
-    observed, expected = np.bincount(same, counts), np.bincount(same, by_chance)
-    order = np.argsort(expected - observed, kind="stable")
-    candidates = suggested[first[order[(observed > 1.2 * expected + 3 * np.sqrt(expected) + 2)[order]]]]
-    identity, dated = identity_fields(scorer, nested), [x.comparison.reads == "date" for x in fields]
-
-    def tells_apart(roles: Patterns, f: int) -> bool:
-        others = (roles != RANDOM) & (np.arange(len(roles)) != f)
-        fitting = (shown[:, others] == roles[others]).all(axis=1) & (shown[:, f] != ABSENT)
-        return bool(counts[fitting & (shown[:, f] == SHARED)].sum() < 0.5 * counts[fitting].sum())
-
-    common = np.array(
-        [x.u[0] > 0.3 and field.informative for x, field in zip(scorer.chances, fields, strict=True)]
-    )
-
-    def tosses_coin(roles: Patterns) -> bool:
-        """Whether the kind is random in a field such as sex, which no field that it shares implies."""
-        free = common & (roles == RANDOM)
-        free[[each.coarser for each in nested if roles[each.finer] != RANDOM]] = False
-        return bool(free.any())
-
-    kinds: list[Patterns] = []
-    for roles in candidates[: 20 * MOST_KINDS]:
-        if len(kinds) < MOST_KINDS and (roles != RANDOM).sum() >= 2 and not (roles[dated] == SHARED).any():
-            kinds += [roles] * any(
-                tells_apart(roles, f) for f in np.flatnonzero(identity & (roles != SHARED)).tolist()
-            )
-        elif (roles == SHARED).sum() >= 2 and tosses_coin(roles) and (roles == RANDOM)[identity].any():
-            kinds += [roles] * (len(kinds) < MOST_KINDS)
-    parents = [-1] * len(kinds)
-    for roles in candidates[: 20 * MOST_KINDS]:
-        rest = roles == RANDOM
-        shows_itself = tosses_coin(roles) or (rest.sum() >= 2 and (rest & identity).any())
-        if len(kinds) < MOST_KINDS + 8 and shows_itself:
-            extends = [
-                k
-                for k, kind in enumerate(kinds)
-                if parents[k] < 0 and (roles <= kind).all() and (roles != kind).sum() == 1
-            ]
-            if extends and not any((roles == kind).all() for kind in kinds):
-                kinds.append(roles)
-                parents.append(extends[0])
-    return np.array(kinds, np.uint8).reshape(-1, len(fields)), np.array(parents, int)
-
-
-def identity_fields(scorer: Scorer, nested: list[Nested]) -> Mask:
-    """Names, titles and dates say who a unit is. Codes and the parts of an address can change under it."""
-    telling = np.array([chances.u[0] < RAREST_CHANCE for chances in scorer.chances])
-    telling[[f for each in nested if each.part_of_one for f in each[:2]]] = False
-    spelt = telling & [field.comparison.reads in ("name", "words", "date") for field in scorer.encoded.fields]
-    return spelt if spelt.any() else telling
 
 
 def _starting_levels(roles: Patterns, u: Floats) -> Floats:

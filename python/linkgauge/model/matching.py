@@ -54,7 +54,7 @@ class Parameters:
         self.matches = matches if evidence.known_matches is None else evidence.known_matches
         self.draw_patterns()
         self.kept_matches = self.matches * float(self.chances @ self.space.visibility)
-        # Per kept pattern: how much likelier its gaps are in a match, and its non-matches over those expected.
+        # Per kept pattern: how much likelier its gaps are in a match; its non-matches over those expected.
         self.gaps: Floats = np.ones(self.space.kept)
         self.scale: Floats = np.ones(self.space.kept)
         self.counts: Floats = np.zeros(0)

@@ -14,9 +14,9 @@ from linkgauge.arrays import Floats, Integers, Rows
 from linkgauge.job import Job
 from linkgauge.model.duplicates import count_duplicates, fit_duplicates
 from linkgauge.model.joint import Joint
-from linkgauge.model.kinds import ABSENT, SHARED, roles_of
 from linkgauge.model.matching import starting_agreement
 from linkgauge.model.relatives import Within, pairs_within
+from linkgauge.model.roles import ABSENT, SHARED, roles_of
 from linkgauge.model.scorer import Kept
 
 LEAST_SAMPLE = 100_000

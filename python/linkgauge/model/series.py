@@ -9,8 +9,8 @@ import math
 import numpy as np
 
 from linkgauge.arrays import Floats
-from linkgauge.model.kinds import ABSENT, RAREST_CHANCE, SHARED, roles_of
 from linkgauge.model.matching import Matching
+from linkgauge.model.roles import ABSENT, RAREST_CHANCE, SHARED, roles_of
 from linkgauge.model.scorer import Kept, Scorer
 
 LOG_PRIOR = -5.0

@@ -9,8 +9,8 @@ import polars as pl
 from linkgauge import _core
 from linkgauge.arrays import Codes, Floats, Mask, Rows
 from linkgauge.limits import KEPT_PAIRS
-from linkgauge.model.kinds import ALIKE, RANDOM, roles_of
 from linkgauge.model.matching import Matching
+from linkgauge.model.roles import ALIKE, RANDOM, roles_of
 from linkgauge.model.scorer import Kept, Scorer
 
 ROUNDS = 4

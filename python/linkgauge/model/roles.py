@@ -1,0 +1,97 @@
+"""What each field does in a pattern, and which patterns may be put down to related non-matches."""
+
+import numpy as np
+
+from linkgauge.arrays import Floats, Integers, Mask, Patterns
+from linkgauge.model.chance import row_numbers
+from linkgauge.model.nesting import Nested
+from linkgauge.model.scorer import Scorer
+from linkgauge.tables.encode import Field
+
+SHARED, ALIKE, RANDOM, ABSENT = range(4)
+MOST_KINDS = 48
+RAREST_CHANCE = 0.02
+"""A field that agrees by chance less often than this can tell units apart."""
+
+
+def roles_of(patterns: Patterns, fields: tuple[Field, ...]) -> Patterns:
+    """Equal and the stricter half of the near levels are shared; the looser half are alike."""
+    different = np.array([field.different for field in fields])
+    return np.select(
+        [patterns > different, patterns == different, patterns >= (different + 1) / 2],
+        [ABSENT, RANDOM, ALIKE],
+    ).astype(np.uint8)
+
+
+def admissible_kinds(
+    patterns: Patterns, counts: Integers, by_chance: Floats, scorer: Scorer, nested: list[Nested]
+) -> tuple[Patterns, Integers]:
+    """The kinds that the data suggest and that cannot be matches, and for each the kind it extends, or -1.
+
+    A kind shares no date, and most pairs that fit it differ in some field that says who a unit is. It may be
+    extended by one more shared field, as a household is to twins, if two fields are left to show it, or one
+    that half of them would differ in, such as sex. A kind that is random in both sex and a name needs no
+    household, since a match seldom errs in both.
+    """
+    fields = scorer.encoded.fields
+    shown = roles_of(patterns, fields)
+    suggested = np.minimum(shown, RANDOM)
+    _, first, same = np.unique(row_numbers(suggested), return_index=True, return_inverse=True)
+    # Excess may show in one pattern, or only when those with the same roles are added up.
+    excess = np.maximum(
+        np.bincount(same, _excess(counts, by_chance), len(first)),
+        _excess(np.bincount(same, counts), np.bincount(same, by_chance)),
+    )
+    candidates = suggested[first[np.argsort(-excess, kind="stable")[: np.count_nonzero(excess)]]]
+    identity, dated = identity_fields(scorer, nested), [x.comparison.reads == "date" for x in fields]
+
+    def tells_apart(roles: Patterns, f: int) -> bool:
+        others = (roles != RANDOM) & (np.arange(len(roles)) != f)
+        fitting = (shown[:, others] == roles[others]).all(axis=1) & (shown[:, f] != ABSENT)
+        return bool(counts[fitting & (shown[:, f] == SHARED)].sum() < 0.5 * counts[fitting].sum())
+
+    common = np.array(
+        [x.u[0] > 0.3 and field.informative for x, field in zip(scorer.chances, fields, strict=True)]
+    )
+
+    def tosses_coin(roles: Patterns) -> bool:
+        """Whether the kind is random in a field such as sex, which no field that it shares implies."""
+        free = common & (roles == RANDOM)
+        free[[each.coarser for each in nested if roles[each.finer] != RANDOM]] = False
+        return bool(free.any())
+
+    kinds: list[Patterns] = []
+    for roles in candidates[: 20 * MOST_KINDS]:
+        if len(kinds) < MOST_KINDS and (roles != RANDOM).sum() >= 2 and not (roles[dated] == SHARED).any():
+            kinds += [roles] * any(
+                tells_apart(roles, f) for f in np.flatnonzero(identity & (roles != SHARED)).tolist()
+            )
+        elif (roles == SHARED).sum() >= 2 and tosses_coin(roles) and (roles == RANDOM)[identity].any():
+            kinds += [roles] * (len(kinds) < MOST_KINDS)
+    parents = [-1] * len(kinds)
+    for roles in candidates[: 20 * MOST_KINDS]:
+        rest = roles == RANDOM
+        shows_itself = tosses_coin(roles) or (rest.sum() >= 2 and (rest & identity).any())
+        if len(kinds) < MOST_KINDS + 8 and shows_itself:
+            extends = [
+                k
+                for k, kind in enumerate(kinds)
+                if parents[k] < 0 and (roles <= kind).all() and (roles != kind).sum() == 1
+            ]
+            if extends and not any((roles == kind).all() for kind in kinds):
+                kinds.append(roles)
+                parents.append(extends[0])
+    return np.array(kinds, np.uint8).reshape(-1, len(fields)), np.array(parents, int)
+
+
+def _excess(observed: Floats | Integers, expected: Floats) -> Floats:
+    """What is observed beyond what is expected, where that is clear."""
+    return (observed - expected) * (observed > 1.2 * expected + 3 * np.sqrt(expected) + 2)
+
+
+def identity_fields(scorer: Scorer, nested: list[Nested]) -> Mask:
+    """Names, titles and dates say who a unit is. Codes and the parts of an address can change under it."""
+    telling = np.array([chances.u[0] < RAREST_CHANCE for chances in scorer.chances])
+    telling[[f for each in nested if each.part_of_one for f in each[:2]]] = False
+    spelt = telling & [field.comparison.reads in ("name", "words", "date") for field in scorer.encoded.fields]
+    return spelt if spelt.any() else telling
