@@ -18,6 +18,8 @@ from linkgauge.tables.encode import Field
 
 SAMPLED_PAIRS = 60_000
 ROUNDS = 25
+MOST_ERRORS = 0.1
+"""The odds that relatives differ in a field that they share. More would make them another kind."""
 
 
 @dataclass(frozen=True)
@@ -122,7 +124,8 @@ def _starting_levels(roles: Patterns, u: Floats) -> Floats:
     level = np.arange(len(u))
     near = (level > 0) & (level < len(u) - 1)
     loose = near & (level >= len(u) / 2)
-    shared = (level == 0) + 0.1 * near / max(near.sum(), 1)
+    # What relatives share is recorded with errors too.
+    shared = (level == 0) + 0.1 * near / max(near.sum(), 1) + 0.02 * (level == len(u) - 1)
     levels = np.array([shared / shared.sum(), loose / max(loose.sum(), 1), u])[roles]
     return np.hstack([levels, np.ones((len(roles), 2))])
 
@@ -131,6 +134,7 @@ def _refit_levels(members: Floats, levels: Patterns, start: Floats, roles: Patte
     """`gaps` holds how often a random pair has one, and both, values missing."""
     counts = members @ np.eye(start.shape[1])[levels]
     present = counts[:, :-2] + 5 * start[:, :-2]
+    present[:, -1] = np.minimum(present[:, -1], MOST_ERRORS * present[:, :-1].sum(axis=1))
     shares = present / present.sum(axis=1, keepdims=True)
     # Relatives lack the same things: a household without a street number lacks it in every record.
     usual = np.outer(counts[:, :-2].sum(axis=1), gaps / max(1 - gaps.sum(), 1e-9))

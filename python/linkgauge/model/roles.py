@@ -45,10 +45,22 @@ def admissible_kinds(
     candidates = suggested[first[np.argsort(-excess, kind="stable")[: np.count_nonzero(excess)]]]
     identity, dated = identity_fields(scorer, nested), [x.comparison.reads == "date" for x in fields]
 
+    joined = {f for each in nested if each.part_of_one for f in each[:2]}
+
     def tells_apart(roles: Patterns, f: int) -> bool:
         others = (roles != RANDOM) & (np.arange(len(roles)) != f)
         fitting = (shown[:, others] == roles[others]).all(axis=1) & (shown[:, f] != ABSENT)
-        return bool(counts[fitting & (shown[:, f] == SHARED)].sum() < 0.5 * counts[fitting].sum())
+        halfway = (1 + scorer.chances[f].u[0]) / 2
+        return bool(counts[fitting & (shown[:, f] == SHARED)].sum() < halfway * counts[fitting].sum())
+
+    def differs_as_a_person(roles: Patterns) -> bool:
+        """In a name, title or date; or else in a rare code and a common one, which seldom change together."""
+        loose = [
+            f for f in range(len(roles)) if roles[f] != SHARED and f not in joined and fields[f].informative
+        ]
+        apart = [f for f in loose if tells_apart(roles, f)]
+        telling = [scorer.chances[f].u[0] < RAREST_CHANCE for f in apart]
+        return bool(identity[apart].any()) or (any(telling) and not all(telling))
 
     common = np.array(
         [x.u[0] > 0.3 and field.informative for x, field in zip(scorer.chances, fields, strict=True)]
@@ -63,9 +75,7 @@ def admissible_kinds(
     kinds: list[Patterns] = []
     for roles in candidates[: 20 * MOST_KINDS]:
         if len(kinds) < MOST_KINDS and (roles != RANDOM).sum() >= 2 and not (roles[dated] == SHARED).any():
-            kinds += [roles] * any(
-                tells_apart(roles, f) for f in np.flatnonzero(identity & (roles != SHARED)).tolist()
-            )
+            kinds += [roles] * differs_as_a_person(roles)
         elif (roles == SHARED).sum() >= 2 and tosses_coin(roles) and (roles == RANDOM)[identity].any():
             kinds += [roles] * (len(kinds) < MOST_KINDS)
     parents = [-1] * len(kinds)
