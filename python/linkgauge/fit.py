@@ -102,6 +102,6 @@ def weakness(gauge: Gauge, probability: Floats) -> list[str]:
     if precision < 0.15 and recall < 0.3:
         return []
     return [
-        "The fields are too weak, or the matches too few, to tell how good the links are: read the intervals, "
-        "not the estimates. More fields or a clerical review would narrow them."
+        "The fields are too weak, or the matches too few, to tell how good the links are: read the "
+        "intervals, not the estimates. More fields or a clerical review would narrow them."
     ]

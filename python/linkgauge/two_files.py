@@ -57,8 +57,8 @@ def fit_two_files(job: Job) -> Fit:
         candidates = kept[np.concatenate([best[likely], others])]
         probability = np.concatenate([probability, matching.probability[group[others]]])
     repeats = [
-        f"{job.encoded.files[file].name} repeats units: about {each.repeats:,} of its records repeat another. "
-        "Each unit is linked once, by its best record."
+        f"{job.encoded.files[file].name} repeats units: about {each.repeats:,} of its records repeat "
+        "another. Each unit is linked once, by its best record."
         for file, each in examined.items()
         if each.repeats
     ]

@@ -18,7 +18,7 @@ import numpy as np
 from linkgauge.arrays import Floats
 from linkgauge.job import Job
 from linkgauge.model.agreement import Agreement
-from linkgauge.model.roles import ABSENT, SHARED, roles_of
+from linkgauge.model.roles import ABSENT, RANDOM, SHARED, identity_fields, roles_of
 from linkgauge.model.scorer import given_presence
 from linkgauge.model.unseen import PatternSpace
 
@@ -31,6 +31,8 @@ HIDDEN_SD, HOPELESS_SD = 0.5, 0.03
 TOGETHER_SD = 1.5
 BACKGROUND_ERROR = 0.25
 """How far the number of non-matches in a pattern may be misjudged."""
+MOST_UNLIKE, UNLIKE_SD = 1.5, 0.15
+"""The odds that a match differs in a name, title or date, beyond which the prior falls away."""
 PINNED_DOUBT = 0.05
 PER_TIE = 5
 """Both fields disagree; or either does, while the other has one or both values missing."""
@@ -68,6 +70,7 @@ class Baseline:
         self.fields, self.one_file = job.encoded.fields, one_file
         self.m = [given_presence(chances.m) for chances in job.sieve.scorer.chances]
         self.nested = [each[:2] for each in job.nested if each.part_of_one and job.spec.adapts]
+        self.identity = identity_fields(job.sieve.scorer, job.nested)
         self.ties = list(self.nested)
         # 1 for a field whose m is a guess, and 0 for one whose m is certain.
         implied = {coarser for _, coarser in self.nested}
@@ -91,6 +94,7 @@ class Baseline:
         # One file has no known non-matches, so a pattern with a real difference may hide related pairs.
         roles = roles_of(space.patterns, self.fields)
         known_background = ((roles == SHARED) | (roles == ABSENT)).all(axis=1) | (not self.one_file)
+        unlike = (roles[:, self.identity] == RANDOM).any(axis=1)
         unkept = np.zeros(len(space.patterns) - space.kept)
         count, background = np.append(observed.count, unkept), np.append(observed.background, unkept)
         doubt = (BACKGROUND_ERROR * background) ** 2
@@ -110,6 +114,12 @@ class Baseline:
                 gradient[0] = 0
                 information += np.outer(gradient, gradient) / allowance
                 slope -= gradient * hidden.sum() / allowance
+            # Most matches agree on who they are, or twins would be the matches of files that have none.
+            renamed, named = mu * unlike + 1e-12, mu * ~unlike + 1e-12
+            if (over := np.log(renamed.sum() / named.sum() / MOST_UNLIKE)) > 0 and self.doubt.any():
+                gradient = design.T @ (renamed / renamed.sum() - named / named.sum())
+                information += np.outer(gradient, gradient) / UNLIKE_SD**2
+                slope -= gradient * over / UNLIKE_SD**2
             step = np.linalg.solve(
                 information, slope - prior @ self.coefficients + prior[0] * self.coefficients[0]
             )

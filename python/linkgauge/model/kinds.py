@@ -101,7 +101,7 @@ def fit_kinds(
             reach = pairs * np.maximum(exposure @ np.exp(kinds.log_levels(kept.patterns)), 0.01)
         shares = sizes / reach
         # Twins are a small part of all relatives.
-        shares = np.where(parents < 0, shares, np.minimum(shares, shares[parents] / 4))
+        shares = np.where(parents < 0, shares, np.minimum(shares, shares[parents] / 15))
         match_share = matches / pairs / max(visible, 0.1)
         inverse = stride / (unrelated + as_kind @ shares + as_match * match_share)
         sizes, matches = shares * (inverse @ as_kind), match_share * float(inverse @ as_match)

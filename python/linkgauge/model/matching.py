@@ -131,7 +131,9 @@ def match(
     propensity, factors = Propensity(job.encoded, evidence.exclusive), None
     pairs = np.bincount(kept.pattern, minlength=len(kept.patterns))
     # Until records have heard from their rivals, each claims every pair.
-    found = beliefs.sweep(state.odds(), factors)[::2] if any(evidence.exclusive) else np.zeros(len(pairs))
+    found: Floats = (
+        beliefs.sweep(state.odds(), factors)[::2] if any(evidence.exclusive) else np.zeros(len(pairs))
+    )
     for turn in range(MOST_ROUNDS):
         if learn and turn == 3:
             state.draw_patterns()

@@ -16,6 +16,7 @@ from linkgauge.arrays import Floats, Patterns, Rows
 from linkgauge.job import Job
 from linkgauge.model.chance import mask_chances, row_numbers
 from linkgauge.model.joint import Joint
+from linkgauge.model.kinds import Kinds
 from linkgauge.model.scorer import Kept
 
 SAMPLED_RECORDS = 1000
@@ -32,6 +33,7 @@ class Within:
     offset: Floats
     distinct: Floats | None = None
     """Per pair, the chance that it is two units, if the file may repeat some."""
+    kinds: Kinds | None = None
 
     @property
     def pairs(self) -> float:
@@ -76,6 +78,10 @@ def allow_for_relatives(
 
     excess = np.maximum(observed.sum(axis=1) - pairs * by_chance.sum(axis=1), 0)
     h = excess / (pairs * (share * ((unsampled == 0) | (observed > 0))).sum(axis=1) + 1e-9)
+    # A pattern that no pair within shows may still hold a few relatives, as their kinds foretell.
+    if kinds := max(files, key=lambda within: within.pairs).kinds:
+        foretold = np.exp(kinds.log_levels(kept.patterns)) @ kinds.shares
+        h = np.maximum(h, foretold / (1 + pairs * foretold))
     correction = np.log((observed + 1) / (pairs[:, None] * (by_chance + h[:, None] * share) + 1))
     if lasting is None:
         between = math.prod(map(len, job.encoded.files)) / sum(within.pairs for within in files)

@@ -46,9 +46,10 @@ def examine(job: Job, joint: Joint, file: int, between: Kept) -> Examined:
     identical = _identical(job, within.kept, within.offset, len(within.rows))
     start = starting_agreement(scorer)
     to_file = len(rows) ** 2 / max(len(within.rows), 1) ** 2
+    kinds, matches = count_duplicates(job, within, start)
+    within = dataclasses.replace(within, kinds=kinds)
     if not identical.any():
         return Examined(within)
-    matches = count_duplicates(job, within, start)[1]
     if min(matches, identical.sum() / LEAST_IDENTICAL) * to_file < max(
         FEWEST_REPEATS, LEAST_SHARE * len(rows)
     ):
@@ -57,7 +58,7 @@ def examine(job: Job, joint: Joint, file: int, between: Kept) -> Examined:
     if _also_in_other_file(job, joint, within.kept[identical > 0], between, file):
         return Examined(within)
     if len(within.rows) < len(rows):
-        within = pairs_within(job, joint, rows)
+        within = dataclasses.replace(pairs_within(job, joint, rows), kinds=kinds)
     probability = fit_duplicates(job, within, start, learn=True).matching.probability
     sure = probability > SURE
     unit = _core.components(len(job.encoded.codes), within.kept.a[sure], within.kept.b[sure])

@@ -10,6 +10,7 @@ from linkgauge.tables.encode import Field
 
 SHARED, ALIKE, RANDOM, ABSENT = range(4)
 MOST_KINDS = 48
+SPELT = ("name", "words", "date")
 RAREST_CHANCE = 0.02
 """A field that agrees by chance less often than this can tell units apart."""
 
@@ -29,7 +30,7 @@ def admissible_kinds(
     """The kinds that the data suggest and that cannot be matches, and for each the kind it extends, or -1.
 
     A kind shares no date, and most pairs that fit it differ in some field that says who a unit is. It may be
-    extended by one more shared field, as a household is to twins, if two fields are left to show it, or one
+    extended by more shared fields, as a household is to twins, if two fields are left to show it, or one
     that half of them would differ in, such as sex. A kind that is random in both sex and a name needs no
     household, since a match seldom errs in both.
     """
@@ -47,20 +48,25 @@ def admissible_kinds(
 
     joined = {f for each in nested if each.part_of_one for f in each[:2]}
 
-    def tells_apart(roles: Patterns, f: int) -> bool:
+    def differing(roles: Patterns, f: int) -> float:
+        """Among the pairs that fit the rest of a kind, how often a field differs, as a share of chance."""
         others = (roles != RANDOM) & (np.arange(len(roles)) != f)
         fitting = (shown[:, others] == roles[others]).all(axis=1) & (shown[:, f] != ABSENT)
-        halfway = (1 + scorer.chances[f].u[0]) / 2
-        return bool(counts[fitting & (shown[:, f] == SHARED)].sum() < halfway * counts[fitting].sum())
+        by_chance = counts[fitting].sum() * (1 - scorer.chances[f].u[0])
+        return float(counts[fitting & (shown[:, f] != SHARED)].sum() / max(by_chance, 1e-9))
 
     def differs_as_a_person(roles: Patterns) -> bool:
-        """In a name, title or date; or else in a rare code and a common one, which seldom change together."""
+        """Mostly in a name, title or date; or often in both a rare code and a common one."""
         loose = [
-            f for f in range(len(roles)) if roles[f] != SHARED and f not in joined and fields[f].informative
+            f
+            for f, field in enumerate(fields)
+            if roles[f] != SHARED and f not in joined and field.informative
         ]
-        apart = [f for f in loose if tells_apart(roles, f)]
-        telling = [scorer.chances[f].u[0] < RAREST_CHANCE for f in apart]
-        return bool(identity[apart].any()) or (any(telling) and not all(telling))
+        shares = {f: differing(roles, f) for f in loose}
+        telling = [scorer.chances[f].u[0] < RAREST_CHANCE for f in loose if shares[f] > 0.4]
+        mostly = [f for f in loose if identity[f] and shares[f] > 0.5]
+        named = any(fields[f].comparison.reads in SPELT for f in mostly)
+        return named or len(mostly) > 1 or (any(telling) and not all(telling))
 
     common = np.array(
         [x.u[0] > 0.3 and field.informative for x, field in zip(scorer.chances, fields, strict=True)]
@@ -83,18 +89,14 @@ def admissible_kinds(
         rest = roles == RANDOM
         shows_itself = tosses_coin(roles) or (rest.sum() >= 2 and (rest & identity).any())
         if len(kinds) < MOST_KINDS + 8 and shows_itself:
-            extends = [
-                k
-                for k, kind in enumerate(kinds)
-                if parents[k] < 0 and (roles <= kind).all() and (roles != kind).sum() == 1
-            ]
+            extends = [k for k, kind in enumerate(kinds) if parents[k] < 0 and (roles <= kind).all()]
             if extends and not any((roles == kind).all() for kind in kinds):
                 kinds.append(roles)
                 parents.append(extends[0])
     return np.array(kinds, np.uint8).reshape(-1, len(fields)), np.array(parents, int)
 
 
-def _excess(observed: Floats | Integers, expected: Floats) -> Floats:
+def _excess(observed: Floats | Integers, expected: Floats | Integers) -> Floats:
     """What is observed beyond what is expected, where that is clear."""
     return (observed - expected) * (observed > 1.2 * expected + 3 * np.sqrt(expected) + 2)
 
@@ -103,5 +105,5 @@ def identity_fields(scorer: Scorer, nested: list[Nested]) -> Mask:
     """Names, titles and dates say who a unit is. Codes and the parts of an address can change under it."""
     telling = np.array([chances.u[0] < RAREST_CHANCE for chances in scorer.chances])
     telling[[f for each in nested if each.part_of_one for f in each[:2]]] = False
-    spelt = telling & [field.comparison.reads in ("name", "words", "date") for field in scorer.encoded.fields]
+    spelt = telling & [field.comparison.reads in SPELT for field in scorer.encoded.fields]
     return spelt if spelt.any() else telling
