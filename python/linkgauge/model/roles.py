@@ -49,11 +49,13 @@ def admissible_kinds(
     joined = {f for each in nested if each.part_of_one for f in each[:2]}
 
     def differing(roles: Patterns, f: int) -> float:
-        """Among the pairs that fit the rest of a kind, how often a field differs, as a share of chance."""
+        """Among the pairs that fit the rest of a kind, how often at least a field differs, as a share of chance."""
         others = (roles != RANDOM) & (np.arange(len(roles)) != f)
         fitting = (shown[:, others] == roles[others]).all(axis=1) & (shown[:, f] != ABSENT)
         by_chance = counts[fitting].sum() * (1 - scorer.chances[f].u[0])
-        return float(counts[fitting & (shown[:, f] != SHARED)].sum() / max(by_chance, 1e-9))
+        return float(
+            (counts[fitting & (shown[:, f] != SHARED)].sum() - np.sqrt(by_chance)) / max(by_chance, 1e-9)
+        )
 
     def differs_as_a_person(roles: Patterns) -> bool:
         """Mostly in a name, title or date; or often in both a rare code and a common one."""

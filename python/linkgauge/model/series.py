@@ -23,7 +23,7 @@ def allow_for_series(scorer: Scorer, kept: Kept, evidence: Floats, matching: Mat
     apart = (roles != SHARED) & (roles != ABSENT)
     complete_enough = (roles == SHARED).sum(axis=1) >= 2
     close = np.flatnonzero(((apart.sum(axis=1) <= 1) & complete_enough)[kept.pattern])
-    pairs, evidence, believed = kept[close], evidence.copy(), matching.probability[close] > 0.1
+    pairs, evidence, believed = kept[close], evidence.copy(), matching.probability[close] > 0.01
 
     # Where large units are common, a large group is no sign of a series.
     usual = 2 * np.quantile(np.append(matching.partners, 0), 0.8) + 1
