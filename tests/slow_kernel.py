@@ -80,6 +80,9 @@ def level(tests, x, y, dictionary):
         "cosine": lambda least: cosine(x, y, dictionary) >= least,
         "within": lambda most: gap(x, y) <= most,
         "within_share": lambda share: gap(x, y) <= share * max(abs(x), abs(y)),
+        "difference": lambda most: gap(x, y) <= most,
+        "percentage_difference": lambda limit: max(x, y) != 0 and gap(x, y) / max(x, y) < limit,
+        "jaccard": lambda least: len(set(x) & set(y)) / len(set(x) | set(y)) >= least,
         "date_slip": lambda _: one_slip(x, y),
         "date_parts": lambda _: (x.year == y.year) + (x.month == y.month) + (x.day == y.day) >= 2,
     }

@@ -38,8 +38,9 @@ def levels_of(tests, *columns):
 
 FIELDS = st.one_of(
     levels_of(LETTER_TESTS, ["name"], ["name", "alias"]),
-    levels_of([lg.Cosine(0.813), lg.Cosine(0.377), lg.Levenshtein(2)], ["title"]),
+    levels_of([lg.Cosine(0.813), lg.Cosine(0.377), lg.Levenshtein(2), lg.Jaccard(0.6)], ["title"]),
     levels_of([lg.Within(1), lg.Within(2.5), lg.WithinShare(0.25)], ["size"]),
+    levels_of([lg.Difference(1), lg.PercentageDifference(0.25)], ["size"]),
     levels_of([lg.DateSlip(), lg.DateParts()], ["born"], ["born", "died"]),
     st.just(lg.Date(within=10, columns=["born"])),
     st.sampled_from([["area"], ["town"], ["area", "town"]]).map(lambda c: lg.Exact(columns=c)),

@@ -12,10 +12,14 @@ from linkgauge.levels import (
     DamerauLevenshtein,
     DateParts,
     DateSlip,
+    Difference,
     Equal,
+    Jaccard,
     Jaro,
     JaroWinkler,
     Levenshtein,
+    Part,
+    PercentageDifference,
     Within,
     WithinShare,
 )
@@ -26,6 +30,7 @@ from linkgauge.planning.results import Plan
 from linkgauge.planning.verb import plan
 from linkgauge.quality import Estimate, Quality
 from linkgauge.results import Result, load
+from linkgauge.splink.settings import from_splink
 from linkgauge.strategies import compare_strategies
 from linkgauge.tables.derive import phonetic, slk581
 
@@ -35,10 +40,12 @@ __all__ = [
     "Date",
     "DateParts",
     "DateSlip",
+    "Difference",
     "Equal",
     "Estimate",
     "Exact",
     "InputError",
+    "Jaccard",
     "Jaro",
     "JaroWinkler",
     "KeyPass",
@@ -52,6 +59,8 @@ __all__ = [
     "Name",
     "Number",
     "OutputError",
+    "Part",
+    "PercentageDifference",
     "Plan",
     "Quality",
     "Result",
@@ -66,6 +75,7 @@ __all__ = [
     "datasets",
     "dedupe",
     "estimators",
+    "from_splink",
     "kernels",
     "link",
     "link_counts",

@@ -15,7 +15,9 @@ Mask: TypeAlias = npt.NDArray[np.bool_]
 Patterns: TypeAlias = npt.NDArray[np.uint8]
 """A row per comparison pattern, and in it the level of each field."""
 
-FieldArguments: TypeAlias = tuple[list[int], list[tuple[str, float]], pl.DataFrame, Floats]
+FieldArguments: TypeAlias = tuple[
+    list[int], list[tuple[str, float, pl.DataFrame | None]], pl.DataFrame, Floats
+]
 """A field as the kernel takes it: columns, tests, and its dictionary as text and as numbers."""
 WeightArguments: TypeAlias = Sequence[tuple[Sequence[float], Floats]]
 """Per field, the weight of each level and the rarity of each code."""

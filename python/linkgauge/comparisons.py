@@ -202,11 +202,16 @@ class Levels(Formatted):
     """Explicit levels, strictest first: `Levels([Equal(), Levenshtein(1), JaroWinkler(0.85)])`."""
 
     kind = "levels"
-    levels: Sequence[Level | str | Mapping[str, float]]
+    levels: Sequence[Level | str | Mapping[str, Any]]
+    clean: str | None = None
+    """How to read values: "exact", "name" or "words" or "date". Left out, the levels decide."""
 
     def __post_init__(self) -> None:
         object.__setattr__(self, "levels", tuple(map(parse_level, validate.items("levels", self.levels))))
         super().__post_init__()
+        if self.clean is not None:
+            numeric = super().reads in ("date", "number") or self.format
+            validate.choice("clean", self.clean, ["date"] if numeric else ["exact", "name", "words", "date"])
 
     @property
     def tests(self) -> tuple[Level, ...]:
@@ -214,7 +219,7 @@ class Levels(Formatted):
 
     @property
     def reads(self) -> str:
-        return "date" if self.format else super().reads
+        return self.clean or ("date" if self.format else super().reads)
 
 
 KINDS: dict[str, type[Comparison]] = {kind.kind: kind for kind in (Exact, Name, Text, Date, Number, Levels)}

@@ -17,9 +17,10 @@ from linkgauge.one_file import fit_one_file
 from linkgauge.passes import Pass, parse_passes
 from linkgauge.procedure import run_passes
 from linkgauge.results import Result
-from linkgauge.spec import Cut, LinkOptions, Options, parse_spec, plain
-from linkgauge.tables.pairs import read_pairs
-from linkgauge.tables.read import Source
+from linkgauge.spec import Cut, LinkOptions, Options, Spec, parse_spec, plain
+from linkgauge.splink.links import splink_id, splink_pairs
+from linkgauge.tables.pairs import Links, distinct, is_pair_index, pairs_of, read_links, with_index_as_id
+from linkgauge.tables.read import Source, describe
 from linkgauge.two_files import fit_two_files
 
 
@@ -75,20 +76,35 @@ def dedupe(records: Source, **options: Unpack[Options]) -> Result:
         return _by_model(fit_one_file(open_job([records], spec)))
 
 
-def audit(a: Source, b: Source | None = None, *, links: Source, **options: Unpack[LinkOptions]) -> Result:
+def audit(
+    a: Source,
+    b: Source | None = None,
+    *,
+    links: Links,
+    source_datasets: Sequence[str] | None = None,
+    **options: Unpack[LinkOptions],
+) -> Result:
     """Estimate the quality of links that were made elsewhere. They are judged as given, one-to-one or not.
 
     `links` is a table of pairs (`id_a`, `id_b`) or of clusters (`id`, `cluster`). Without `b`, they lie
     within `a`. The other keywords are those of `link`, or of `dedupe`. `compare` should hold every field
     that the other tool used, and may hold more.
+
+    `links` may also be recordlinkage's pairs, or Splink's predictions or clusters, as they are.
+    `source_datasets` gives Splink's names for `a` and `b`, where the links do not show which is which.
     """
     sources = {"records": a} if b is None else {"a": a, "b": b}
     spec = parse_spec("audit", list(sources), options)
     if spec.passes:
         raise SpecError("audit judges the links that it is given, so it takes no passes.")
+    where, table = describe(links, "links"), read_links(links, "links")
+    inputs, spec = _with_implied_ids(list(sources.values()), spec, links, table)
     with using_threads(spec.threads):
-        job = open_job(list(sources.values()), spec)
-        given = read_pairs(links, "links", [file.ids for file in job.encoded.files])
+        job = open_job(inputs, spec)
+        if splink_id(table, spec.files[0].id):
+            given = distinct(splink_pairs(table, where, job, source_datasets), len(inputs))
+        else:
+            given = pairs_of(table, where, [file.ids for file in job.encoded.files])
         fit = fit_one_file(job) if b is None else fit_two_files(job)
         ends = fit.records(0, given["a"]), fit.records(len(sources) - 1, given["b"])
         numbers = (
@@ -97,6 +113,18 @@ def audit(a: Source, b: Source | None = None, *, links: Source, **options: Unpac
             else np.ones(given.height, int)
         )
         return _result(fit, fit.table_of_links(np.minimum(*ends), np.maximum(*ends), numbers), Cut(0.0))
+
+
+def _with_implied_ids(
+    sources: list[Source], spec: Spec, links: Links, table: pl.DataFrame
+) -> tuple[list[Source], Spec]:
+    """With `id` left out, the ids are those that the other tool names: index labels, or Splink's column."""
+    if any(file.id for file in spec.files):
+        return sources, spec
+    implied = splink_id(table, None)
+    named = [with_index_as_id(each) if is_pair_index(links) else (each, implied) for each in sources]
+    files = tuple(dataclasses.replace(file, id=id) for file, (_, id) in zip(spec.files, named, strict=True))
+    return [source for source, _ in named], dataclasses.replace(spec, files=files)
 
 
 def _result(fit: Fit, pairs: pl.DataFrame, default_cut: Cut, **tables: pl.DataFrame) -> Result:

@@ -15,6 +15,7 @@ from linkgauge.comparisons import Comparison, ComparisonSpec, parse_compare
 from linkgauge.errors import SpecError
 from linkgauge.model.parameters import Model
 from linkgauge.passes import Pass, parse_passes
+from linkgauge.splink.settings import from_splink, is_splink_model
 from linkgauge.tables.derive import parse_expression
 
 Rule: TypeAlias = tuple[str, ...]
@@ -36,7 +37,7 @@ class Options(TypedDict, total=False):
     where: str | pl.Expr | None
     derive: Derived | None
     missing: Mapping[str, Any] | None
-    model: Model | str | os.PathLike[str] | None
+    model: Model | str | os.PathLike[str] | Mapping[str, Any] | None
     checks: Sequence[str] | None
     groups: Sequence[str] | None
     encoding: str | None
@@ -120,6 +121,13 @@ def parse_spec(verb: str, files: Sequence[str], options: Mapping[str, Any]) -> S
         return check(name, given[name]) if name in given else None
 
     model = optional("model", _model)
+    if model and not isinstance(given["model"], str | os.PathLike):
+        given["model"] = model
+    if model and model.id:
+        given.setdefault("id", model.id)
+    if model and model.derive:
+        own = validate.table("derive", given.get("derive", {}))
+        given["derive"] = own | dict(model.derive) | own
     block = optional("block", validate.rules) or (model.block if model else None)
     passes = optional("passes", parse_passes) or ()
     if passes and given.get("cardinality", "1:1") != "1:1":
@@ -191,6 +199,8 @@ def _codes(name: str, given: Any) -> tuple[Any, ...]:
 
 
 def _model(name: str, value: Any) -> Model:
+    if is_splink_model(value):
+        return from_splink(value)
     if not isinstance(value, Model | str | os.PathLike):
         raise SpecError(f"{name} must be a Model or the path of a saved one, not {value!r}.")
     return value if isinstance(value, Model) else Model.load(value)

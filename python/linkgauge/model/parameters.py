@@ -1,11 +1,12 @@
 """The model that users can save, write by hand and apply again. It holds no ids and no field values."""
 
 import json
+import math
 import os
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
-from typing import Any
+from typing import Any, TypeVar
 
 import numpy as np
 import polars as pl
@@ -17,6 +18,7 @@ from linkgauge.errors import InputError, SpecError
 from linkgauge.storage import FORMAT, read_json, write_files
 
 LEAST_CHANCE = 1e-12
+Weight = TypeVar("Weight", float, Floats, pl.Series, pl.Expr)
 
 
 @dataclass(frozen=True)
@@ -31,8 +33,9 @@ class Chances:
         """ln(m / u) of each level, of "different", and of "missing", which is 0 unless both leave room."""
         rest = (1 - sum(self.m), 1 - sum(self.u))
         missing = rest if min(rest) > 1e-6 else (1.0, 1.0)
-        m, u = np.maximum([[*self.m, missing[0]], [*self.u, missing[1]]], LEAST_CHANCE)
-        return np.log(m / u)
+        chances = np.array([[*self.m, missing[0]], [*self.u, missing[1]]])
+        m, u = np.where(chances > 0, chances, LEAST_CHANCE)
+        return np.log(m) - np.log(u)
 
 
 @dataclass(frozen=True)
@@ -52,9 +55,21 @@ class Model:
     """Parent, child, and the chance of each level of the child at each level of the parent, for a match."""
     match_share: float | None = None
     """Matches per record of the smaller file. New files start from it and measure their own."""
+    id: str | None = None
+    """The id column to use when a job gives none."""
+    derive: Mapping[str, str] = field(default_factory=dict)
+    """Columns that the comparisons and rules need, as SQL."""
+    prior: float | None = None
+    """The chance that two random records match, for `match_weight`. A job measures its own."""
 
     def __post_init__(self) -> None:
         object.__setattr__(self, "compare", parse_compare(self.compare))
+        for sql in validate.table("derive", self.derive).values():
+            validate.text("Each derived column of a model", sql)
+        if self.id is not None:
+            validate.text("id", self.id)
+        if self.prior is not None and validate.share("prior", self.prior) in (0, 1):
+            raise SpecError("prior must be above 0 and below 1.")
         if self.block is not None:
             object.__setattr__(self, "block", validate.rules("block", self.block))
         for label, comparison in self.comparisons.items():
@@ -83,6 +98,12 @@ class Model:
                 rows += [(label, *level) for level in levels]
         return pl.DataFrame(rows, schema=["field", "level", "m", "u", "weight"], orient="row")
 
+    def match_weight(self, weight: Weight) -> Weight:
+        """Splink's match weight for a `weight` of ours: in base 2, with the log odds of the prior added."""
+        if self.prior is None:
+            raise SpecError("The model has no prior, which a match weight includes. Give it one.")
+        return weight / math.log(2) + math.log2(self.prior / (1 - self.prior))
+
     def to_json(self) -> dict[str, Any]:
         return {
             "format": FORMAT,
@@ -91,6 +112,9 @@ class Model:
             "fitted": {label: {"m": each.m, "u": each.u} for label, each in self.fitted.items()},
             "ties": [{"parent": parent, "child": child, "m": m} for parent, child, m in self.ties],
             "match_share": self.match_share,
+            "id": self.id,
+            "derive": dict(self.derive),
+            "prior": self.prior,
         }
 
     def save(self, path: str | os.PathLike[str]) -> None:
@@ -113,6 +137,9 @@ class Model:
                 None
                 if (share := saved.get("match_share")) is None
                 else validate.number("match_share", share, 0),
+                saved.get("id"),
+                saved.get("derive", {}),
+                saved.get("prior"),
             )
         except (KeyError, TypeError, AttributeError, SpecError) as error:
             raise InputError(f"{file} is not a whole linkgauge model: {error}") from error

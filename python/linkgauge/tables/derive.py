@@ -79,9 +79,29 @@ def slk581(
     return pl.map_batches([family_name, given_name, birth_date, sex], keys, return_dtype=pl.String)
 
 
+def _moments(values: pl.Series, format: str | None) -> pl.Series:
+    if values.dtype in (pl.Date, pl.Datetime):
+        return values.cast(pl.Datetime("us"))
+    return as_text(values).str.to_datetime(format, time_unit="us", strict=False)
+
+
+def valid_date(column: str, format: str | None = None) -> pl.Expr:
+    """A derived column of dates, missing where the text is not a real date in this format."""
+    return pl.col(column).map_batches(lambda x: _moments(x, format).dt.date(), return_dtype=pl.Date)
+
+
+def epoch(column: str, format: str | None = None) -> pl.Expr:
+    """A derived column of the seconds since 1970, missing where the text is not a time in this format."""
+    return pl.col(column).map_batches(
+        lambda x: _moments(x, format).dt.epoch("us") / 1e6, return_dtype=pl.Float64
+    )
+
+
 READY_MADE: dict[str, Callable[..., pl.Expr]] = {
     **{method: functools.partial(phonetic, method=method) for method in PHONETIC_METHODS},
     "slk581": slk581,
+    "valid_date": valid_date,
+    "epoch": epoch,
 }
 
 

@@ -15,7 +15,7 @@ from linkgauge import _core
 from linkgauge.arrays import Codes, FieldArguments, Integers, Rows
 from linkgauge.comparisons import Comparison, Exact, Formatted, Number
 from linkgauge.errors import InputError, LimitError
-from linkgauge.levels import Equal, Threshold
+from linkgauge.levels import Equal, Level, Part, Threshold
 from linkgauge.limits import FIELDS
 from linkgauge.spec import Spec
 from linkgauge.tables.dictionary import Cleaned, Dictionary, clean_column, share_dictionary
@@ -195,5 +195,10 @@ def _tolerance(dictionary: Dictionary, counts: Integers) -> float:
 
 
 def _kernel_field(field: Field) -> FieldArguments:
-    tests = [(t.test, t.threshold if isinstance(t, Threshold) else 0.0) for t in field.comparison.tests]
+    def arguments(level: Level) -> tuple[str, float, pl.DataFrame | None]:
+        if isinstance(level, Part):
+            return *arguments(level.level)[:2], level.of(field.dictionary.values).to_frame()
+        return level.test, level.threshold if isinstance(level, Threshold) else 0.0, None
+
+    tests = list(map(arguments, field.comparison.tests))
     return list(field.columns), tests, field.dictionary.values.to_frame(), field.dictionary.numbers

@@ -7,7 +7,7 @@ use rayon::prelude::*;
 use super::{In, Out, run, text::Text};
 use crate::{
     blocking::{Blocks, Rule},
-    compare::{self, Field, Test, Weights},
+    compare::{self, Field, Part, Test, Weights},
     keep::{self, Kept},
     keys::{self, Key},
     records::{Pool, Records},
@@ -25,14 +25,19 @@ fn test(name: &str, threshold: f64) -> PyResult<Test> {
         "cosine" => Test::Cosine(threshold),
         "within" => Test::Within(threshold),
         "within_share" => Test::WithinShare(threshold),
+        "difference" => Test::Difference(threshold),
+        "percentage_difference" => Test::PercentageDifference(threshold),
+        "jaccard" => Test::Jaccard(threshold),
         "date_slip" => Test::DateSlip,
         "date_parts" => Test::DateParts,
         _ => return Err(PyValueError::new_err(format!("unknown test {name}"))),
     })
 }
 
+/// A test's name and threshold, and the part of each value that it reads, unless it reads the whole.
+type TestArguments = (String, f64, Option<Text>);
 /// Columns, tests, and the dictionary as text and as numbers.
-type FieldArguments<'py> = (Vec<usize>, Vec<(String, f64)>, Text, In<'py, f64>);
+type FieldArguments<'py> = (Vec<usize>, Vec<TestArguments>, Text, In<'py, f64>);
 type KeyArguments = (Rule, Vec<(usize, u8)>);
 type KeyArrays<'py> = (Out<'py, u32>, Out<'py, u32>);
 /// Per field, the weight of each level and the rarity of each code.
@@ -111,16 +116,20 @@ impl Comparer {
 impl Comparer {
     #[new]
     fn new(py: Python, codes: Py<PyArray2<u32>>, fields: Vec<FieldArguments>) -> PyResult<Self> {
-        let mut parts = Vec::new();
-        for (columns, tests, values, numbers) in fields {
-            let tests =
-                tests.iter().map(|(name, threshold)| test(name, *threshold)).collect::<PyResult<_>>()?;
-            parts.push((columns, tests, values, numbers.to_vec()?));
+        let mut read = Vec::new();
+        for (columns, arguments, values, numbers) in fields {
+            let (mut tests, mut parts) = (Vec::new(), Vec::new());
+            for (name, threshold, pieces) in arguments {
+                let test = test(&name, threshold)?;
+                tests.push(if pieces.is_some() { Test::Part(parts.len()) } else { test });
+                parts.extend(pieces.map(|pieces| Part::new(test, &pieces.values())));
+            }
+            read.push((columns, tests, parts, values, numbers.to_vec()?));
         }
-        let build = |(columns, tests, values, numbers): (_, _, Text, Vec<f64>)| {
-            Field::new(columns, tests, &values.values(), &numbers)
+        let build = |(columns, tests, parts, values, numbers): (_, _, _, Text, Vec<f64>)| {
+            Field::new(columns, tests, &values.values(), &numbers).with_parts(parts)
         };
-        Ok(Self { codes, fields: run(py, None, |_| parts.into_par_iter().map(build).collect())? })
+        Ok(Self { codes, fields: run(py, None, |_| read.into_par_iter().map(build).collect())? })
     }
 
     /// The blocked pairs whose weight reaches the threshold.

@@ -23,20 +23,59 @@ pub enum Test {
     Cosine(f64),
     Within(f64),
     WithinShare(f64),
+    Difference(f64),
+    PercentageDifference(f64),
+    Jaccard(f64),
     DateSlip,
     DateParts,
+    /// The parts of two values pass the test of the field's `Part` with this number.
+    Part(usize),
 }
 
 impl Test {
     fn reads_letters(&self) -> bool {
         matches!(
             self,
-            Self::Jaro(_) | Self::JaroWinkler(_) | Self::Levenshtein(_) | Self::DamerauLevenshtein(_)
+            Self::Jaro(_)
+                | Self::JaroWinkler(_)
+                | Self::Levenshtein(_)
+                | Self::DamerauLevenshtein(_)
+                | Self::Jaccard(_)
         )
+    }
+
+    #[inline(always)]
+    fn passes_letters(&self, s: &[u32], t: &[u32], positions: &mut Positions) -> bool {
+        match *self {
+            Self::Jaro(least) => spellings::jaro(s, t, positions) >= least,
+            Self::JaroWinkler(least) => spellings::jaro_winkler(s, t, positions) >= least,
+            Self::Levenshtein(most) => spellings::levenshtein(s, t, positions) <= most,
+            Self::DamerauLevenshtein(most) => spellings::damerau_levenshtein(s, t) <= most,
+            Self::Jaccard(least) => spellings::jaccard(s, t) >= least,
+            _ => false,
+        }
     }
 
     fn reads_date(&self) -> bool {
         matches!(self, Self::DateSlip | Self::DateParts)
+    }
+}
+
+/// One piece of each value, such as an email's user name, and a test of spelling for it.
+pub struct Part {
+    test: Test,
+    spellings: Spellings,
+}
+
+impl Part {
+    /// `values` is aligned with the field's dictionary, and empty where a value has no such piece.
+    pub fn new(test: Test, values: &[&str]) -> Self {
+        Self { test, spellings: Spellings::new(std::iter::once("").chain(values.iter().copied())) }
+    }
+
+    fn passes(&self, x: usize, y: usize, positions: &mut Positions) -> bool {
+        let (s, t) = (self.spellings.get(x), self.spellings.get(y));
+        !s.is_empty() && !t.is_empty() && (s == t || self.test.passes_letters(s, t, positions))
     }
 }
 
@@ -51,6 +90,7 @@ pub struct Field {
     trigrams: Trigrams,
     dates: Vec<u32>,
     numbers: Vec<f64>,
+    parts: Vec<Part>,
 }
 
 /// A thread's working space for one field.
@@ -78,11 +118,17 @@ impl Field {
             Screen::Never | Screen::Always => Vec::new(),
         };
         let numbers = std::iter::once(f64::NAN).chain(numbers.iter().copied()).collect();
-        Self { columns, tests, screen, sketches, spellings, trigrams, dates, numbers }
+        Self { columns, tests, screen, sketches, spellings, trigrams, dates, numbers, parts: Vec::new() }
+    }
+
+    pub fn with_parts(self, parts: Vec<Part>) -> Self {
+        Self { parts, ..self }
     }
 
     pub fn scratch(&self) -> Scratch {
-        Scratch { positions: Positions::new(self.spellings.alphabet()), dense: Dense::default() }
+        let alphabets = self.parts.iter().map(|part| part.spellings.alphabet());
+        let alphabet = alphabets.fold(self.spellings.alphabet(), usize::max);
+        Scratch { positions: Positions::new(alphabet), dense: Dense::default() }
     }
 
     #[inline]
@@ -134,13 +180,16 @@ impl Field {
         let (mut winkler, mut cosine) = (None, None);
         let passes = |test: &Test| match *test {
             Test::Equal => false,
-            Test::Jaro(least) => spellings::jaro(letters(x), letters(y), positions) >= least,
             Test::JaroWinkler(least) => {
                 *winkler.get_or_insert_with(|| spellings::jaro_winkler(letters(x), letters(y), positions))
                     >= least
             }
-            Test::Levenshtein(most) => spellings::levenshtein(letters(x), letters(y), positions) <= most,
-            Test::DamerauLevenshtein(most) => spellings::damerau_levenshtein(letters(x), letters(y)) <= most,
+            Test::Jaro(_) | Test::Levenshtein(_) | Test::DamerauLevenshtein(_) | Test::Jaccard(_) => {
+                test.passes_letters(letters(x), letters(y), positions)
+            }
+            Test::Part(part) => self.parts[part].passes(x, y, positions),
+            Test::Difference(most) => gap() <= most,
+            Test::PercentageDifference(limit) => gap() / self.numbers[x].max(self.numbers[y]) < limit,
             Test::Cosine(least) => *cosine.get_or_insert_with(|| self.trigrams.cosine(x, y, dense)) >= least,
             Test::Within(most) => gap() <= most * SLACK,
             Test::WithinShare(share) => {

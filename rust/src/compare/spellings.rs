@@ -123,6 +123,15 @@ pub fn damerau_levenshtein(s: &[u32], t: &[u32]) -> usize {
     strsim::generic_damerau_levenshtein(s, t)
 }
 
+/// The share of the distinct letters of either string that both hold.
+pub fn jaccard(s: &[u32], t: &[u32]) -> f64 {
+    fn distinct(text: &[u32]) -> impl Iterator<Item = &u32> {
+        text.iter().enumerate().filter(|&(i, letter)| !text[..i].contains(letter)).map(|(_, letter)| letter)
+    }
+    let shared = distinct(s).filter(|letter| t.contains(letter)).count();
+    shared as f64 / (distinct(s).count() + distinct(t).count() - shared) as f64
+}
+
 #[cfg(test)]
 mod tests {
     use proptest::{prelude::*, test_runner::RngSeed};

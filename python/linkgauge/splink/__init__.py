@@ -1,0 +1,1 @@
+"""Reads what Splink saves, without Splink."""
