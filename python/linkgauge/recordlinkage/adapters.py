@@ -1,0 +1,58 @@
+"""Mixins that make a classifier of another library's model, which the class keeps in `kernel`."""
+
+import importlib
+from typing import Any
+
+from linkgauge.errors import SpecError
+
+
+class NotFittedError(SpecError, AttributeError):
+    """Stands in for scikit-learn's error of this name where that is not installed."""
+
+
+def not_fitted(classifier: object) -> Exception:
+    try:
+        error = import_sklearn("exceptions").NotFittedError
+    except ImportError:
+        error = NotFittedError
+    return error(f"{type(classifier).__name__} is not fitted yet. Call 'fit' first.")
+
+
+def import_sklearn(module: str) -> Any:
+    try:
+        return importlib.import_module(f"sklearn.{module}")
+    except ModuleNotFoundError as error:
+        raise ImportError("This classifier needs scikit-learn: pip install 'linkgauge[sklearn]'.") from error
+
+
+class SKLearnAdapter:
+    """For a scikit-learn model: `class Mine(SKLearnAdapter, BaseClassifier)`."""
+
+    kernel: Any
+
+    @property
+    def classifier(self) -> Any:
+        return self.kernel
+
+    @classifier.setter
+    def classifier(self, classifier: Any) -> None:
+        self.kernel = classifier
+
+    def _fit(self, features: Any, y: Any = None) -> None:
+        if y is None:
+            self.kernel.fit(features)
+        else:
+            self.kernel.fit(features, y)
+
+    def _predict(self, features: Any) -> Any:
+        return self.kernel.predict(features)
+
+    def _prob_match(self, features: Any) -> Any:
+        return self.kernel.predict_proba(features)[:, list(self.kernel.classes_).index(1)]
+
+
+class KerasAdapter:
+    """Out of scope. This name exists to say so."""
+
+    def __new__(cls, *args: Any, **kwargs: Any) -> "KerasAdapter":
+        raise NotImplementedError("linkgauge has no Keras adapter. Use the recordlinkage package for it.")
