@@ -46,6 +46,7 @@ class Comparer:
         blocking: Blocking,
         weights: WeightArguments,
         threshold: float,
+        exclusive: tuple[bool, bool],
         limit: int,
         progress: Callable[[int], None],
     ) -> KeptArrays: ...

@@ -21,5 +21,5 @@ FieldArguments: TypeAlias = tuple[
 """A field as the kernel takes it: columns, tests, and its dictionary as text and as numbers."""
 WeightArguments: TypeAlias = Sequence[tuple[Sequence[float], Floats]]
 """Per field, the weight of each level and the rarity of each code."""
-KeptArrays: TypeAlias = tuple[Rows, Rows, Codes, Floats, Patterns]
-"""Per pair, its rows, pattern number and rarity; then the levels of all patterns, flat."""
+KeptArrays: TypeAlias = tuple[Rows, Rows, Codes, Floats, Patterns, Integers]
+"""Per pair, its rows, pattern number and rarity; then the levels of all patterns, flat, and their counts."""

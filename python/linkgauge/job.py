@@ -80,5 +80,9 @@ def keep_pairs(job: Job) -> tuple[Kept, list[int]]:
     """The kept pairs, and how many pairs each rule covers."""
     blocking = job.encoded.blocking(job.rules, *job.encoded.pool)
     with progress_bar("Comparing", checked_pairs(blocking, job.rules), "pairs", job.spec.progress) as report:
-        kept = job.sieve.scorer.keep(blocking, job.sieve.threshold, report)
+        # A better rival counts for nothing if the condition may yet rule it out.
+        exclusive = (
+            job.spec.exclusive if len(job.encoded.files) == 2 and not job.condition else (False, False)
+        )
+        kept = job.sieve.scorer.keep(blocking, job.sieve.threshold, report, exclusive)
     return kept[job.condition.holds(kept.a, kept.b)] if job.condition else kept, blocking.pairs()

@@ -170,12 +170,15 @@ class Result:
     @cached_property
     def links(self) -> pl.DataFrame:
         """`id_a`, `id_b`, `weight`, `probability` and `pass_number`, best first."""
-        return self._with_ids(self.linked_pairs).select(LINK_COLUMNS)
+        return self.candidates.head(self.linked_pairs.height).select(LINK_COLUMNS)
 
     @cached_property
     def candidates(self) -> pl.DataFrame:
         """Every kept pair, runners-up included. `assigned` marks those that a cut-off can make links."""
-        return self._with_ids(self.pairs).select(*LINK_COLUMNS, "assigned")
+        ids = {
+            f"id_{side}": pl.lit(self.ids[file]).gather(pl.col(side)) for side, file in (("a", 0), ("b", -1))
+        }
+        return self.pairs.with_columns(**ids).select(*LINK_COLUMNS, "assigned")
 
     @cached_property
     def clusters(self) -> pl.DataFrame:
@@ -256,9 +259,6 @@ class Result:
             "quality.json": json.dumps(quality, indent=1, allow_nan=False),
         }
         write_files(Path(folder), files, stale=[f"{name}.parquet" for name in (*TABLES, "clusters")])
-
-    def _with_ids(self, pairs: pl.DataFrame) -> pl.DataFrame:
-        return pairs.with_columns(id_a=self.ids[0].gather(pairs["a"]), id_b=self.ids[-1].gather(pairs["b"]))
 
     def __repr__(self) -> str:
         quality = self.quality

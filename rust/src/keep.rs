@@ -6,6 +6,7 @@ use foldhash::HashMap;
 use rayon::prelude::*;
 
 use crate::{
+    beliefs::Exclusive,
     compare::{self, Field, Pattern, Weights},
     monitor::{Halt, Monitor},
     records::Records,
@@ -21,6 +22,8 @@ pub struct Kept {
     pub pattern: Vec<u32>,
     pub rarity: Vec<f32>,
     pub patterns: Vec<Pattern>,
+    /// Per pattern, how many pairs reached the threshold, outclassed or not.
+    pub counts: Vec<u64>,
 }
 
 /// Numbers patterns in order of first appearance.
@@ -72,26 +75,59 @@ impl Sink for Keeper<'_> {
     }
 }
 
-/// Joins the tasks' pairs. `place` gives each its position in the result.
-fn merge(keepers: Vec<Keeper>, mut place: impl FnMut(u32) -> usize) -> Kept {
-    let count = keepers.iter().map(|keeper| keeper.pairs.len()).sum();
-    let mut pairs = vec![(0, 0, 0, 0.0); count];
-    let mut numbering = Numbering::default();
+/// Renumbers each task's patterns as those of all tasks, and counts the pairs in each.
+fn unify(keepers: &mut [Keeper]) -> (Vec<Pattern>, Vec<u64>) {
+    let (mut numbering, mut counts) = (Numbering::default(), Vec::new());
     for keeper in keepers {
         let numbers: Vec<u32> =
             keeper.numbering.patterns.iter().map(|&found| numbering.number(found)).collect();
-        for (a, b, pattern, rarity) in keeper.pairs {
-            pairs[place(a)] = (a, b, numbers[pattern as usize], rarity);
+        counts.resize(numbering.patterns.len(), 0);
+        for (_, _, pattern, _) in &mut keeper.pairs {
+            *pattern = numbers[*pattern as usize];
+            counts[*pattern as usize] += 1;
         }
     }
-    let (a, b, pattern, rarity) = pairs.into_iter().collect();
-    Kept { a, b, pattern, rarity, patterns: numbering.patterns }
+    (numbering.patterns, counts)
 }
 
-/// The pairs of a scan, in order of their `a` row. It stops if there are more than `limit`.
-pub fn scanned(scan: &Scan, limit: u64, monitor: &Monitor) -> Result<Kept, Halt> {
+/// Drops each pair that differs in a field and weighs far less than one of its records' pairs that differs in
+/// none. Most such pairs are relatives and namesakes of a record whose partner is plain to see. A rival that
+/// differs in a field does not count, because relatives can outweigh a match who has moved.
+fn drop_outclassed(keepers: &mut [Keeper], patterns: &[Pattern], scan: &Scan, exclusive: Exclusive) {
+    const MARGIN: f32 = 11.0;
+    let judge = |levels: &[u8]| {
+        let weights =
+            scan.weights.iter().zip(levels).map(|(weights, &level)| weights.levels[usize::from(level)]);
+        (weights.sum(), scan.fields.iter().zip(levels).all(|(field, &level)| level != field.different()))
+    };
+    let judged: Vec<(f32, bool)> =
+        compare::unpack(scan.fields, patterns).chunks(scan.fields.len()).map(judge).collect();
+    let mut best = vec![f32::MIN; scan.records.count()];
+    for &(a, b, pattern, rarity) in keepers.iter().flat_map(|keeper| &keeper.pairs) {
+        if let (weight, true) = judged[pattern as usize] {
+            for (row, _) in [(a, exclusive.a), (b, exclusive.b)].into_iter().filter(|side| side.1) {
+                best[row as usize] = best[row as usize].max(weight + rarity);
+            }
+        }
+    }
+    keepers.par_iter_mut().for_each(|keeper| {
+        keeper.pairs.retain(|&(a, b, pattern, rarity)| {
+            let (weight, whole) = judged[pattern as usize];
+            whole | (weight + rarity + MARGIN > best[a as usize].max(best[b as usize]))
+        });
+        keeper.pairs.shrink_to_fit();
+    });
+}
+
+/// The pairs of a scan, in order of their `a` row, less those outclassed on an `exclusive` side. It stops
+/// if more than `limit` reach the threshold.
+pub fn scanned(scan: &Scan, exclusive: Exclusive, limit: u64, monitor: &Monitor) -> Result<Kept, Halt> {
     let total = AtomicU64::new(0);
-    let keepers = scan.run(|| Keeper::new(scan.fields, &total, limit), monitor)?;
+    let mut keepers = scan.run(|| Keeper::new(scan.fields, &total, limit), monitor)?;
+    let (patterns, counts) = unify(&mut keepers);
+    if exclusive.a || exclusive.b {
+        drop_outclassed(&mut keepers, &patterns, scan, exclusive);
+    }
     let mut next = vec![0_u32; scan.records.count() + 1];
     for &(a, ..) in keepers.iter().flat_map(|keeper| &keeper.pairs) {
         next[a as usize + 1] += 1;
@@ -99,10 +135,13 @@ pub fn scanned(scan: &Scan, limit: u64, monitor: &Monitor) -> Result<Kept, Halt>
     for row in 1..next.len() {
         next[row] += next[row - 1];
     }
-    Ok(merge(keepers, |a| {
+    let mut pairs = vec![(0, 0, 0, 0.0); next[next.len() - 1] as usize];
+    for pair @ (a, ..) in keepers.into_iter().flat_map(|keeper| keeper.pairs) {
+        pairs[next[a as usize] as usize] = pair;
         next[a as usize] += 1;
-        next[a as usize] as usize - 1
-    }))
+    }
+    let (a, b, pattern, rarity) = pairs.into_iter().collect();
+    Ok(Kept { a, b, pattern, rarity, patterns, counts })
 }
 
 /// The given pairs, compared, in the order given.
@@ -124,7 +163,8 @@ pub fn listed(records: Records, fields: &[Field], weights: &[Weights], a: &[u32]
         }
         keeper
     };
-    let mut positions = 0..;
-    let keepers = a.par_chunks(TASK).zip(b.par_chunks(TASK)).map(compare_task).collect();
-    merge(keepers, |_| positions.next().unwrap_or_default())
+    let mut keepers: Vec<_> = a.par_chunks(TASK).zip(b.par_chunks(TASK)).map(compare_task).collect();
+    let (patterns, counts) = unify(&mut keepers);
+    let (a, b, pattern, rarity) = keepers.into_iter().flat_map(|keeper| keeper.pairs).collect();
+    Kept { a, b, pattern, rarity, patterns, counts }
 }

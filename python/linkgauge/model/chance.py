@@ -35,8 +35,8 @@ def random_pairs(encoded: Encoded, rng: np.random.Generator) -> RandomPairs:
     unweighted: WeightArguments = [
         ([], np.zeros(field.counts.shape[1], np.float32)) for field in encoded.fields
     ]
-    _, _, pattern, _, levels = encoded.comparer.compare(a, b, unweighted)
-    return RandomPairs(a, b, levels.reshape(-1, len(encoded.fields)), np.bincount(pattern).astype(float))
+    *_, levels, counts = encoded.comparer.compare(a, b, unweighted)
+    return RandomPairs(a, b, levels.reshape(-1, len(encoded.fields)), counts.astype(float))
 
 
 def mask_chances(patterns: Patterns, sample: RandomPairs, encoded: Encoded, floor: float = 0.0) -> Floats:

@@ -141,7 +141,7 @@ def match(
         found, squares = beliefs.sweep(odds, factors).reshape(-1, 2).T
         if turn in PROPENSITY_ROUNDS and job.spec.adapts and any(evidence.exclusive):
             factors = propensity.factors(partners())
-        if turn == 2:
+        if turn == 1:
             beliefs.prune(NEGLIGIBLE)
         observed = _observe(evidence, pairs, found, squares, state.expected(), state.scale)
         completed = baseline.complete(state.space, observed, state.agreement)

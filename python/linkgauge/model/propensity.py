@@ -6,7 +6,7 @@ fields with few values and from the range that its dates and numbers fall in.
 
 import numpy as np
 
-from linkgauge.arrays import Floats, Integers, Rows
+from linkgauge.arrays import Codes, Floats, Integers
 from linkgauge.model.joint import MOST_VALUES
 from linkgauge.tables.encode import Encoded, Field
 
@@ -21,42 +21,52 @@ class Propensity:
         self.encoded, self.exclusive = encoded, exclusive
         self.groups = [(x.columns[0], groups) for x in encoded.fields if (groups := _groups(x)) is not None]
 
-    def factors(self, partners: Floats) -> Floats:
+    def factors(self, partners: Floats) -> Floats | None:
         """What each record multiplies its pairs' odds by, given each record's expected number of partners."""
-        factors = np.ones(len(partners), np.float32)
-        for file, exclusive in enumerate(self.exclusive):
-            if exclusive and self.groups:
-                rows = self.encoded.rows(file)
-                sample = rows[:SAMPLED_RECORDS]
-                linked = np.minimum(partners[sample], 1).astype(float)
-                usual = (linked.sum() + 1) / (len(linked) + 2)
-                odds = np.exp(self._log_odds(linked, sample, rows, usual))
+        factors = None
+        for file in np.flatnonzero(self.exclusive).tolist():
+            start, size = sum(map(len, self.encoded.files[:file])), len(self.encoded.files[file])
+            codes = self.encoded.codes[start : start + size]
+            linked = np.minimum(partners[start : start + min(size, SAMPLED_RECORDS)], 1).astype(float)
+            usual = (linked.sum() + 1) / (len(linked) + 2)
+            if telling := [x for x in self.groups if _differ(x[1][codes[: len(linked), x[0]]], linked)]:
+                odds = np.exp(_log_odds(codes, telling, linked, usual))
                 # Value frequencies are pooled, so they already hold this file's share of the shift in q.
-                shift = (odds / (1 + odds) / usual) ** (1 - len(rows) / len(partners))
-                factors[rows[0] : rows[-1] + 1] = (1 + odds) * (1 - usual) * shift
+                shift = (odds / (1 + odds) / usual) ** (1 - size / len(partners))
+                factors = np.ones(len(partners), np.float32) if factors is None else factors
+                factors[start : start + size] = (1 + odds) * (1 - usual) * shift
         return factors
 
-    def _log_odds(self, linked: Floats, sample: Rows, rows: Rows, usual: float) -> Floats:
-        """Fit on the sample by backfitting, and predict for all rows."""
-        members = [groups[self.encoded.codes[sample, column]] for column, groups in self.groups]
-        effects = [np.zeros(groups.max() + 1) for _, groups in self.groups]
-        intercept = np.log(usual / (1 - usual))
-        fitted = np.full(len(sample), intercept)
-        for _ in range(4):
-            for member, effect in zip(members, effects, strict=True):
-                q = 1 / (1 + np.exp(-fitted))
-                slope = np.bincount(member, linked - q, len(effect)) - RIDGE * effect
-                step = np.clip(slope / (np.bincount(member, q * (1 - q), len(effect)) + RIDGE), -1.5, 1.5)
-                # A missing value makes a record harder to link, not less likely to have a partner.
-                step[0] = 0
-                effect += step
-                fitted += step[member]
-        log_odds = np.full(len(rows), intercept, np.float32)
-        for (column, groups), effect in zip(self.groups, effects, strict=True):
-            log_odds += effect.astype(np.float32)[groups].take(
-                self.encoded.codes[rows[0] : rows[-1] + 1, column]
-            )
-        return np.clip(log_odds, -30, 30)
+
+def _differ(group: Integers, linked: Floats) -> bool:
+    """Whether groups differ in their share of partners by more than chance, and by enough to matter."""
+    sizes, sums = np.bincount(group)[1:], np.bincount(group, linked)[1:]
+    sizes, sums = sizes[sizes > 0], sums[sizes > 0]
+    if len(sizes) < 2:
+        return False
+    between = (sums**2 / sizes).sum() - sums.sum() ** 2 / sizes.sum()
+    return bool(between > linked.var() * (len(sizes) + 3 * np.sqrt(2 * len(sizes)) + 0.001 * len(linked)))
+
+
+def _log_odds(codes: Codes, fields: list[tuple[int, Integers]], linked: Floats, usual: float) -> Floats:
+    """Fit on a file's first records by backfitting, and predict for all."""
+    members = [groups[codes[: len(linked), column]] for column, groups in fields]
+    effects = [np.zeros(groups.max() + 1) for _, groups in fields]
+    intercept = np.log(usual / (1 - usual))
+    fitted = np.full(len(linked), intercept)
+    for _ in range(4):
+        for member, effect in zip(members, effects, strict=True):
+            q = 1 / (1 + np.exp(-fitted))
+            slope = np.bincount(member, linked - q, len(effect)) - RIDGE * effect
+            step = np.clip(slope / (np.bincount(member, q * (1 - q), len(effect)) + RIDGE), -1.5, 1.5)
+            # A missing value makes a record harder to link, not less likely to have a partner.
+            step[0] = 0
+            effect += step
+            fitted += step[member]
+    log_odds = np.full(len(codes), intercept, np.float32)
+    for (column, groups), effect in zip(fields, effects, strict=True):
+        log_odds += effect.astype(np.float32)[groups].take(codes[:, column])
+    return np.clip(log_odds, -30, 30)
 
 
 def _groups(field: Field) -> Integers | None:

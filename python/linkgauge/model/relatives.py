@@ -85,7 +85,7 @@ def allow_for_relatives(
     correction = np.log((observed + 1) / (pairs[:, None] * (by_chance + h[:, None] * share) + 1))
     if lasting is None:
         between = math.prod(map(len, job.encoded.files)) / sum(within.pairs for within in files)
-        found = np.bincount(kept.pattern, minlength=count) / between - pairs * by_chance.sum(axis=1)
+        found = kept.scanned / between - pairs * by_chance.sum(axis=1)
         # Patterns that hold many matches give high ratios, so the median is taken.
         ratios = np.append(found / np.maximum(excess, 1e-9), 1)
         lasting = float(

@@ -24,12 +24,21 @@ class Kept:
     rarity: Floats
     """What the frequencies of the shared values add to the pattern's weight."""
     patterns: Patterns
+    scanned: Integers
+    """Per pattern, how many pairs the scan found, before any were left out."""
 
     def __len__(self) -> int:
         return len(self.a)
 
     def __getitem__(self, chosen: Mask | Integers | slice) -> "Kept":
-        return Kept(self.a[chosen], self.b[chosen], self.pattern[chosen], self.rarity[chosen], self.patterns)
+        return Kept(
+            self.a[chosen],
+            self.b[chosen],
+            self.pattern[chosen],
+            self.rarity[chosen],
+            self.patterns,
+            self.scanned,
+        )
 
 
 @dataclass(frozen=True)
@@ -90,18 +99,25 @@ class Scorer:
         return [(levels.tolist(), x) for levels, x in zip(self.level_weights(), self.rarities, strict=True)]
 
     def keep(
-        self, blocking: _core.Blocking, threshold: float, report: Callable[[int], None] = lambda _done: None
+        self,
+        blocking: _core.Blocking,
+        threshold: float,
+        report: Callable[[int], None] = lambda _done: None,
+        exclusive: tuple[bool, bool] = (False, False),
     ) -> Kept:
-        """The blocked pairs whose weight reaches the threshold, in order of `a`."""
+        """The blocked pairs whose weight reaches the threshold, in order of `a`.
+
+        Where a side's records are `exclusive`, pairs that have a plainly better rival are left out.
+        """
         return self._kept(
-            self.encoded.comparer.keep(blocking, self.for_kernel(), threshold, KEPT_PAIRS, report)
+            self.encoded.comparer.keep(blocking, self.for_kernel(), threshold, exclusive, KEPT_PAIRS, report)
         )
 
     def compare(self, a: Rows, b: Rows) -> Kept:
         return self._kept(self.encoded.comparer.compare(a, b, self.for_kernel()))
 
     def _kept(self, arrays: KeptArrays) -> Kept:
-        return Kept(*arrays[:4], arrays[4].reshape(-1, len(self.chances)))
+        return Kept(*arrays[:4], arrays[4].reshape(-1, len(self.chances)), arrays[5])
 
 
 def given_presence(chances: Sequence[float]) -> Floats:

@@ -42,8 +42,9 @@ type KeyArguments = (Rule, Vec<(usize, u8)>);
 type KeyArrays<'py> = (Out<'py, u32>, Out<'py, u32>);
 /// Per field, the weight of each level and the rarity of each code.
 pub type WeightArguments<'py> = Vec<(Vec<f32>, In<'py, f32>)>;
-/// Per pair `a`, `b`, pattern number and rarity; then the levels of each pattern.
-type KeptArrays<'py> = (Out<'py, u32>, Out<'py, u32>, Out<'py, u32>, Out<'py, f32>, Out<'py, u8>);
+/// Per pair `a`, `b`, pattern number and rarity; then the levels of each pattern, and its count.
+type KeptArrays<'py> =
+    (Out<'py, u32>, Out<'py, u32>, Out<'py, u32>, Out<'py, f32>, Out<'py, u8>, Out<'py, u64>);
 
 pub fn weights(arguments: WeightArguments) -> PyResult<Vec<Weights>> {
     arguments.into_iter().map(|(levels, rarity)| Ok(Weights { levels, rarity: rarity.to_vec()? })).collect()
@@ -108,7 +109,7 @@ impl Comparer {
     fn arrays<'py>(&self, py: Python<'py>, kept: Kept) -> KeptArrays<'py> {
         let levels = compare::unpack(&self.fields, &kept.patterns).into_pyarray(py);
         let [a, b, pattern] = [kept.a, kept.b, kept.pattern].map(|values| values.into_pyarray(py));
-        (a, b, pattern, kept.rarity.into_pyarray(py), levels)
+        (a, b, pattern, kept.rarity.into_pyarray(py), levels, kept.counts.into_pyarray(py))
     }
 }
 
@@ -135,15 +136,16 @@ impl Comparer {
     /// The blocked pairs whose weight reaches the threshold.
     fn keep<'py>(
         &self,
-        py: Python<'py>,
-        blocking: &Blocking,
+        blocking: &Bound<'py, Blocking>,
         weights: WeightArguments,
         threshold: f32,
+        exclusive: (bool, bool),
         limit: u64,
         progress: Py<PyAny>,
     ) -> PyResult<KeptArrays<'py>> {
-        let kept = self.with_scan(py, blocking, weights, threshold, |scan| {
-            run(py, Some(&progress), |monitor| keep::scanned(scan, limit, monitor))
+        let py = blocking.py();
+        let kept = self.with_scan(py, blocking.get(), weights, threshold, |scan| {
+            run(py, Some(&progress), |monitor| keep::scanned(scan, exclusive.into(), limit, monitor))
         })??;
         Ok(self.arrays(py, kept))
     }
