@@ -17,5 +17,6 @@ pub mod monitor;
 pub mod phonetic;
 pub mod records;
 pub mod scan;
+pub mod similarity;
 pub mod simulate;
 pub mod tally;

@@ -5,6 +5,7 @@ mod classes;
 mod cluster;
 mod comparer;
 mod counts;
+mod similarity;
 mod simulate;
 mod text;
 
@@ -88,6 +89,7 @@ fn _core(module: &Bound<PyModule>) -> PyResult<()> {
     cluster::register(module)?;
     comparer::register(module)?;
     counts::register(module)?;
+    similarity::register(module)?;
     simulate::register(module)?;
     text::register(module)
 }

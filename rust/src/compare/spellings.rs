@@ -1,6 +1,7 @@
 //! Strings as sequences of small integers, and the comparators that read them.
 
 use foldhash::HashMap;
+use unicode_segmentation::UnicodeSegmentation;
 
 /// The strings of a dictionary, each character replaced by its number in the dictionary's own alphabet.
 pub struct Spellings {
@@ -22,6 +23,28 @@ impl Spellings {
                     *beyond_ascii.entry(character).or_insert(next)
                 }
             }));
+            starts.push(letters.len());
+        }
+        Self { letters, starts, alphabet: 128 + beyond_ascii.len() }
+    }
+
+    /// With a letter and its combining marks as one letter.
+    pub fn of_graphemes<'a>(values: impl Iterator<Item = &'a str>) -> Self {
+        let mut beyond_ascii = HashMap::<&str, u32>::default();
+        let (mut letters, mut starts) = (Vec::new(), vec![0]);
+        for value in values {
+            // CR LF is the only ASCII grapheme of two characters.
+            if value.is_ascii() && !value.contains('\r') {
+                letters.extend(value.bytes().map(u32::from));
+            } else {
+                letters.extend(value.graphemes(true).map(|grapheme| {
+                    let next = 128 + beyond_ascii.len() as u32;
+                    match grapheme.as_bytes() {
+                        &[byte] => u32::from(byte),
+                        _ => *beyond_ascii.entry(grapheme).or_insert(next),
+                    }
+                }));
+            }
             starts.push(letters.len());
         }
         Self { letters, starts, alphabet: 128 + beyond_ascii.len() }
@@ -118,9 +141,32 @@ pub fn levenshtein(s: &[u32], t: &[u32], scratch: &mut Positions) -> usize {
     })
 }
 
-/// Edit distance in which swapping two neighbours is one edit.
+/// Edit distance in which swapping two neighbours is one edit, by Lowrance and Wagner's algorithm.
 pub fn damerau_levenshtein(s: &[u32], t: &[u32]) -> usize {
-    strsim::generic_damerau_levenshtein(s, t)
+    const SIDE: usize = 32;
+    if s.len().max(t.len()) >= SIDE {
+        return strsim::generic_damerau_levenshtein(s, t);
+    }
+    let mut edits = [[0_u8; SIDE]; SIDE];
+    edits[0] = std::array::from_fn(|j| j as u8);
+    // For each letter of `t`, the last row whose letter equals it.
+    let mut last_rows = [0; SIDE];
+    for (i, &x) in (1..SIDE).zip(s) {
+        let (mut last_column, mut left) = (0, i as u8);
+        edits[i][0] = left;
+        for (j, &y) in (1..SIDE).zip(t) {
+            left = (edits[i - 1][j - 1] + u8::from(x != y)).min(edits[i - 1][j].min(left) + 1);
+            let last_row = last_rows[j];
+            if x == y {
+                (last_rows[j], last_column) = (i, j);
+            } else if last_row > 0 && last_column > 0 {
+                let between = (i - last_row) + (j - last_column) - 1;
+                left = left.min(edits[last_row - 1][last_column - 1] + between as u8);
+            }
+            edits[i][j] = left;
+        }
+    }
+    usize::from(edits[s.len()][t.len()])
 }
 
 /// The share of the distinct letters of either string that both hold.
@@ -147,6 +193,7 @@ mod tests {
             let scratch = &mut Positions::new(spellings.alphabet());
             prop_assert_eq!(jaro_winkler(x, y, scratch), strsim::jaro_winkler(&s, &t));
             prop_assert_eq!(levenshtein(x, y, scratch), strsim::levenshtein(&s, &t));
+            prop_assert_eq!(damerau_levenshtein(x, y), strsim::damerau_levenshtein(&s, &t));
         }
     }
 }
