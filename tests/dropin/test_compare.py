@@ -75,7 +75,12 @@ FEATURES = [
         )
     ],
     ("Exact", ["kind", "kind"], {"label": "kind"}),
+    *[("Exact", ["sex", "sex"], {key: "?"}) for key in ("missing_value", "disagree_value")],
+    ("Exact", ["sex", "sex"], {"disagree_value": np.nan}),
+    ("Numeric", ["x", "x"], {"missing_value": "?"}),
     ("Date", ["born", "born"], {}),
+    *[("Date", ["born", "born"], {"swap_month_day": score}) for score in ("?", np.nan, 123.45)],
+    ("Date", ["born", "born"], {"missing_value": "?"}),
     ("Date", ["born", "born"], {"swap_month_day": 0, "swap_months": None}),
     ("Date", ["born", "born"], {"swap_months": [(6, 9, 2), (7, 6, 0.1)], "missing_value": np.nan}),
     ("Variable", ["x", "sex"], {"label": ["left", "right"]}),

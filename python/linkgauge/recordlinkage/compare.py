@@ -270,4 +270,5 @@ def _filled(scores: Any, missing_value: Any) -> Any:
     if isinstance(scores, np.ndarray):
         scores[np.isnan(scores)] = missing_value
         return scores
-    return compare.overwrite(scores, scores.array.isna(), missing_value)
+    filled = compare.overwrite(scores, scores.array.isna(), missing_value)
+    return filled.infer_objects() if scores.dtype == object else filled
