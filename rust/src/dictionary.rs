@@ -1,19 +1,21 @@
 //! Turns text into integers: dictionary codes for values, and an order for ids.
 
+use std::hash::Hash;
+
 use foldhash::HashMap;
 use rayon::prelude::*;
 
 use crate::{hash, records::MISSING};
 
 /// A code for each value, from 1 in order of first appearance, and the row where each first appears.
-pub fn encode<'a>(values: impl Iterator<Item = Option<&'a str>>) -> (Vec<u32>, Vec<u32>) {
-    let mut known = HashMap::<&str, u32>::default();
+pub fn encode<T: Hash + Eq>(values: impl Iterator<Item = Option<T>>) -> (Vec<u32>, Vec<u32>) {
+    let mut known = HashMap::<T, u32>::default();
     let mut first_rows = Vec::new();
     let codes = values
         .zip(0..)
         .map(|(value, row)| {
-            value.map_or(MISSING, |text| {
-                *known.entry(text).or_insert_with(|| {
+            value.map_or(MISSING, |value| {
+                *known.entry(value).or_insert_with(|| {
                     first_rows.push(row);
                     first_rows.len() as u32
                 })

@@ -20,6 +20,7 @@ const TILE_SIDE: usize = 512;
 /// Work between two progress reports, in pairs; reading a record costs about `ROW_COST` pairs.
 const TASK_COST: u64 = 1 << 18;
 const ROW_COST: u64 = 16;
+const WARMED_TILES: usize = 16;
 /// The mark of a level that only the comparator can settle.
 const UNSETTLED: u32 = u32::MAX;
 
@@ -231,11 +232,27 @@ impl<'a> Worker<'a> {
     }
 }
 
+/// Reads what the next tiles will need. In a loop that does nothing else, the cache misses of many small
+/// blocks overlap.
+#[inline(always)]
+fn warm(scan: &Scan, tiles: &[Tile]) {
+    let rows = || tiles.iter().flat_map(|tile| [tile.a, tile.b]).flatten().map(|&row| scan.records.row(row));
+    std::hint::black_box(rows().fold(0, |all, record| all ^ record[0] ^ record[record.len() - 1]));
+    for (field, weights) in scan.fields.iter().zip(scan.weights) {
+        std::hint::black_box(rows().map(|record| record[field.columns[0]] as usize).fold(0, |all, code| {
+            all ^ weights.rarity[code].to_bits() ^ field.sketches.get(code).map_or(0, |sketch| sketch.bits)
+        }));
+    }
+}
+
 #[multiversion(targets("x86_64+avx2+bmi1+bmi2+popcnt"))]
 fn scan_tiles<S: Sink>(worker: &mut Worker, tiles: &[Tile], sink: &mut S) {
     let Scan { records, threshold, .. } = *worker.scan;
     let mut bounds = [0.0_f32; TILE_SIDE];
-    for tile in tiles {
+    for (number, tile) in tiles.iter().enumerate() {
+        if number % WARMED_TILES == 0 {
+            warm(worker.scan, &tiles[number..tiles.len().min(number + WARMED_TILES)]);
+        }
         for column in &mut worker.columns {
             column.load(records, tile.b);
         }

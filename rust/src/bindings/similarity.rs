@@ -69,7 +69,7 @@ fn similarities<'py>(
 ) -> PyResult<Out<'py, f64>> {
     let method = parse(method, &options).ok_or_else(|| PyValueError::new_err(method.to_owned()))?;
     let (a, b, values) = (a.as_slice()?, b.as_slice()?, text.values());
-    let (codes, first_rows) = py.detach(|| dictionary::encode(text.iter()));
+    let (codes, first_rows) = py.detach(|| dictionary::encode(text.keys()));
     let similarity =
         py.detach(|| Similarity::new(method, first_rows.iter().map(|&row| values[row as usize])));
     let codes_of = |pair: usize| (codes[a[pair] as usize] as usize, codes[split + b[pair] as usize] as usize);

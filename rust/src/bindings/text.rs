@@ -1,7 +1,7 @@
 //! Bindings that read text, which arrives without a copy as a one-column polars frame.
 
 use arrow_array::{
-    StringViewArray,
+    Array, StringViewArray,
     cast::AsArray,
     ffi_stream::{FFI_ArrowArrayStream, RecordBatchStreamReader},
 };
@@ -35,9 +35,31 @@ impl<'py> FromPyObject<'_, 'py> for Text {
     }
 }
 
+/// Arrow holds up to 12 bytes inside a value's view, which compares faster than text does.
+#[derive(Hash, PartialEq, Eq)]
+pub enum Key<'a> {
+    Short(u64, u64),
+    Long(&'a str),
+}
+
 impl Text {
     pub fn iter(&self) -> impl Iterator<Item = Option<&str>> {
         self.0.iter().flatten()
+    }
+
+    pub fn keys(&self) -> impl Iterator<Item = Option<Key<'_>>> {
+        self.0.iter().flat_map(|chunk| {
+            chunk.views().iter().enumerate().map(move |(row, &view)| {
+                let short = view as u32 <= 12;
+                chunk.is_valid(row).then(|| {
+                    if short {
+                        Key::Short(view as u64, (view >> 64) as u64)
+                    } else {
+                        Key::Long(chunk.value(row))
+                    }
+                })
+            })
+        })
     }
 
     /// With null as empty text.
@@ -48,7 +70,7 @@ impl Text {
 
 #[pyfunction]
 fn encode<'py>(py: Python<'py>, text: Text) -> (Out<'py, u32>, Out<'py, u32>) {
-    let (codes, first_rows) = py.detach(|| dictionary::encode(text.iter()));
+    let (codes, first_rows) = py.detach(|| dictionary::encode(text.keys()));
     (codes.into_pyarray(py), first_rows.into_pyarray(py))
 }
 
