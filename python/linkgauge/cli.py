@@ -8,10 +8,13 @@ from pathlib import Path
 from typing import Any, NoReturn
 
 import linkgauge
+from linkgauge import validate
 from linkgauge.diagnostics.review_sample import check_unused
 from linkgauge.diagnostics.summary import summary
 from linkgauge.errors import LinkgaugeError, SpecError
+from linkgauge.report.privacy import MIN_GROUP
 from linkgauge.reproduce import PAPERS, reproduce_paper
+from linkgauge.storage import REPORT_FILE
 from linkgauge.tables.read import home_expanded
 
 # Each verb, what it does, and the options that its spec must have.
@@ -41,14 +44,21 @@ def build_parser() -> Parser:
             "--out", type=Path, required=True, metavar="DIR", help="the folder for the results"
         )
         command.add_argument("--threads", type=int, help="how many cores to use (default: all)")
+        command.add_argument("--report", action="store_true", help=f"also write DIR/{REPORT_FILE}")
         if verb != "plan":
+            command.add_argument(
+                "--min-group",
+                type=int,
+                metavar="N",
+                help="the report suppresses groups of fewer records (default: %(default)s)",
+            )
             command.add_argument(
                 "--review",
                 type=int,
                 metavar="N",
                 help=f"also draw N pairs for review, into DIR/{REVIEW_FILE}",
             )
-        command.set_defaults(run=run_verb, verb=verb, review=None)
+        command.set_defaults(run=run_verb, verb=verb, review=None, min_group=MIN_GROUP)
     review = commands.add_parser("review", help="estimate precision and recall from a clerical review")
     review.add_argument("folder", type=Path, metavar="DIR", help="the results of a job run with --review")
     review.add_argument("--decisions", type=Path, metavar="FILE", help=f"(default: DIR/{REVIEW_FILE})")
@@ -98,10 +108,13 @@ def run_verb(arguments: argparse.Namespace) -> None:
         options["threads"] = arguments.threads
     if arguments.review is not None:
         check_unused(arguments.out / REVIEW_FILE)
+    validate.whole("--min-group", arguments.min_group, 1)
     result = getattr(linkgauge, arguments.verb)(**options)
-    result.save(arguments.out)
+    result.save(arguments.out, report=arguments.report, min_group=arguments.min_group)
     print(summary(result) if isinstance(result, linkgauge.Result) else repr(result))
     print(f"Results are in {arguments.out}")
+    if not arguments.report and (arguments.out / REPORT_FILE).exists():
+        print(f"Warning: {REPORT_FILE} there is from an earlier run. Add --report to replace it.")
     if arguments.review is not None:
         result.review_sample(arguments.review, path=arguments.out / REVIEW_FILE)
         print(f"Fill in {arguments.out / REVIEW_FILE}, then run: linkgauge review {arguments.out}")

@@ -19,7 +19,8 @@ from linkgauge.model.parameters import Model
 from linkgauge.passes import Pass
 from linkgauge.quality import Estimate, Gauge, Quality
 from linkgauge.spec import CHECKS, Cut
-from linkgauge.storage import FORMAT, read_json, write_files
+from linkgauge.report.privacy import MIN_GROUP
+from linkgauge.storage import FORMAT, REPORT_FILE, read_json, write_files
 from linkgauge.tables.pairs import rows_of
 from linkgauge.tables.read import Source
 
@@ -34,6 +35,7 @@ if TYPE_CHECKING:
     from linkgauge.fit import Fit
     from linkgauge.key_search import KeySearch
     from linkgauge.planning.results import Plan
+    from linkgauge.report.charts import Charts
 
 TABLES = ("blocking", "groups", "passes")
 LINK_COLUMNS = ["id_a", "id_b", "weight", "probability", "pass_number"]
@@ -237,7 +239,23 @@ class Result:
             tables["groups"] = groups_table(result)
         return result
 
-    def save(self, folder: str | os.PathLike[str]) -> None:
+    def report(self, path: str | os.PathLike[str], *, min_group: int = MIN_GROUP) -> None:
+        """Write the quality report, as docs/report.md describes. Smaller groups are suppressed."""
+        from linkgauge.report.page import write_report
+
+        write_report(self, path, min_group)
+
+    @cached_property
+    def charts(self) -> "Charts":
+        """The report's charts, one by one."""
+        from linkgauge.report.charts import Charts
+        from linkgauge.report.findings import Findings
+
+        return Charts(Findings(self))
+
+    def save(
+        self, folder: str | os.PathLike[str], *, report: bool = False, min_group: int = MIN_GROUP
+    ) -> None:
         """Write the result's files into a folder. If that fails, what the folder held stays whole."""
         doubt = {name: getattr(self.gauge, name) for name in ("trusted", "suspect", "caution")}
         state = {"files": len(self.ids), "cut": dataclasses.asdict(self.cut), "doubt": doubt}
@@ -258,6 +276,10 @@ class Result:
             "model.json": json.dumps(self.model.to_json(), indent=1),
             "quality.json": json.dumps(quality, indent=1, allow_nan=False),
         }
+        if report:
+            from linkgauge.report.page import render
+
+            files[REPORT_FILE] = render(self, min_group)
         write_files(Path(folder), files, stale=[f"{name}.parquet" for name in (*TABLES, "clusters")])
 
     def __repr__(self) -> str:

@@ -14,6 +14,7 @@ from linkgauge.errors import InputError, OutputError
 
 FORMAT = 1
 """The version of every saved file."""
+REPORT_FILE = "report.html"
 
 
 def write_files(

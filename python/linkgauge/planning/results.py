@@ -8,7 +8,7 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 from pathlib import Path
-from typing import Any, Self
+from typing import TYPE_CHECKING, Any, Self
 
 import numpy as np
 import polars as pl
@@ -19,8 +19,12 @@ from linkgauge.estimators.replicates import Simulation
 from linkgauge.passes import Pass, WeightPass, parse_passes
 from linkgauge.planning.spec import PlanCut
 from linkgauge.quality import Estimate, Gauge, Quality
-from linkgauge.storage import FORMAT, read_json, write_files
+from linkgauge.report.privacy import MIN_GROUP
+from linkgauge.storage import FORMAT, REPORT_FILE, read_json, write_files
 from linkgauge.strategies import compare_strategies
+
+if TYPE_CHECKING:
+    from linkgauge.report.charts import Charts
 
 ARRAYS = ("by_pass", "weights", "by_weight")
 
@@ -159,7 +163,23 @@ class Plan:
             warnings=self._warnings(),
         )
 
-    def save(self, folder: str | os.PathLike[str]) -> None:
+    def report(self, path: str | os.PathLike[str], *, min_group: int = MIN_GROUP) -> None:
+        """Write the quality report, as docs/report.md describes. A plan has no groups."""
+        from linkgauge.report.page import write_report
+
+        write_report(self, path, min_group)
+
+    @cached_property
+    def charts(self) -> "Charts":
+        """The report's charts, one by one."""
+        from linkgauge.report.charts import Charts
+        from linkgauge.report.findings import Findings
+
+        return Charts(Findings(self))
+
+    def save(
+        self, folder: str | os.PathLike[str], *, report: bool = False, min_group: int = MIN_GROUP
+    ) -> None:
         """Write the plan's files into a folder. If that fails, what the folder held stays whole."""
         if Path(folder, "links.parquet").exists():
             raise OutputError(
@@ -178,6 +198,10 @@ class Plan:
             "replicates.json": json.dumps({"format": FORMAT, "rows": self.rows, "strategies": forecasts}),
             "quality.json": json.dumps({"format": FORMAT, **self.quality.to_json(), **state}, indent=1),
         }
+        if report:
+            from linkgauge.report.page import render
+
+            files[REPORT_FILE] = render(self, min_group)
         write_files(Path(folder), files)
 
     @property

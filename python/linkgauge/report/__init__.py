@@ -1,0 +1,1 @@
+"""The quality report, as one HTML file, and its charts."""

@@ -1,0 +1,125 @@
+"""The top of the report: the answer in plain words, and the cut-off that a reader can move."""
+
+import json
+
+from linkgauge.planning.results import Plan
+from linkgauge.quality import Estimate
+from linkgauge.report.charts import Charts, curve_scales, marker
+from linkgauge.report.cutoffs import CutOff
+from linkgauge.report.findings import Findings
+from linkgauge.report.markup import Markup, count, interval, join, note, percent, tag
+from linkgauge.report.privacy import shown_warning
+from linkgauge.results import Result
+
+
+def answer(source: Result | Plan) -> Markup:
+    quality = source.quality
+    sentences = [_what_was_done(source)]
+    if isinstance(source, Result) and not source.gauge.trusted:
+        sentences.append("These data cannot support an estimate of quality, so do not rely on the figures.")
+    elif quality.precision.estimate is not None and quality.recall.estimate is not None:
+        are, find = ("would be", "would find") if isinstance(source, Plan) else ("are", "find")
+        sentences.append(
+            f"An estimated {percent(quality.precision.estimate)} of the links {are} right, and they {find} "
+            f"{percent(quality.recall.estimate)} of the true matches."
+        )
+    matches = quality.matches
+    spread = "as assumed" if isinstance(source, Plan) else interval(matches, counts=True)
+    figures = tag(
+        "dl",
+        _figure("Links", count(quality.links), _linked_share(source)),
+        _figure("Precision", percent(quality.precision.estimate), interval(quality.precision)),
+        _figure("Recall", percent(quality.recall.estimate), interval(quality.recall)),
+        _figure("True matches", count(matches.estimate), spread),
+        class_="figures",
+    )
+    basis = (
+        "The figures are simulated from the given rates, with fields that err independently."
+        if isinstance(source, Plan)
+        else "The figures come from a statistical model of the records, not from pairs checked by hand."
+    )
+    meaning = note(
+        "Precision is the share of links that are right. Recall is the share of true matches that are "
+        f"linked. Ranges are 95% intervals. {basis}"
+    )
+    warnings = [tag("li", shown_warning(each, source.settings)) for each in quality.warnings]
+    box = tag("aside", tag("h3", "Before you rely on this"), tag("ul", *warnings)) if warnings else ""
+    return join([tag("p", " ".join(sentences), class_="answer"), figures, box, meaning])
+
+
+def trade_off(findings: Findings) -> list[str]:
+    cut_offs = findings.cut_offs
+    if not cut_offs[-1].links:
+        return []
+    curve = Charts(findings).curve().svg
+    if len(cut_offs) == 1:
+        return [tag("p", "No other cut-off gives other links. The cross shows the 95% intervals."), curve]
+    place = next(place for place, each in enumerate(cut_offs) if each.reported)
+    scales = curve_scales(cut_offs)
+    stops = [{"text": _readout(each), **marker(each, *scales)} for each in cut_offs]
+    shown = {name: tag("span", words, data_show=name) for name, words in _readout(cut_offs[place]).items()}
+    slider = tag(
+        "input", type="range", id="cut-off", min=0, max=len(stops) - 1, value=place, autocomplete="off"
+    )
+    return [
+        tag(
+            "p",
+            "A stricter cut-off makes fewer false links and misses more matches. The ring marks the reported "
+            "links, and the band is the 95% interval of precision.",
+        ),
+        curve,
+        tag("label", "Cut-off: ", shown["rule"], for_="cut-off"),
+        tag("div", "Stricter", slider, "Looser", tag("button", "Reset", id="reset"), class_="slider"),
+        tag(
+            "dl",
+            _figure("Links", shown["links"], ""),
+            _figure("Precision", shown["precision"], shown["precision_interval"]),
+            _figure("Recall", shown["recall"], shown["recall_interval"]),
+            _figure("False links", shown["false"], shown["false_interval"]),
+            class_="figures readout",
+        ),
+        # Without a "<", nothing in the data can end the element.
+        tag("script", Markup(json.dumps(stops).replace("<", "\\u003c")), type="application/json", id="stops"),
+    ]
+
+
+def _readout(cut_off: CutOff) -> dict[str, str]:
+    precision = cut_off.precision
+    ends = (precision.estimate, precision.high, precision.low)
+    false = Estimate(*(None if share is None else cut_off.links * (1 - share) for share in ends))
+    return {
+        "rule": cut_off.rule + " (as reported)" * cut_off.reported,
+        "links": count(cut_off.links),
+        "precision": percent(precision.estimate),
+        "precision_interval": interval(precision),
+        "recall": percent(cut_off.recall.estimate),
+        "recall_interval": interval(cut_off.recall),
+        "false": count(false.estimate),
+        "false_interval": interval(false, counts=True),
+    }
+
+
+def _figure(name: str, value: str, detail: str) -> Markup:
+    return tag("div", tag("dt", name), tag("dd", value, class_="value"), tag("dd", detail))
+
+
+def _what_was_done(source: Result | Plan) -> str:
+    links = f"{source.quality.links:,} link{'s' * (source.quality.links != 1)}"
+    if isinstance(source, Plan):
+        strategy = f", by the strategy “{next(iter(source.forecasts))}”" * (len(source.forecasts) > 1)
+        return (
+            f"Files of {source.rows[0]:,} and {source.rows[1]:,} records would give about {links}{strategy}."
+        )
+    sizes = " and ".join(f"{len(ids):,}" for ids in source.ids)
+    files = f"between files of {sizes} records" if len(source.ids) == 2 else f"among {sizes} records"
+    if source.settings["verb"] == "audit":
+        return f"This audit judges {links} made elsewhere, {files}."
+    if len(source.ids) == 1:
+        units = source.clusters["cluster"].n_unique()
+        return f"The {sizes} records form {units:,} clusters, with {links} between records of one cluster."
+    return f"The linkage made {links} {files}."
+
+
+def _linked_share(source: Result | Plan) -> str:
+    one_file = isinstance(source, Result) and len(source.ids) == 1
+    return f"{percent(source.quality.linked_share_a)} of {'records' if one_file else 'file A'} linked"

@@ -1,0 +1,69 @@
+"""What the report leaves out, so that it can go to people who may not see the records."""
+
+import json
+import re
+from collections.abc import Mapping
+from pathlib import PureWindowsPath
+from typing import Any
+
+import polars as pl
+
+MIN_GROUP = 10
+"""Groups of fewer records are suppressed, unless the user sets another size."""
+WITHHELD = "[withheld]"
+EXPRESSIONS = ("where", "derive", "derive_a", "derive_b")
+# All that follows a quote goes: polars prints text unescaped, so its end cannot be found.
+CONSTANT = re.compile(r"""["'$].*|\b\d{3}[\w.:-]*""", re.DOTALL)
+QUOTED = re.compile(r"""(?<!\w)(?:'(?:[^'\\]|\\.)*'|"(?:[^"\\]|\\.)*")""")
+
+
+def shown_groups(groups: pl.DataFrame, min_group: int) -> pl.DataFrame:
+    """Of one column's groups, those that may be shown, with their sizes rounded.
+
+    The total less the shown groups gives the hidden ones together. So the next smallest are hidden too, until
+    there are at least two, with `min_group` records between them. Rounding blurs the same subtraction between
+    two columns, where the groups of one lie inside those of the other.
+    """
+    by_size = groups.with_row_index("place").sort("records", "place")
+    sizes = by_size["records"]
+    hidden = int((sizes < min_group).sum())
+    while 0 < hidden < len(sizes) and (hidden < 2 or sizes.head(hidden).sum() < min_group):
+        hidden += 1
+    rounded = (pl.col("records") + min_group // 2) // min_group * min_group
+    return by_size.slice(hidden).sort("place").drop("place").with_columns(rounded)
+
+
+def shown_settings(settings: Mapping[str, Any]) -> dict[str, Any]:
+    """Without the parts that can quote a record: missing codes, constants, value frequencies and folders."""
+    shown = dict(settings)
+    for name in shown.keys() & EXPRESSIONS:
+        shown[name] = _without_constants(shown[name])
+    if "missing" in shown:
+        shown["missing"] = dict.fromkeys(shown["missing"], WITHHELD)
+    if "model" in shown:
+        shown["model"] = PureWindowsPath(shown["model"]).name  # It splits at either kind of slash.
+    if shown["verb"] == "plan":
+        shown["compare"] = {label: _without_frequencies(x) for label, x in shown["compare"].items()}
+    return shown
+
+
+def shown_warning(text: str, settings: Mapping[str, Any]) -> str:
+    """Warnings quote both columns and values. A quotation stays only if the shown settings have it too."""
+    public = json.dumps(shown_settings(settings), ensure_ascii=False)
+
+    def checked(quoted: re.Match[str]) -> str:
+        return quoted[0] if json.dumps(quoted[0][1:-1], ensure_ascii=False) in public else WITHHELD
+
+    return QUOTED.sub(checked, text)
+
+
+def _without_constants(expression: str | Mapping[str, str]) -> Any:
+    if isinstance(expression, Mapping):
+        return {column: _without_constants(each) for column, each in expression.items()}
+    return CONSTANT.sub(WITHHELD, re.sub(r'\bcol\("([^"]*)"\)', r"col(\1)", expression))
+
+
+def _without_frequencies(field: Any) -> Any:
+    if isinstance(field, dict) and not isinstance(field.get("frequencies", True), bool):
+        return field | {"frequencies": WITHHELD}
+    return field
