@@ -18,8 +18,8 @@ from linkgauge.evaluation import Evaluation, evaluate
 from linkgauge.model.parameters import Model
 from linkgauge.passes import Pass
 from linkgauge.quality import Estimate, Gauge, Quality
-from linkgauge.spec import CHECKS, Cut
 from linkgauge.report.privacy import MIN_GROUP
+from linkgauge.spec import CHECKS, Cut
 from linkgauge.storage import FORMAT, REPORT_FILE, read_json, write_files
 from linkgauge.tables.pairs import rows_of
 from linkgauge.tables.read import Source

@@ -33,11 +33,13 @@ class Agreement:
 
     def log_chance(self, patterns: Patterns) -> Floats:
         """Of each pattern's levels, summing over those of its missing fields."""
-        below = [_indicators(patterns[:, f], len(m), missing=1.0) for f, m in enumerate(self.m)]
+        tied = {f for tie in self.ties for f in (tie.parent, tie.child)}
+        below = {f: _indicators(patterns[:, f], len(self.m[f]), missing=1.0) for f in tied}
         for tie in reversed(self.ties):
-            below[tie.parent] *= below[tie.child] @ tie.table.T
-        roots = set(range(len(self.m))) - {tie.child for tie in self.ties}
-        return np.sum([np.log(np.maximum(below[f] @ self.m[f], 1e-300)) for f in sorted(roots)], axis=0)
+            below[tie.parent] *= below.pop(tie.child) @ tie.table.T
+        roots = [np.log(np.maximum(below[f] @ self.m[f], 1e-300)) for f in sorted(below)]
+        alone = [np.log(np.append(m, [1, 1]))[patterns[:, f]] for f, m in enumerate(self.m) if f not in tied]
+        return np.sum(roots + alone, axis=0)
 
     def draw(self, count: int, rng: np.random.Generator) -> Patterns:
         levels = np.stack([rng.choice(len(m), count, p=m) for m in self.m], axis=1).astype(np.uint8)
@@ -68,7 +70,7 @@ def fit_agreement(patterns: Patterns, matches: Floats, start: Agreement, pinned:
 
 
 def _indicators(levels: Patterns, count: int, *, missing: float) -> Floats:
-    return np.vstack([np.eye(count), np.full((2, count), missing)])[levels]
+    return np.vstack([np.eye(count), np.full((2, count), missing)]).take(levels, axis=0)
 
 
 def _shares(counts: Floats) -> Floats:

@@ -10,32 +10,25 @@ not identify, and their doubt reaches the total. A pattern then keeps its own co
 known than the baseline.
 """
 
-import itertools
 from dataclasses import dataclass
 
 import numpy as np
 
-from linkgauge.arrays import Floats
+from linkgauge.arrays import Floats, Mask
 from linkgauge.job import Job
 from linkgauge.model.agreement import Agreement
+from linkgauge.model.loglinear import LogLinear
 from linkgauge.model.roles import ABSENT, RANDOM, SHARED, identity_fields, roles_of
-from linkgauge.model.scorer import given_presence
 from linkgauge.model.unseen import PatternSpace
 
 # Relative error of the baseline in a pattern: as allowed for in fitting it, and as feared in using it.
 FIT_ERROR, USE_ERROR = 0.1, 0.5
-# Prior standard deviations, on the log scale.
-LEVEL_SD, SHARED_SD, GAP_SD, TIE_SD, NESTED_SD = 1.0, 1.2, 0.7, 1.0, 2.0
 HIDDEN_SD, HOPELESS_SD = 0.5, 0.03
 """Of the matches that cannot be seen, and of those that look like non-matches, as shares of those seen."""
-TOGETHER_SD = 1.5
 BACKGROUND_ERROR = 0.25
 """How far the number of non-matches in a pattern may be misjudged."""
 MOST_UNLIKE, UNLIKE_SD = 1.5, 0.15
 """The odds that a match differs in a name, title or date, beyond which the prior falls away."""
-PINNED_DOUBT = 0.05
-PER_TIE = 5
-"""Both fields disagree; or either does, while the other has one or both values missing."""
 
 
 @dataclass(frozen=True)
@@ -62,137 +55,81 @@ class Completed:
 
 
 class Baseline:
-    """The coefficients are the log of the matches; per field, the log odds of each level against the first;
-    per field, the effects of one and of both values missing; one for whether errors come together; and
-    `PER_TIE` for each tie."""
-
     def __init__(self, job: Job, matches: float, *, one_file: bool) -> None:
-        self.fields, self.one_file = job.encoded.fields, one_file
-        self.m = [given_presence(chances.m) for chances in job.sieve.scorer.chances]
-        self.nested = [each[:2] for each in job.nested if each.part_of_one and job.spec.adapts]
-        self.identity = identity_fields(job.sieve.scorer, job.nested)
-        self.ties = list(self.nested)
-        # 1 for a field whose m is a guess, and 0 for one whose m is certain.
-        implied = {coarser for _, coarser in self.nested}
-        self.field_doubt = [
-            (PINNED_DOUBT if field.comparison.m and f not in implied else 1)
-            * (job.spec.adapts and field.informative)
-            for f, field in enumerate(self.fields)
-        ]
-        self.starts = np.cumsum([1, *(len(m) - 1 for m in self.m)])
-        self.first_tie = self.starts[-1] + 2 * len(self.m) + 1
-        self.doubt = np.repeat(self.field_doubt, np.diff(self.starts))
-        self.coefficients = np.zeros(self.first_tie + PER_TIE * len(self.nested))
-        self.coefficients[0] = np.log(max(matches, 1))
+        self.fields, self.one_file, self.model = job.encoded.fields, one_file, LogLinear(job, matches)
+        self.identity = identity_fields(job.sieve.scorer, job.nested) & job.spec.adapts
 
     def complete(self, space: PatternSpace, observed: Observed, agreement: Agreement) -> Completed:
-        """Fields that `agreement` ties may disagree together."""
-        for tie in agreement.ties:
-            if self.field_doubt[tie.parent] == 1 and {tie.parent, tie.child} not in map(set, self.ties):
-                self.ties.append((tie.parent, tie.child))
-                self.coefficients = np.append(self.coefficients, np.zeros(PER_TIE))
-        # One file has no known non-matches, so a pattern with a real difference may hide related pairs.
-        roles = roles_of(space.patterns, self.fields)
-        known_background = ((roles == SHARED) | (roles == ABSENT)).all(axis=1) | (not self.one_file)
-        unlike = (roles[:, self.identity] == RANDOM).any(axis=1)
-        unkept = np.zeros(len(space.patterns) - space.kept)
+        self.model.prepare(space, agreement)
+        roles, unkept = roles_of(space.patterns, self.fields), np.zeros(len(space.patterns) - space.kept)
         count, background = np.append(observed.count, unkept), np.append(observed.background, unkept)
-        doubt = (BACKGROUND_ERROR * background) ** 2
-        visible = space.visibility
-        for _ in range(8):
-            mu, design = self._predict(space)
-            shown = mu * visible
-            weight = shown / (background + shown + doubt + (FIT_ERROR * shown) ** 2 + 1e-12)
-            prior = self._prior_precision()
-            information = (design * (weight * shown)[:, None]).T @ design + prior
-            # No one pattern may pull harder than a few standard errors.
-            limit = 4 * np.sqrt(background + shown + doubt + (USE_ERROR * shown) ** 2 + 1)
-            slope = design.T @ (weight * np.clip(count - background - shown, -limit, limit))
-            # Most matches are taken to be in sight, or ties could grow without end where nothing checks them.
-            for hidden, sd in ((mu - shown, HIDDEN_SD), (mu * space.hopeless, HOPELESS_SD)):
-                gradient, allowance = design.T @ hidden, (sd * shown.sum() + 1) ** 2
-                gradient[0] = 0
-                information += np.outer(gradient, gradient) / allowance
-                slope -= gradient * hidden.sum() / allowance
-            # Most matches agree on who they are, or twins would be the matches of files that have none.
-            renamed, named = mu * unlike + 1e-12, mu * ~unlike + 1e-12
-            if (over := np.log(renamed.sum() / named.sum() / MOST_UNLIKE)) > 0 and self.doubt.any():
-                gradient = design.T @ (renamed / renamed.sum() - named / named.sum())
-                information += np.outer(gradient, gradient) / UNLIKE_SD**2
-                slope -= gradient * over / UNLIKE_SD**2
-            step = np.linalg.solve(
-                information, slope - prior @ self.coefficients + prior[0] * self.coefficients[0]
-            )
-            self.coefficients += step / max(np.abs(step).max(), 1)
-            if np.abs(step).max() < 0.01:
-                break
+        mu, slopes, information = self._fit(
+            space, count, background, (roles[:, self.identity] == RANDOM).any(axis=1)
+        )
+        shown, unseen, doubt = (
+            mu * space.visibility,
+            mu * (1 - space.visibility),
+            (BACKGROUND_ERROR * background) ** 2,
+        )
         surprise = count - background - shown
-        # A count that no background could explain shows that the baseline is wrong there.
+        # A count that no background could explain shows that the baseline is wrong there. But one file has no
+        # known non-matches, so there a pattern with a real difference may hide related pairs.
+        known = ((roles == SHARED) | (roles == ABSENT)).all(axis=1) | (not self.one_file)
         plain_excess = np.maximum(surprise - 4 * np.sqrt(background + doubt + 1), 0)
-        own = shown + (USE_ERROR * (shown + plain_excess * known_background)) ** 2
-        doubt = doubt + np.maximum(surprise - 4 * np.sqrt(own + 1), 0) ** 2 * ~known_background
+        own = shown + (USE_ERROR * (shown + plain_excess * known)) ** 2
+        doubt = doubt + np.maximum(surprise - 4 * np.sqrt(own + 1), 0) ** 2 * ~known
         variance = own + background + doubt + 1e-300
         trust = own / variance
-        seen = np.clip(shown + trust * surprise, 0, count)
-        unseen = mu * (1 - visible)
-        scale = 1 + (surprise * doubt / variance / np.maximum(background, 1e-12))[: space.kept]
-        imputed = (1 - trust) * shown + unseen
-        gradient = design.T @ imputed
-        spread = gradient @ np.linalg.solve(information, gradient) + (1 - trust) @ own + unseen.sum()
+        scale = np.clip(
+            1 + surprise * doubt / variance / np.maximum(background, 1e-12), 0.2, np.where(known, 5, 1e4)
+        )
+        gradient = slopes @ (self.model.terms @ ((1 - trust) * shown + unseen))
+        spread = gradient @ np.linalg.solve(information, gradient) + (1 - trust) @ own
+        spread += (unseen + (USE_ERROR * unseen) ** 2).sum()
         return Completed(
-            seen,
-            unseen,
-            np.clip(scale, 0.2, np.where(known_background[: space.kept], 5, 1e4)),
-            float(spread + ((USE_ERROR * unseen) ** 2).sum()),
+            np.clip(shown + trust * surprise, 0, count), unseen, scale[: space.kept], float(spread)
         )
 
-    def _predict(self, space: PatternSpace) -> tuple[Floats, Floats]:
-        """The matches in each pattern, and the slope of their log in each coefficient."""
-        design = np.zeros((len(space.patterns), len(self.coefficients)), order="F")
-        design[:, 0] = 1
-        log_mu, apart, gaps = np.zeros(len(design)), [], []
-        for f, (m, levels) in enumerate(zip(self.m, space.patterns.T, strict=True)):
-            span = slice(self.starts[f], self.starts[f + 1])
-            m = m * np.exp(np.append(0, self.coefficients[span]))
-            m /= m.sum()
-            log_mu += np.append(np.log(m), [0, 0])[levels]
-            design[:, span] = np.vstack([(np.eye(len(m)) - m)[:, 1:], np.zeros((2, len(m) - 1))])[levels]
-            gaps.append(np.eye(len(m) + 2)[:, -2:][levels])
-            # Near levels hardly count as disagreeing. A missing value counts half, until the data say more.
-            apart.append(np.append(np.linspace(0, 1, len(m)) ** 3, [0.5, 0.5])[levels, None])
-        errors = ((space.patterns > 0) & (space.patterns < [len(m) for m in self.m])).sum(axis=1)
-        design[:, self.starts[-1] : self.first_tie] = np.hstack(
-            [*gaps, (errors * (errors - 1) / 2 / len(self.m))[:, None]]
-        )
-        for column, (f, g) in zip(itertools.count(self.first_tie, PER_TIE), self.ties):
-            # Only nested fields go missing together often enough to show how their gaps bear on the tie.
-            learnt = (f, g) in self.nested
-            terms = [apart[f] * apart[g], learnt * apart[f] * gaps[g], learnt * apart[g] * gaps[f]]
-            design[:, column : column + PER_TIE] = np.hstack(terms)
-        linear = slice(self.starts[-1], None)
-        log_mu += self.coefficients[0] + design[:, linear] @ self.coefficients[linear]
-        for column, (_, g) in zip(itertools.count(self.first_tie, PER_TIE), self.nested):
-            log_mu += design[:, column] * np.log(self.m[g][0] / self.m[g][-1])
-        return space.base * np.exp(np.minimum(log_mu, 30)), design
-
-    def _prior_precision(self) -> Floats:
-        # Most ties and gaps are nothing and a few are large, so their priors widen with them; slowly
-        # for fields that are not nested, since relatives would pass for matches with such a tie.
-        sd = np.where(np.arange(len(self.coefficients)) < self.first_tie, GAP_SD, TIE_SD)
-        widening = np.where(
-            np.arange(len(self.coefficients)) < self.first_tie + PER_TIE * len(self.nested), 0.5, 0.1
-        )
-        precision = np.diag(1 / (sd**2 + widening * self.coefficients**2))
-        precision[0, 0] = 1e-6
-        precision[self.first_tie - 1, self.first_tie - 1] = 1 / (TOGETHER_SD * self.doubt.max() + 1e-3) ** 2
-        # Data that are dirty in one field tend to be dirty in all.
-        covariance = np.diag((LEVEL_SD * self.doubt) ** 2 + 1e-6) + SHARED_SD**2 * np.outer(
-            self.doubt, self.doubt
-        )
-        precision[1 : self.starts[-1], 1 : self.starts[-1]] = np.linalg.inv(covariance)
-        for column, (_, g) in zip(itertools.count(self.first_tie, PER_TIE), self.nested):
-            # Where a field disagrees, one that it implies is as likely to as not.
-            both = np.ix_([column, self.starts[g + 1] - 1], [column, self.starts[g + 1] - 1])
-            precision[column, column] = 0
-            precision[both] += 1 / NESTED_SD**2
-        return precision
+    def _fit(
+        self, space: PatternSpace, count: Floats, background: Floats, unlike: Mask
+    ) -> tuple[Floats, Floats, Floats]:
+        """The baseline, the slopes of `LogLinear.predict`, and the information about the coefficients."""
+        model, noise, longest = self.model, background + (BACKGROUND_ERROR * background) ** 2, 1.0
+        for _ in range(8):
+            mu, slopes = model.predict()
+            shown, prior = mu * space.visibility, model.prior_precision()
+            weight = shown / (noise + shown + (FIT_ERROR * shown) ** 2 + 1e-12)
+            if longest > 0.2:  # After a short step the costly curvature has hardly changed.
+                scaled = model.terms * np.sqrt(weight * shown)
+                curvature = slopes @ (scaled @ scaled.T) @ slopes.T
+            # No one pattern may pull harder than a few standard errors.
+            limit = 4 * np.sqrt(noise + shown + (USE_ERROR * shown) ** 2 + 1)
+            pull = weight * np.clip(count - background - shown, -limit, limit)
+            hidden, hopeless, renamed, named = (
+                mu - shown,
+                mu * space.hopeless,
+                mu * unlike + 1e-12,
+                mu * ~unlike + 1e-12,
+            )
+            balance = renamed / renamed.sum() - named / named.sum()
+            slope, *gradients = (slopes @ (model.terms @ np.array([pull, hidden, hopeless, balance]).T)).T
+            # Most matches are taken to be in sight, or ties could grow without end where nothing checks them.
+            # And most agree on who they are, or twins would be the matches of files that have none.
+            over = np.log(renamed.sum() / named.sum() / MOST_UNLIKE)
+            sizes = hidden.sum(), hopeless.sum(), over
+            allowances = (
+                HIDDEN_SD * shown.sum() + 1,
+                HOPELESS_SD * shown.sum() + 1,
+                UNLIKE_SD if over > 0 else np.inf,
+            )
+            information = curvature + prior
+            for gradient, size, allowance in zip(gradients, sizes, allowances, strict=True):
+                gradient[0] = 0
+                information += np.outer(gradient, gradient) / allowance**2
+                slope -= gradient * size / allowance**2
+            step = np.linalg.solve(information, slope - prior[:, 1:] @ model.coefficients[1:])
+            longest = np.abs(step).max()
+            model.coefficients += step / max(longest, 1)
+            if longest < 0.01:
+                break
+        return mu, slopes, information

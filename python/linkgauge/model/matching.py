@@ -149,7 +149,9 @@ def match(
         report(turn + 1)
         # A small part of the standard error of a count is far below anything that the intervals show.
         change = np.abs(found - before).sum() + abs(state.matches - matches)
-        if turn > 4 and change < 0.03 * np.sqrt(found.sum() + completed.variance + 1):
+        if change < (0.03 if turn > 4 else 0.003 * (turn > 1)) * np.sqrt(
+            found.sum() + completed.variance + 1
+        ):
             break
     total = float(min(max(completed.total, found.sum()), evidence.most_matches))
     return Matching(

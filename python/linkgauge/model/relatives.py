@@ -18,6 +18,7 @@ from linkgauge.model.chance import mask_chances, row_numbers
 from linkgauge.model.joint import Joint
 from linkgauge.model.kinds import Kinds
 from linkgauge.model.scorer import Kept
+from linkgauge.model.unseen import records_for
 
 SAMPLED_RECORDS = 1000
 RARITY_BINS = 64
@@ -61,7 +62,9 @@ def allow_for_relatives(
     u = np.exp(np.maximum(scorer.log_u(kept.patterns), -600))
 
     # Each sampled record stands for those whose values are as rare as its own.
-    records = np.concatenate([within.rows[: SAMPLED_RECORDS // len(files)] for within in files])
+    records = np.concatenate(
+        [within.rows[: records_for(kept.patterns, SAMPLED_RECORDS) // len(files)] for within in files]
+    )
     rarity, possible = sieve.rarities(kept.patterns, records)
     shares = (
         sieve.passes(kept.patterns, rarity) * possible / np.maximum(possible.sum(axis=1, keepdims=True), 1)

@@ -5,6 +5,7 @@ records are found by the one-file model, and linked as one unit.
 """
 
 import dataclasses
+import math
 from dataclasses import dataclass
 
 import numpy as np
@@ -19,7 +20,7 @@ from linkgauge.model.relatives import Within, pairs_within
 from linkgauge.model.roles import ABSENT, SHARED, roles_of
 from linkgauge.model.scorer import Kept
 
-LEAST_SAMPLE = 100_000
+LEAST_SAMPLE, LARGEST_SAMPLE = 100_000, 500_000
 LEAST_IDENTICAL = 0.3
 """The least share of a file's supposed duplicates that must show no real difference and be no coincidence."""
 FEWEST_REPEATS, LEAST_SHARE = 10, 0.004
@@ -42,7 +43,9 @@ def examine(job: Job, joint: Joint, file: int, between: Kept) -> Examined:
     `between` holds the kept pairs between the two files.
     """
     rows, scorer = job.encoded.rows(file), job.sieve.scorer
-    within = pairs_within(job, joint, rows[: max(LEAST_SAMPLE, len(rows) // 5)])
+    # There is no use in many more pairs within than between.
+    enough = min(len(rows) // 5, math.isqrt(math.prod(map(len, job.encoded.files))), LARGEST_SAMPLE)
+    within = pairs_within(job, joint, rows[: max(LEAST_SAMPLE, enough)])
     identical = _identical(job, within.kept, within.offset, len(within.rows))
     start = starting_agreement(scorer)
     to_file = len(rows) ** 2 / max(len(within.rows), 1) ** 2

@@ -14,6 +14,11 @@ DRAWS = 20_000
 SAMPLED_RECORDS = 400
 
 
+def records_for(patterns: Patterns, most: int) -> int:
+    """How many records to try against each pattern. Many patterns mean many fields, and little doubt."""
+    return min(max(3_000_000 // max(len(patterns), 1), 40), most)
+
+
 @dataclass(frozen=True)
 class Sieve:
     """What a pair must pass to be kept."""
@@ -43,7 +48,9 @@ class Sieve:
         """The share of the matches in each pattern that pass. It depends on how rare their values are."""
         encoded = self.scorer.encoded
         smaller = min(map(encoded.rows, range(len(encoded.files))), key=len)
-        return self.passes(patterns, self.rarities(patterns, smaller[:SAMPLED_RECORDS])[0]).mean(axis=1)
+        return self.passes(
+            patterns, self.rarities(patterns, smaller[: records_for(patterns, SAMPLED_RECORDS)])[0]
+        ).mean(axis=1)
 
 
 @dataclass(frozen=True)
