@@ -134,8 +134,8 @@ def test_a_format_settles_the_reading(written, pattern, expected):
 @pytest.mark.parametrize(
     ("written", "pattern", "message"),
     [
-        (["25/12/90"], None, "two-digit years"),
-        (["25-Dec-90"], None, "two-digit years"),
+        (["25/12/09"], None, "two-digit years"),
+        (["25-Dec-09"], None, "two-digit years"),
         (["Ann", "Mark", "June"], None, "does not hold dates"),
         (["2000", "4051"], None, "does not hold dates"),
         (["30748", "31000"], None, "does not hold dates"),

@@ -14,6 +14,7 @@ from linkgauge.diagnostics.summary import summary
 from linkgauge.errors import LinkgaugeError, SpecError
 from linkgauge.report.privacy import MIN_GROUP
 from linkgauge.reproduce import PAPERS, reproduce_paper
+from linkgauge.saved_tables import FORMATS
 from linkgauge.storage import REPORT_FILE
 from linkgauge.tables.read import home_expanded
 
@@ -45,6 +46,9 @@ def build_parser() -> Parser:
         )
         command.add_argument("--threads", type=int, help="how many cores to use (default: all)")
         command.add_argument("--report", action="store_true", help=f"also write DIR/{REPORT_FILE}")
+        command.add_argument(
+            "--format", choices=FORMATS, default="parquet", help="of the tables (default: %(default)s)"
+        )
         if verb != "plan":
             command.add_argument(
                 "--min-group",
@@ -59,6 +63,12 @@ def build_parser() -> Parser:
                 help=f"also draw N pairs for review, into DIR/{REVIEW_FILE}",
             )
         command.set_defaults(run=run_verb, verb=verb, review=None, min_group=MIN_GROUP)
+    init = commands.add_parser("init", help="write a starting spec for two files, or for one to dedupe")
+    init.add_argument("a", type=Path, metavar="A")
+    init.add_argument("b", type=Path, metavar="B", nargs="?")
+    init.add_argument("--out", type=Path, metavar="FILE", help="a new file (default: standard output)")
+    init.add_argument("--encoding", help="of text files that are not UTF-8, UTF-16 or Windows-1252")
+    init.set_defaults(run=run_init)
     review = commands.add_parser("review", help="estimate precision and recall from a clerical review")
     review.add_argument("folder", type=Path, metavar="DIR", help="the results of a job run with --review")
     review.add_argument("--decisions", type=Path, metavar="FILE", help=f"(default: DIR/{REVIEW_FILE})")
@@ -110,7 +120,9 @@ def run_verb(arguments: argparse.Namespace) -> None:
         check_unused(arguments.out / REVIEW_FILE)
     validate.whole("--min-group", arguments.min_group, 1)
     result = getattr(linkgauge, arguments.verb)(**options)
-    result.save(arguments.out, report=arguments.report, min_group=arguments.min_group)
+    result.save(
+        arguments.out, format=arguments.format, report=arguments.report, min_group=arguments.min_group
+    )
     print(summary(result) if isinstance(result, linkgauge.Result) else repr(result))
     print(f"Results are in {arguments.out}")
     if not arguments.report and (arguments.out / REPORT_FILE).exists():
@@ -118,6 +130,18 @@ def run_verb(arguments: argparse.Namespace) -> None:
     if arguments.review is not None:
         result.review_sample(arguments.review, path=arguments.out / REVIEW_FILE)
         print(f"Fill in {arguments.out / REVIEW_FILE}, then run: linkgauge review {arguments.out}")
+
+
+def run_init(arguments: argparse.Namespace) -> None:
+    from linkgauge.tables.starting_spec import starting_spec, write_new
+
+    paths = [path for path in (arguments.a, arguments.b) if path]
+    text = starting_spec(paths, arguments.out.parent if arguments.out else Path(), arguments.encoding)
+    if arguments.out:
+        write_new(arguments.out, text)
+        print(f"The spec is in {arguments.out}")
+    else:
+        sys.stdout.buffer.write(text.encode())  # TOML is UTF-8, whatever the terminal's encoding.
 
 
 def run_review(arguments: argparse.Namespace) -> None:

@@ -47,11 +47,12 @@ def normalise_dates(
     The order of the parts comes from the strftime pattern `format`, or else from what most rows fit.
     """
     values = _split(text, counts)
-    if format is None:
-        _refuse_short_years(values, where)
-        dates = _read_by_majority(values, where)
-    else:
+    if format is not None:
         dates = _read(values, _layout(format, where))
+    elif 2 * (short := _with_short_years(values))["rows"].sum() > values.filter(TEXT != "")["rows"].sum():
+        dates = _read(values, _short_year_layout(short, where))
+    else:
+        dates = _read_by_majority(values, where)
     _refuse_other_content(values, dates, format, where)
     too_few_digits = dates.str.count_matches("?", literal=True).fill_null(0) > 4
     return dates.set(too_few_digits, None).alias(text.name)
@@ -142,7 +143,7 @@ def _read(values: pl.DataFrame, layout: Layout) -> pl.Series:
         # No month is above 12, so eight digits that make a likely date as YYYYMMDD make none in these orders.
         eight_digits = values["text"].str.contains("^[0-9]{8}$").fill_null(False)
         if eight_digits.any():
-            dates = values["text"].zip_with(eight_digits & _likely(values["text"]), dates)
+            dates = values["text"].zip_with(eight_digits & likely(values["text"]), dates)
     return dates
 
 
@@ -174,7 +175,7 @@ def _four_digit_year(year: pl.Expr, layout: Layout) -> pl.Expr:
     return year.str.head(4).str.pad_start(4, "?")
 
 
-def _likely(dates: pl.Series) -> pl.Series:
+def likely(dates: pl.Series) -> pl.Series:
     """Whether each is a real day in a year that records come from."""
     return to_dates(dates).dt.year().is_between(1300, 2199).fill_null(False)
 
@@ -184,7 +185,7 @@ def _read_by_majority(values: pl.DataFrame, where: str) -> pl.Series:
     dates = _read(values, Layout("ymd"))
     # Eight digits are year first if most of them fit that; other values if they begin with the year.
     unseparated = values["first"].is_null() & values["text"].str.contains(r"\d")
-    mostly_year_first = 2 * rows.filter(unseparated & _likely(dates)).sum() > rows.filter(unseparated).sum()
+    mostly_year_first = 2 * rows.filter(unseparated & likely(dates)).sum() > rows.filter(unseparated).sum()
     settled = values.select(
         (pl.col("month").is_not_null() & (SECOND.str.len_chars() == 4))
         | ((FIRST.str.len_chars() == 4) & (THIRD.str.len_chars() < 4))
@@ -198,27 +199,42 @@ def _read_by_majority(values: pl.DataFrame, where: str) -> pl.Series:
 
 def _day_or_month_first(values: pl.DataFrame, where: str) -> pl.Series:
     day_first, month_first = _read(values, Layout("dmy")), _read(values, Layout("mdy"))
-    fits_day, fits_month = _likely(day_first), _likely(month_first)
-    only_day = values["rows"].filter(fits_day & ~fits_month).sum()
-    only_month = values["rows"].filter(fits_month & ~fits_day).sum()
-    at_stake = values.filter((fits_day | fits_month) & (day_first != month_first))
-    fewer, more = sorted([int(only_day), int(only_month)])
-    if len(at_stake) and (more < 2 * fewer or more - fewer <= DECISIVE_SHARE * int(at_stake["rows"].sum())):
-        raise InputError(
-            f"{where}: dates such as {_commonest(at_stake)!r} do not show whether the day or the month comes "
-            "first. Give the format, such as '%d/%m/%Y' or '%m/%d/%Y'."
-        )
-    return month_first if only_month > only_day else day_first
+    if _prevails(values, day_first, month_first):
+        return day_first
+    if _prevails(values, month_first, day_first):
+        return month_first
+    at_stake = values.filter((likely(day_first) | likely(month_first)) & (day_first != month_first))
+    raise InputError(
+        f"{where}: dates such as {_commonest(at_stake)!r} do not show whether the day or the month comes "
+        "first. Give the format, such as '%d/%m/%Y' or '%m/%d/%Y'."
+    )
 
 
-def _refuse_short_years(values: pl.DataFrame, where: str) -> None:
+def _prevails(values: pl.DataFrame, reading: pl.Series, rival: pl.Series) -> bool:
+    """Whether clearly more rows fit one reading than its rival, or the choice makes no difference."""
+    fits, rival_fits = likely(reading), likely(rival)
+    won, lost, at_stake = (
+        int(values["rows"].filter(rows).sum())
+        for rows in (fits & ~rival_fits, rival_fits & ~fits, (fits | rival_fits) & (reading != rival))
+    )
+    return not at_stake or (won >= 2 * lost and won - lost > DECISIVE_SHARE * at_stake)
+
+
+def _with_short_years(values: pl.DataFrame) -> pl.DataFrame:
     last = pl.when(pl.col("month").is_null()).then(THIRD).otherwise(SECOND)
-    short = values.filter((FIRST.str.contains(r"^\d\d?$")) & last.str.contains(r"^\d\d$"))
-    if 2 * short["rows"].sum() > values.filter(TEXT != "")["rows"].sum():
-        raise InputError(
-            f"{where}: dates such as {_commonest(short)!r} have two-digit years. Give the format, such as "
-            "'%d/%m/%y' for the last hundred years or '%d/%m/19%y' for one century."
-        )
+    return values.filter((FIRST.str.contains(r"^\d\d?$")) & last.str.contains(r"^\d\d$"))
+
+
+def _short_year_layout(short: pl.DataFrame, where: str) -> Layout:
+    layouts = [Layout(order, short_year=True) for order in ("dmy", "mdy", "ymd")]
+    readings = [_read(short, layout) for layout in layouts]
+    for layout, reading in zip(layouts, readings, strict=True):
+        if all(_prevails(short, reading, rival) for rival in readings):
+            return layout
+    raise InputError(
+        f"{where}: dates such as {_commonest(short)!r} have two-digit years and do not show their order. "
+        "Give the format, such as '%d/%m/%y' for the last hundred years or '%d/%m/19%y' for one century."
+    )
 
 
 def _refuse_other_content(values: pl.DataFrame, dates: pl.Series, format: str | None, where: str) -> None:

@@ -9,10 +9,10 @@ from typing import NamedTuple
 import polars as pl
 
 from linkgauge.errors import InputError, SpecError
-from linkgauge.tables.headers import Wanted, header_key
+from linkgauge.tables.headers import HEADER_SEARCH_LINES, Wanted
+from linkgauge.tables.values import without_blank_rows
 
 SEPARATORS = ",;\t|"
-HEADER_SEARCH_LINES = 100
 
 
 class Header(NamedTuple):
@@ -65,23 +65,21 @@ def _lines(data: bytes) -> io.TextIOWrapper:
 
 
 def _find_header(data: bytes, wanted: Wanted) -> Header:
-    """The first line that holds the most wanted names; if none holds any, the first of the fullest."""
-    keys = {header_key(name) for name in wanted.names}
-    best, best_score = Header([], ",", 0, 0), (0, 0)
+    lines = list(islice(_lines(data), HEADER_SEARCH_LINES))
+    readings = []
     for separator in SEPARATORS:
-        lines = list(islice(_lines(data), HEADER_SEARCH_LINES))
-        end = 0
-        for number, line in enumerate(lines, start=1):
-            end += len(line.encode())
-            try:
-                cells = next(csv.reader([line], delimiter=separator))
-            except csv.Error:
-                continue
-            named = len(keys & {header_key(cell) for cell in cells})
-            score = (named, 0 if named else sum(bool(cell.strip()) for cell in cells))
-            if score > best_score:
-                best, best_score = Header(cells, separator, number, end), score
-    return best
+        rows = [_cells(line, separator) for line in lines]
+        at, score = wanted.find_header(rows)
+        end = len("".join(lines[: at + 1]).encode())
+        readings.append((score, Header(rows[at], separator, at + 1, end)))
+    return max(readings, key=lambda reading: reading[0])[1]
+
+
+def _cells(line: str, separator: str) -> list[str]:
+    try:
+        return next(csv.reader([line], delimiter=separator))
+    except csv.Error:
+        return []
 
 
 def _read_rows(data: bytes, header: Header, table: str) -> pl.DataFrame:
@@ -114,7 +112,7 @@ def _read_rows(data: bytes, header: Header, table: str) -> pl.DataFrame:
     # A quote that is never closed would swallow the rows after it without complaint.
     if quoted and rows.select(pl.any_horizontal(pl.all().str.contains(r"[\r\n]").any())).item():
         _check_rows(data, header, table)
-    return rows.filter(pl.any_horizontal(pl.all().str.strip_chars() != ""))
+    return without_blank_rows(rows)
 
 
 def _check_rows(data: bytes, header: Header, table: str) -> None:

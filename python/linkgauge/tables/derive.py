@@ -26,6 +26,8 @@ SEX_CODES = {
 LOOKS_LIKE_DATE = (
     r"^\s*(\d{1,4}[-/. ]\w{1,9}[-/. ]\d{2,4}|[A-Za-z]{3,9}\.? \d{1,2},? \d{4}|\d{1,2}[A-Za-z]{3}\d{4})"
 )
+# Two columns that are added or ordered, as polars prints them. On text, that would join or spell them.
+ADDED_OR_ORDERED = r'col\("([^"]*)"\)\)? (?:\+|[<>]=?) \(?col\("([^"]*)"\)(?!\.)'
 
 
 def phonetic(column: str, method: str = "soundex") -> pl.Expr:
@@ -129,8 +131,17 @@ def first_line(error: Exception) -> str:
 def with_derived(frame: pl.DataFrame, name: str, expression: pl.Expr, table: str) -> pl.DataFrame:
     """Add a column. A CSV file has only text, so an expression that fails is tried on typed columns."""
     inputs = [frame[column] for column in set(expression.meta.root_names())]
+    operands = {}
+    for pair in re.findall(ADDED_OR_ORDERED, str(expression)):
+        both = {each: typed(frame[each], table) for each in pair}
+        if all(column.dtype != pl.String for column in both.values()):
+            operands |= both
     failures = []
-    for convert in (lambda column: column, lambda column: typed(column, table), as_text):
+    for convert in (
+        lambda column: operands.get(column.name, column),
+        lambda column: typed(column, table),
+        as_text,
+    ):
         try:
             derived = frame.with_columns(map(convert, inputs)).with_columns(expression.alias(name))
             return frame.with_columns(derived[name])

@@ -12,7 +12,7 @@ from linkgauge.errors import InputError
 from linkgauge.spec import FileSpec, Spec
 from linkgauge.tables.derive import with_derived
 from linkgauge.tables.read import Source, describe, read_table
-from linkgauge.tables.values import as_text, clean_exact
+from linkgauge.tables.values import as_text, clean_exact, is_pattern
 
 
 @dataclass(frozen=True)
@@ -65,15 +65,16 @@ def _without_codes(
         text = as_text(frame[name])
         distinct = text.unique()
         absent = distinct.filter(clean_exact(distinct).is_in(code_text(missing[name]).implode()))
-        frame = frame.with_columns(
-            pl.when(text.is_in(absent.implode())).then(None).otherwise(name).alias(name)
-        )
+        kept = pl.when(~text.is_in(absent.implode())).then(pl.lit(frame[name].alias("kept")))
+        frame = frame.with_columns(pl.select(kept).to_series().alias(name))
     return frame
 
 
 def identify(source: Source, file: FileSpec, frame: pl.DataFrame, seed: int) -> File:
     """Check a file's ids, or number its rows if it has none."""
     ids = frame[file.id] if file.id else pl.int_range(frame.height, eager=True)
+    if is_pattern(ids.name):
+        ids = ids.alias("id")
     text, where = as_text(ids), f"{describe(source, file.name)}: the id column {file.id!r}"
     if len(blank := (text.str.strip_chars() == "").fill_null(True).arg_true()):
         rows = ", ".join(str(row + 1) for row in blank.head(5))

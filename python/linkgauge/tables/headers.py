@@ -5,6 +5,8 @@ from dataclasses import dataclass
 
 from linkgauge.errors import InputError, nearest
 
+HEADER_SEARCH_LINES = 100
+
 
 def header_key(header: str) -> str:
     """What two spellings of one header have in common."""
@@ -23,6 +25,26 @@ class Wanted:
     @property
     def names(self) -> list[str]:
         return list(dict.fromkeys([*self.required, *self.optional]))
+
+    def find_header(self, rows: Sequence[Sequence[str]]) -> tuple[int, tuple[int, int]]:
+        """Which row is the header, and a score to set it against other readings of the file.
+
+        It is the first row that holds the most wanted names. If none holds any, it is the first full one.
+        """
+        keys = {header_key(name) for name in self.names}
+        named = [len(keys & {header_key(cell) for cell in row}) for row in rows]
+        if max(named):
+            return named.index(max(named)), (max(named), 0)
+        filled = [sum(bool(cell.strip()) for cell in row) for row in rows]
+        most = max(filled)
+        width = len(rows[filled.index(most)])
+
+        def is_full(row: Sequence[str], count: int) -> bool:
+            # pandas and R leave the header of their row numbers blank.
+            return len(row) == width and count + (count > 1 and not row[0].strip()) >= 0.75 * most
+
+        at = list(map(is_full, rows, filled)).index(True)
+        return at, (0, filled[at])
 
     def locate(self, headers: Sequence[str]) -> dict[str, int]:
         """The name to give each column that is read, and its position, in the table's order."""

@@ -18,6 +18,11 @@ def _problem(field: Field, encoded: Encoded) -> str | None:
         empty = [file.name for file, counts in zip(encoded.files, held, strict=True) if not counts.any()]
         state = f"is wholly missing in {' and '.join(empty)}" if empty else "has only one value"
         return f"Field {field.label!r} {state}, so it carries no weight."
+    if len(held) == 2 and len(field.columns) == 1 and held.sum(axis=1).min() >= 30 and not held.all(0).any():
+        return (
+            f"Field {field.label!r} has no value that is in both files. If they write it in different ways, "
+            "such as codes and labels, recode one with `derive_b`."
+        )
     for file, counts in zip(encoded.files, held, strict=True):
         if np.count_nonzero(counts) < 30:
             continue

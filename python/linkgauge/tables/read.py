@@ -11,6 +11,8 @@ import polars as pl
 from linkgauge.errors import InputError, nearest
 from linkgauge.tables.delimited import read_delimited
 from linkgauge.tables.headers import Wanted
+from linkgauge.tables.statistical import STATISTICAL_READERS, read_statistical
+from linkgauge.tables.workbooks import WORKBOOK_SUFFIXES, read_workbook
 
 
 class ArrowStream(Protocol):
@@ -57,6 +59,9 @@ def read_table(
 
 
 def _read_file(path: Path, wanted: Wanted, encoding: str | None) -> pl.DataFrame:
+    book, _, sheet = path.name.rpartition("#")
+    if Path(book).suffix.lower() in WORKBOOK_SUFFIXES and path.with_name(book).exists():
+        return read_workbook(path.with_name(book), wanted, sheet)
     if not path.exists():
         siblings = (sibling.name for sibling in path.parent.glob("*"))
         raise InputError(f"There is no file {str(path)!r}.{nearest(path.name, siblings)}")
@@ -70,12 +75,19 @@ def _read_parquet(path: Path, wanted: Wanted, _encoding: str | None) -> pl.DataF
     return _read_polars(pl.scan_parquet(path, glob=False), wanted)
 
 
+def _read_feather(path: Path, wanted: Wanted, _encoding: str | None) -> pl.DataFrame:
+    return _read_polars(pl.scan_ipc(path, glob=False), wanted)
+
+
 FILE_READERS: dict[str, Callable[[Path, Wanted, str | None], pl.DataFrame]] = {
     ".csv": read_delimited,
     ".tsv": read_delimited,
     ".txt": read_delimited,
     ".parquet": _read_parquet,
     ".pq": _read_parquet,
+    **dict.fromkeys([".arrow", ".feather", ".ipc"], _read_feather),
+    **dict.fromkeys(WORKBOOK_SUFFIXES, lambda path, wanted, _: read_workbook(path, wanted, None)),
+    **dict.fromkeys(STATISTICAL_READERS, read_statistical),
 }
 
 

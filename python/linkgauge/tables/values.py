@@ -15,8 +15,29 @@ PLAIN_LETTERS = {
 APOSTROPHES_AND_STOPS = "[.'`\u2018\u2019\u02bb\u02bc]"
 
 
+def is_pattern(name: str) -> bool:
+    """Whether polars would take a column's name for a selection of columns."""
+    return name == "*" or (name.startswith("^") and name.endswith("$"))
+
+
+def without_blank_rows(text: pl.DataFrame) -> pl.DataFrame:
+    blank = pl.int_range(text.height, eager=True)
+    for column in text:  # The first column or two clear nearly every row.
+        cells = column if len(blank) == text.height else column.gather(blank)
+        blank = blank.filter((cells.str.strip_chars() == "").fill_null(True))
+    return text.filter(~pl.int_range(pl.len()).is_in(blank.implode())) if len(blank) else text
+
+
+def whole_if_possible(numbers: pl.Series) -> pl.Series:
+    """Integers from a format that stores every number as a float."""
+    whole = numbers.cast(pl.Int64, strict=False)
+    return whole if whole.eq_missing(numbers).all() else numbers
+
+
 def as_text(column: pl.Series) -> pl.Series:
     """Any scalar column as text, spelt so that equal values of different types are equal."""
+    if is_pattern(column.name):
+        column = column.alias(f"`{column.name}`")
     dtype = column.dtype
     if dtype.is_nested():
         raise InputError(f"Column {column.name!r} holds {dtype} values. Give it one plain value per row.")

@@ -1,0 +1,75 @@
+"""Read the sheet of a workbook that holds the wanted columns."""
+
+from pathlib import Path
+from typing import Any
+
+import polars as pl
+
+from linkgauge.errors import InputError, nearest
+from linkgauge.tables.extras import import_extra
+from linkgauge.tables.headers import HEADER_SEARCH_LINES, Wanted
+from linkgauge.tables.values import whole_if_possible, without_blank_rows
+
+WORKBOOK_SUFFIXES = (".xlsx", ".xlsm", ".xlsb", ".xls", ".ods")
+
+
+def read_workbook(path: Path, wanted: Wanted, sheet: str | None) -> pl.DataFrame:
+    fastexcel = import_extra("fastexcel", "excel", wanted.table)
+    try:
+        book = fastexcel.read_excel(path)
+        if sheet is not None and sheet not in book.sheet_names:
+            raise InputError(f"{path.name} has no sheet {sheet!r}.{nearest(sheet, book.sheet_names)}")
+        return _read_best_sheet(book, book.sheet_names if sheet is None else [sheet], wanted)
+    except fastexcel.FastExcelError as error:
+        raise InputError(f"{wanted.table} cannot be read: {str(error).splitlines()[0]}") from error
+
+
+def _read_best_sheet(book: Any, names: list[str], wanted: Wanted) -> pl.DataFrame:
+    sheets, ranks = {}, {}
+    for name in names:
+        # As text, since a guessed type would blank the cells that do not fit it, and the surname Null.
+        sheet = book.load_sheet(name, header_row=None, skip_rows=0, dtypes="string")
+        if sheet.width and sheet.height:
+            cells = sheet.to_polars()
+            top = [[cell or "" for cell in row] for row in cells.head(HEADER_SEARCH_LINES).rows()]
+            at, (named, filled) = wanted.find_header(top)
+            sheets[name] = cells, at, top[at]
+            ranks[name] = named, sheet.visible == "visible", cells.height > at + 1, filled
+    if not sheets:
+        return pl.DataFrame(schema=dict.fromkeys(wanted.required, pl.String))
+    best = max(ranks, key=ranks.__getitem__)
+    cells, at, headers = sheets[best]
+    positions = wanted.locate(headers)
+    if len(tied := [name for name in ranks if ranks[name] == ranks[best]]) > 1:
+        raise InputError(
+            f"{wanted.table} has the columns on more than one sheet ({', '.join(map(repr, tied))}). "
+            f"Add the sheet to the path, as in {f'{wanted.table}#{best}'!r}."
+        )
+    rows = without_blank_rows(cells.slice(at + 1))
+    text = {column: rows.to_series(column) for column in positions.values()}
+    numeric = _number_columns(book, best, at + 1, text)
+    return pl.DataFrame(
+        {
+            name: _numbers(text[column]) if column in numeric else text[column].str.strip_suffix(" 00:00:00")
+            for name, column in positions.items()
+        }
+    )
+
+
+def _number_columns(book: Any, sheet: str, first_row: int, text: dict[int, pl.Series]) -> set[int]:
+    """Those whose cells are all numbers. They may have lost leading zeros, which text cells keep."""
+    likely = [at for at, x in text.items() if x.cast(pl.Float64, strict=False).count() == x.count() > 0]
+    if not likely:
+        return set()
+    typed = book.load_sheet(
+        sheet,
+        header_row=None,
+        skip_rows=first_row,
+        schema_sample_rows=None,
+        use_columns=lambda column: column.index in likely,
+    )
+    return {column.index for column in typed.selected_columns if column.dtype in ("int", "float")}
+
+
+def _numbers(text: pl.Series) -> pl.Series:
+    return whole_if_possible(text.cast(pl.Float64))
