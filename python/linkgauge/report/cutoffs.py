@@ -13,6 +13,7 @@ PROBABILITIES = (
     *(0.999999, 0.99999, 0.99995, 0.9999, 0.9998, 0.9995, 0.999, 0.998, 0.997, 0.995, 0.993),
     *(hundredths / 100 for hundredths in range(99, -1, -1)),
 )
+FLAWLESS, HIGH = 0.99999, 0.999
 MOST_WEIGHTS = 60
 
 
@@ -59,7 +60,10 @@ def _by_probability(result: Result) -> list[CutOff]:
                     _at_least(probability), links, gauge.precision(links, right), gauge.recall(links, right)
                 )
             )
-    return found
+    # Cut-offs that lose links and gain next to nothing would squeeze the bend of the curve into a corner.
+    flawless = sum((each.precision.estimate or 0) >= FLAWLESS for each in found)
+    few = result.quality.links / 2
+    return [x for x in found[max(flawless - 1, 0) :] if x.links >= few or (x.precision.estimate or 0) < HIGH]
 
 
 def _by_weight(plan: Plan) -> list[CutOff]:

@@ -55,7 +55,7 @@ class Findings:
         from linkgauge.estimators.ledger import totals
 
         source, quality = self.source, self.source.quality
-        found = [Opinion("linkgauge model", "the reported links", quality.precision, quality.recall)]
+        found = [Opinion("Default model", "the reported links", quality.precision, quality.recall)]
         passes = source.tables.get("passes") if isinstance(source, Result) else None
         if check := self.checks.get("simulation"):
             subject = "a weight cut-off at even odds" if passes is None else "all links of the passes"
@@ -78,7 +78,7 @@ class Findings:
         if check and check["method"] != "mixture" and isinstance(result, Result):
             check = self._if_quick(lambda: result.link_counts(method="mixture"))
         fit = check["strata"][0]["fit"] if check and len(check["strata"]) == 1 else None
-        return {**fit, "rule": check["rule"]} if check and fit else None
+        return {**fit, "rule": check["rule"]} if check and fit and fit["components"] else None
 
     @cached_property
     def weights(self) -> list[tuple[str, str, float, float, float]]:

@@ -1,6 +1,7 @@
 """Builds HTML and SVG in which every plain string is escaped, and writes numbers for readers."""
 
 import html
+import math
 import re
 from collections.abc import Iterable, Sequence
 
@@ -61,12 +62,17 @@ def count(number: float | None) -> str:
 
 
 def interval(value: Estimate, counts: bool = False) -> str:
-    show = count if counts else percent
     if value.low is None:
         return ""
     if value.high is None:
-        return f"at least {show(value.low)}"
-    return f"{show(value.low)} to {show(1 if 0.9999 < value.high < 1 else value.high)}"
+        return f"at least {(count if counts else percent)(value.low)}"
+    if counts:
+        return f"{count(value.low)} to {count(value.high)}"
+    # Both ends get the same decimals, and are rounded outwards.
+    digits = 2 if value.low > 0.99 or value.high < 0.01 else 1
+    unit = 10 ** (digits + 2)
+    ends = math.floor(value.low * unit + 1e-6) / unit, math.ceil(value.high * unit - 1e-6) / unit
+    return " to ".join(percent(end) if end in (0, 1) else f"{end:.{digits}%}" for end in ends)
 
 
 def with_interval(value: Estimate) -> Markup:

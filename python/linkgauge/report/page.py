@@ -13,6 +13,7 @@ from linkgauge.report.findings import Findings
 from linkgauge.report.markup import Markup, tag
 from linkgauge.results import Result
 from linkgauge.storage import write_files
+from linkgauge.tables.read import home_expanded
 
 TITLES = {
     "link": "Linkage quality report",
@@ -23,7 +24,7 @@ TITLES = {
 
 
 def write_report(source: Result | Plan, path: str | os.PathLike[str], min_group: int) -> None:
-    write_files(Path(path).parent, {Path(path).name: render(source, min_group)})
+    write_files(home_expanded(path).parent, {Path(path).name: render(source, min_group)})
 
 
 def render(source: Result | Plan, min_group: int) -> str:

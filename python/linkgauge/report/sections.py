@@ -87,8 +87,9 @@ def blocking(findings: Findings) -> list[str]:
     return [
         tag(
             "p",
-            "A pair is compared only if it agrees on all columns of some rule. The matches that were never "
-            f"seen, an estimated {rows[-1][2]}, count against recall, and no cut-off brings them back.",
+            "A pair is compared only if it agrees on all columns of some rule. An estimated "
+            f"{rows[-1][2]} of the matches were never seen: they meet no rule, or agree too little to be "
+            "kept. They count against recall, and no cut-off brings them back.",
         ),
         Charts(findings).blocking().svg,
         table(["Rule", "Pairs compared", "Matches found", "Found by no other rule"], rows[:-1]),
@@ -149,7 +150,7 @@ def missed(findings: Findings, min_group: int) -> list[str]:
             [
                 row["group"],
                 count(row["records"]),
-                percent(row["linked_share"]),
+                f"{row['linked_share']:.0%}",
                 *(with_interval(estimate_in(row, name)) for name in ("precision", "recall")),
             ]
             for row in shown[:MOST_GROUPS]

@@ -11,6 +11,7 @@ from linkgauge.errors import SpecError
 from linkgauge.quality import Estimate
 from linkgauge.report.markup import Markup, join, tag
 from linkgauge.storage import write_files
+from linkgauge.tables.read import home_expanded
 
 WIDTH, ROW = 720, 24
 INK, GREY, GRID = "#1d2730", "#5d6973", "#e4e7e9"
@@ -27,7 +28,7 @@ class Chart:
         """Write the chart as an SVG file."""
         if Path(path).suffix.lower() != ".svg":
             raise SpecError(f"A chart is saved as SVG, so {Path(path).name!r} must end in .svg.")
-        write_files(Path(path).parent, {Path(path).name: self.svg})
+        write_files(home_expanded(path).parent, {Path(path).name: self.svg})
 
     def _repr_svg_(self) -> str:
         return str(self.svg)
