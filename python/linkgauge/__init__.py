@@ -29,7 +29,8 @@ from linkgauge.passes import KeyPass, WeightPass
 from linkgauge.planning.results import Plan
 from linkgauge.planning.verb import plan
 from linkgauge.quality import Estimate, Quality
-from linkgauge.results import Result, load
+from linkgauge.results import Result
+from linkgauge.saving import load
 from linkgauge.splink.settings import from_splink
 from linkgauge.strategies import compare_strategies
 from linkgauge.tables.derive import phonetic, slk581

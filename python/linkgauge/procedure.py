@@ -8,10 +8,11 @@ import numpy as np
 
 from linkgauge.arrays import Integers, Mask, Rows
 from linkgauge.comparisons import Comparison
-from linkgauge.job import Job, checked_pairs
+from linkgauge.job import Job, check_kept, checked_pairs
 from linkgauge.kernels import assign
 from linkgauge.levels import Within, WithinShare
 from linkgauge.model.scorer import Scorer
+from linkgauge.model.unseen import Sieve
 from linkgauge.passes import KeyPass, Pass, WeightPass
 from linkgauge.progress import progress_bar
 
@@ -92,9 +93,10 @@ def run_passes(
 def _weight_links(job: Job, scorer: Scorer, step: WeightPass, free: Mask) -> tuple[Rows, Rows]:
     a, b = (rows[free[rows]] for rows in map(job.encoded.rows, (0, 1)))
     blocking = job.encoded.blocking(step.block, a, b)
-    checked_pairs(blocking, step.block)
     # The kernel adds in single precision, so it keeps a little more and the exact weights decide.
-    kept = scorer.keep(blocking, step.min_weight - 1e-3)
+    sieve = Sieve(scorer, step.block, step.min_weight - 1e-3)
+    check_kept(sieve, checked_pairs(blocking, step.block), a, b)
+    kept = scorer.keep(blocking, sieve.threshold)
     if job.condition:
         kept = kept[job.condition.holds(kept.a, kept.b)]
     weights = scorer.weights(kept)

@@ -1,12 +1,10 @@
 """What a verb returns: links, their quality, and the means to cut, save and load them."""
 
 import dataclasses
-import json
 import os
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from functools import cached_property
-from pathlib import Path
 from typing import TYPE_CHECKING, Any, Self, Unpack
 
 import numpy as np
@@ -17,11 +15,10 @@ from linkgauge.errors import InputError, SpecError
 from linkgauge.evaluation import Evaluation, evaluate
 from linkgauge.model.parameters import Model
 from linkgauge.passes import Pass
-from linkgauge.quality import Estimate, Gauge, Quality
-from linkgauge.spec import CHECKS, Cut
+from linkgauge.quality import Gauge, Quality
 from linkgauge.report.privacy import MIN_GROUP
-from linkgauge.storage import FORMAT, REPORT_FILE, read_json, write_files
-from linkgauge.tables.pairs import rows_of
+from linkgauge.spec import Cut
+from linkgauge.spreadsheet import to_text
 from linkgauge.tables.read import Source
 
 if TYPE_CHECKING:
@@ -32,12 +29,11 @@ if TYPE_CHECKING:
     from linkgauge.estimators.independence import Independence
     from linkgauge.estimators.job_checks import ClassicalFit
     from linkgauge.estimators.replicates import Simulation
+    from linkgauge.explaining import Explanation
     from linkgauge.fit import Fit
     from linkgauge.key_search import KeySearch
-    from linkgauge.planning.results import Plan
     from linkgauge.report.charts import Charts
 
-TABLES = ("blocking", "groups", "passes")
 LINK_COLUMNS = ["id_a", "id_b", "weight", "probability", "pass_number"]
 
 
@@ -57,7 +53,7 @@ class Result:
     checks: Mapping[str, Any] = dataclasses.field(default_factory=dict)
     """What each estimator that `checks` named found."""
     tables: Mapping[str, pl.DataFrame] = dataclasses.field(default_factory=dict)
-    """Those of `TABLES` that the run made, which are saved with it."""
+    """`blocking`, and `groups` and `passes` if the run made them. They are saved with it."""
     _fit: "Fit | None" = None
 
     @property
@@ -201,9 +197,7 @@ class Result:
             for end in side if len(self.ids) == 2 else "ab":
                 free[self.linked_pairs[end].to_numpy()] = False
             chosen = (
-                ids.filter(free)
-                if self.ids[0].dtype == self.ids[-1].dtype
-                else ids.filter(free).cast(pl.String)
+                ids.filter(free) if self.ids[0].dtype == self.ids[-1].dtype else to_text(ids.filter(free))
             )
             frames.append(chosen.to_frame("id").select(side=pl.lit(side), id="id"))
         return pl.concat(frames)
@@ -253,34 +247,30 @@ class Result:
 
         return Charts(Findings(self))
 
-    def save(
-        self, folder: str | os.PathLike[str], *, report: bool = False, min_group: int = MIN_GROUP
-    ) -> None:
-        """Write the result's files into a folder. If that fails, what the folder held stays whole."""
-        doubt = {name: getattr(self.gauge, name) for name in ("trusted", "suspect", "caution")}
-        state = {"files": len(self.ids), "cut": dataclasses.asdict(self.cut), "doubt": doubt}
-        quality = {
-            "format": FORMAT,
-            **self.quality.to_json(),
-            **self.checks,
-            **state,
-            "settings": self.settings,
-        }
-        files: dict[str, str | pl.DataFrame] = {
-            "candidates.parquet": self.candidates,
-            "links.parquet": self.links,
-            "unlinked.parquet": self.unlinked,
-            "curve.parquet": self.curve,
-            **{f"{name}.parquet": table for name, table in self.tables.items()},
-            **({"clusters.parquet": self.clusters} if len(self.ids) == 1 else {}),
-            "model.json": json.dumps(self.model.to_json(), indent=1),
-            "quality.json": json.dumps(quality, indent=1, allow_nan=False),
-        }
-        if report:
-            from linkgauge.report.page import render
+    def joined(self) -> pl.DataFrame:
+        """The links with both records' columns, as given. For one file, the records with their cluster."""
+        from linkgauge.joining import joined
 
-            files[REPORT_FILE] = render(self, min_group)
-        write_files(Path(folder), files, stale=[f"{name}.parquet" for name in (*TABLES, "clusters")])
+        return joined(self)
+
+    def explain(self, id_a: Any, id_b: Any) -> "Explanation":
+        """What each field added to the weight of any pair, linked or not, and the pair's probability."""
+        from linkgauge.explaining import explain
+
+        return explain(self, id_a, id_b)
+
+    def save(
+        self,
+        folder: str | os.PathLike[str],
+        *,
+        format: str = "parquet",
+        report: bool = False,
+        min_group: int = MIN_GROUP,
+    ) -> None:
+        """Write the result, with tables as "parquet" or "csv". If that fails, the folder stays as it was."""
+        from linkgauge.saving import save
+
+        save(self, folder, format, report, min_group)
 
     def __repr__(self) -> str:
         quality = self.quality
@@ -298,45 +288,3 @@ class Result:
             rules = "; ".join(" + ".join(rule) or "all pairs" for rule in self.model.block)
             lines.append(f"Blocking chosen: {rules}")
         return "\n".join(lines + [f"Warning: {text}" for text in quality.warnings])
-
-
-def load(folder: str | os.PathLike[str]) -> "Result | Plan":
-    """Open results or a plan that `save` or the command line wrote."""
-    path = Path(folder)
-    saved = read_json(path / "quality.json")
-    if "min_weight" in saved:
-        from linkgauge.planning.results import load_plan
-
-        return load_plan(path, saved)
-    try:
-        links, candidates, unlinked = (
-            pl.read_parquet(path / f"{name}.parquet", glob=False)
-            for name in ("links", "candidates", "unlinked")
-        )
-        if links.height != saved["links"]:
-            raise InputError(f"{path} holds files from different runs. Run the job again.")
-        one_file = saved["files"] == 1
-        ids = [pl.read_parquet(path / "clusters.parquet", glob=False)["id"]] if one_file else []
-        for side in "" if one_file else "ab":
-            linked = links[f"id_{side}"].unique(maintain_order=True)
-            ids.append(linked.append(_as_type(unlinked.filter(side=side)["id"], linked.dtype)))
-        rows = {
-            side: rows_of(candidates[f"id_{side}"], each) for side, each in (("a", ids[0]), ("b", ids[-1]))
-        }
-        pairs = candidates.with_columns(**rows).drop("id_a", "id_b")
-        gauge = Gauge(Estimate(**saved["matches"]), **saved["doubt"])
-        checks = {name: saved[name] for name in CHECKS if name in saved}
-        files = {name: path / f"{name}.parquet" for name in TABLES}
-        tables = {name: pl.read_parquet(file, glob=False) for name, file in files.items() if file.exists()}
-        cut, warnings = Cut(**saved["cut"]), tuple(saved["warnings"])
-        return Result(
-            Model.load(path), pairs, tuple(ids), gauge, cut, warnings, saved["settings"], checks, tables
-        )
-    except (OSError, KeyError, TypeError, pl.exceptions.PolarsError) as error:
-        raise InputError(f"{path} does not hold whole linkgauge results: {error}") from error
-
-
-def _as_type(ids: pl.Series, dtype: pl.DataType) -> pl.Series:
-    if ids.dtype == pl.String and isinstance(dtype, pl.Date | pl.Datetime | pl.Time):
-        return ids.str.strptime(dtype)
-    return ids.cast(dtype)

@@ -2,7 +2,9 @@
 
 import json
 import os
+import shutil
 import tempfile
+import zlib
 from collections.abc import Iterable, Mapping
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
@@ -21,9 +23,14 @@ def write_files(
     folder: Path, files: Mapping[str, str | bytes | pl.DataFrame], stale: Iterable[str] = ()
 ) -> None:
     """Write all files beside their places, and only then move them in and remove the `stale` ones."""
+    # Named after the last file, so that this clears up after a killed save of its own kind, and leaves
+    # alone a process that is writing something else into the folder.
+    prefix = f".writing-{zlib.crc32(os.fsencode(list(files)[-1])):08x}-"
     try:
         folder.mkdir(parents=True, exist_ok=True)
-        with tempfile.TemporaryDirectory(prefix=".writing-", dir=folder) as scratch:
+        for abandoned in folder.glob(f"{prefix}*"):
+            shutil.rmtree(abandoned, ignore_errors=True)
+        with tempfile.TemporaryDirectory(prefix=prefix, dir=folder) as scratch:
             with ThreadPoolExecutor(os.cpu_count()) as threads:
                 list(threads.map(lambda name: _write(Path(scratch, name), files[name]), files))
             if blocked := [name for name in files if (folder / name).is_dir()]:

@@ -6,10 +6,11 @@ import numpy as np
 import polars as pl
 
 from linkgauge.arrays import Floats, Integers
-from linkgauge.diagnostics.review_sample import TEXT_MARK, with_strata
+from linkgauge.diagnostics.review_sample import with_strata
 from linkgauge.errors import InputError
 from linkgauge.quality import Estimate
 from linkgauge.results import Result
+from linkgauge.spreadsheet import TEXT_MARK
 from linkgauge.tables.pairs import rows_of
 from linkgauge.tables.read import Source, describe, read_table
 from linkgauge.tables.values import as_text, clean_exact

@@ -11,6 +11,7 @@ from linkgauge.diagnostics.grouping import read_again
 from linkgauge.diagnostics.shares import share_out
 from linkgauge.errors import InputError, OutputError
 from linkgauge.results import Result
+from linkgauge.spreadsheet import marked, to_csv
 from linkgauge.storage import write_files
 from linkgauge.tables.read import home_expanded
 from linkgauge.tables.values import as_text
@@ -21,7 +22,6 @@ BANDS = {
 }
 FEWEST = 2
 """Pairs drawn from any stratum that has as many."""
-TEXT_MARK = "'"
 
 
 def with_strata(result: Result) -> pl.DataFrame:
@@ -92,12 +92,5 @@ def write_sample(sample: pl.DataFrame, where: str | os.PathLike[str]) -> None:
     if path.suffix.lower() != ".csv":
         raise OutputError(f"A review sample is written as CSV, so {path.name} must end in .csv.")
     check_unused(path)
-    marked = [_marked(as_text(column)) for column in sample.drop("decision", "stratum", "design_weight")]
-    sample = sample.with_columns(marked)
-    sample.columns = [x if x[0].isalnum() else TEXT_MARK + x for x in sample.columns]
-    write_files(path.parent, {path.name: sample.write_csv(include_bom=True).encode()})
-
-
-def _marked(text: pl.Series) -> pl.Series:
-    words = text.str.contains(r"^\p{L}[\p{L} '.-]*$") & ~text.str.contains(r"(?i)^(true|false) *$")
-    return text.zip_with(words.fill_null(True), TEXT_MARK + text).alias(text.name)
+    values = [marked(as_text(column)) for column in sample.drop("decision", "stratum", "design_weight")]
+    write_files(path.parent, {path.name: to_csv(sample.with_columns(values))})

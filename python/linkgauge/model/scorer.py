@@ -138,8 +138,12 @@ def starting_scorer(encoded: Encoded, sample: RandomPairs, model: Model | None) 
         u = np.array(saved.u) if saved else measure_u(field, sample.patterns[:, f], sample.counts)
         pinned = field.comparison.m
         m = u if not field.informative else given_presence(pinned) if pinned else _starting_m(u)
+        added = rarity(field, u[0] if len(field.columns) == 1 else chance_of_equality(field))
+        if model and not model.fitted and f >= encoded.compared:
+            # Only blocked on, so it weighs nothing. Its m still says how many matches the rules lose.
+            u, added = m, np.zeros_like(added)
         chances.append(Chances(tuple(m.tolist()), tuple(u.tolist())))
-        rarities.append(rarity(field, u[0] if len(field.columns) == 1 else chance_of_equality(field)))
+        rarities.append(added)
     scorer = Scorer(encoded, tuple(chances), tuple(rarities))
     return scorer.published([np.array(x.m) for x in chances]) if model and not model.fitted else scorer
 

@@ -20,8 +20,10 @@ from linkgauge.passes import Pass, WeightPass, parse_passes
 from linkgauge.planning.spec import PlanCut
 from linkgauge.quality import Estimate, Gauge, Quality
 from linkgauge.report.privacy import MIN_GROUP
-from linkgauge.storage import FORMAT, REPORT_FILE, read_json, write_files
+from linkgauge.saved_tables import write_tables, written_in
+from linkgauge.storage import FORMAT, REPORT_FILE, read_json
 from linkgauge.strategies import compare_strategies
+from linkgauge.tables.read import home_expanded
 
 if TYPE_CHECKING:
     from linkgauge.report.charts import Charts
@@ -178,10 +180,15 @@ class Plan:
         return Charts(Findings(self))
 
     def save(
-        self, folder: str | os.PathLike[str], *, report: bool = False, min_group: int = MIN_GROUP
+        self,
+        folder: str | os.PathLike[str],
+        *,
+        format: str = "parquet",
+        report: bool = False,
+        min_group: int = MIN_GROUP,
     ) -> None:
         """Write the plan's files into a folder. If that fails, what the folder held stays whole."""
-        if Path(folder, "links.parquet").exists():
+        if "model.json" in written_in(home_expanded(folder)):
             raise OutputError(
                 f"{folder} holds links, whose quality the plan would replace. Use another folder."
             )
@@ -191,18 +198,14 @@ class Plan:
             "settings": self.settings,
         }
         forecasts = {name: each.to_json() for name, each in self.forecasts.items()}
-        files: dict[str, str | pl.DataFrame] = {
-            "curve.parquet": self.curve,
-            "passes.parquet": self.passes,
-            "strategies.parquet": self.strategies,
-            "replicates.json": json.dumps({"format": FORMAT, "rows": self.rows, "strategies": forecasts}),
-            "quality.json": json.dumps({"format": FORMAT, **self.quality.to_json(), **state}, indent=1),
-        }
+        tables = {"curve": self.curve, "passes": self.passes, "strategies": self.strategies}
+        replicates = json.dumps({"format": FORMAT, "rows": self.rows, "strategies": forecasts})
+        others = {"replicates.json": replicates}
         if report:
             from linkgauge.report.page import render
 
-            files[REPORT_FILE] = render(self, min_group)
-        write_files(Path(folder), files)
+            others[REPORT_FILE] = render(self, min_group)
+        write_tables(folder, tables, format, others, self.quality.to_json() | state)
 
     @property
     def _forecast(self) -> Forecast:

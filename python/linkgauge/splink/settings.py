@@ -10,7 +10,7 @@ from typing import Any
 import numpy as np
 
 from linkgauge import validate
-from linkgauge.comparisons import Comparison, Exact, Levels
+from linkgauge.comparisons import Comparison, Levels
 from linkgauge.errors import InputError, SpecError
 from linkgauge.levels import Difference, Equal, Level, Part
 from linkgauge.model.parameters import Model
@@ -21,7 +21,6 @@ SECONDS_A_DAY = 86_400
 DATE_GROUPS = {"%Y": "${1}", "%m": "${2}", "%d": "${3}"}
 # What Splink assumes where a model is silent.
 DEFAULT_PRIOR, DEFAULT_ID, UNOBSERVED = 1e-4, "unique_id", 1e-6
-WEIGHTLESS = Exact(m=[0.5, 0.5], u=[0.5, 0.5], frequencies=False)
 
 
 def is_splink_model(model: Any) -> bool:
@@ -79,12 +78,11 @@ def _translate(settings: Settings, frequencies: bool) -> Model:
 
 
 def _blocked(name: str, sql: str | None, compare: dict[str, Comparison], derive: dict[str, str]) -> str:
-    """The label that stands for a key in a rule. In Splink, being blocked on adds no weight."""
+    """The column that stands for a key in a rule."""
     if name in compare and compare[name].columns not in (None, (name,)):
         name, sql = f"{name} as given", f'"{name}"'
     if sql:
         derive[name] = sql
-    compare.setdefault(name, WEIGHTLESS)
     return name
 
 
