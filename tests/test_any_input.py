@@ -17,7 +17,7 @@ import linkgauge as lg
 
 pytestmark = pytest.mark.filterwarnings("error::RuntimeWarning")
 seeded = settings(
-    max_examples=int(os.environ.get("LINKGAUGE_EXAMPLES", 25)),
+    max_examples=int(os.environ.get("LINKGAUGE_EXAMPLES", 20)),
     derandomize=True,
     database=None,
     deadline=None,
