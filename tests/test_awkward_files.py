@@ -55,7 +55,15 @@ def test_an_untidy_workbook(tmp_path):
         typed if at % 2 else text for at, (typed, text) in enumerate(zip(TYPED.rows(), A.rows(), strict=True))
     ]
     rows = [(*row[:4], text[4], row[5]) for row, text in zip(mixed, A.rows(), strict=True)]
-    people = [[], ["Extract"], [], [name.title() for name in A.columns], *rows[:9], [], *rows[9:]]
+    people = [
+        [],
+        ["Extract"],
+        [],
+        [name.title().replace("_", " ") for name in A.columns],
+        *rows[:9],
+        [],
+        *rows[9:],
+    ]
     assert_links_as_clean(workbook(tmp_path / "a.xlsx", empty=[], notes=[["id"], ["A key"]], people=people))
 
 
@@ -64,6 +72,12 @@ def test_cells_keep_their_type_under_a_title(tmp_path):
         tmp_path / "a.xlsx", one=[[], ["Title"], ["n", "text", "x"], [1, "1", 1.5], [2, "2", "NA"]]
     )
     assert read_table(path, name="a", columns=None).rows() == [(1, "1", "1.5"), (2, "2", "NA")]
+
+
+def test_number_cells_keep_their_digits_and_rows(tmp_path):
+    rows = [("a", 51.123456789012), ("b", None), ("c", 2.0)]
+    path = workbook(tmp_path / "a.xlsx", one=[["id", "x"], rows[0], [], *rows[1:]])
+    assert read_table(path, name="a", columns=None).rows() == rows
 
 
 def test_two_sheets_that_fit_need_a_choice(tmp_path):

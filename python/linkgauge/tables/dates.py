@@ -14,6 +14,7 @@ import numpy.typing as npt
 import polars as pl
 
 from linkgauge.errors import InputError, SpecError
+from linkgauge.tables.values import narrowed
 
 MONTHS = ["jan", "feb", "mar", "apr", "may", "jun", "jul", "aug", "sep", "oct", "nov", "dec"]
 MONTH_NAME = rf"(?:^|[^a-z])({'|'.join(MONTHS)})"
@@ -46,7 +47,7 @@ def normalise_dates(
 
     The order of the parts comes from the strftime pattern `format`, or else from what most rows fit.
     """
-    values = _split(text, counts)
+    values = _split(narrowed(text), counts)
     if format is not None:
         dates = _read(values, _layout(format, where))
     elif 2 * (short := _with_short_years(values))["rows"].sum() > values.filter(TEXT != "")["rows"].sum():

@@ -131,7 +131,7 @@ def first_line(error: Exception) -> str:
 def with_derived(frame: pl.DataFrame, name: str, expression: pl.Expr, table: str) -> pl.DataFrame:
     """Add a column. A CSV file has only text, so an expression that fails is tried on typed columns."""
     inputs = [frame[column] for column in set(expression.meta.root_names())]
-    operands = {}
+    operands: dict[str, pl.Series] = {}
     for pair in re.findall(ADDED_OR_ORDERED, str(expression)):
         both = {each: typed(frame[each], table) for each in pair}
         if all(column.dtype != pl.String for column in both.values()):

@@ -10,7 +10,7 @@ HEADER_SEARCH_LINES = 100
 
 def header_key(header: str) -> str:
     """What two spellings of one header have in common."""
-    return header.strip().casefold()
+    return "_".join(header.casefold().split())
 
 
 @dataclass(frozen=True)

@@ -22,7 +22,7 @@ def starting_spec(paths: Sequence[Path], folder: Path, encoding: str | None = No
     files = [_profiles(path, encoding) for path in paths]
     ids = [_id_column(columns) for columns in files]
     files = [[each for each in columns if each is not id] for columns, id in zip(files, ids, strict=True)]
-    fields = _paired(*files) if len(files) == 2 else [(each,) for each in files[0]]
+    fields: list[Field] = _paired(*files) if len(files) == 2 else [(each,) for each in files[0]]
     if all(map(_problem, fields)):
         raise InputError(
             f"No column of {' and '.join(path.name for path in paths)} is plainly a field to compare. "

@@ -97,6 +97,11 @@ def _fold(text: pl.Series) -> pl.Series:
     )
 
 
+def narrowed(text: pl.Series) -> pl.Series:
+    """With full-width digits and marks, as East Asian keyboards type them, in their usual form."""
+    return _apply_where(text, text.str.contains("[\uff01-\uff5e]"), lambda some: some.str.normalize("NFKC"))
+
+
 def _drop_latin_accents(text: pl.Series) -> pl.Series:
     bare = text.str.normalize("NFD").str.replace_all(r"(\p{Latin})\p{Mn}+", "${1}")
     return bare.str.normalize("NFC").str.replace_many(PLAIN_LETTERS)
@@ -121,7 +126,7 @@ def parse_numbers(text: pl.Series, *, where: str) -> pl.Series:
 
     A value such as `1,500` is read as the rest of the column shows, since it could be either.
     """
-    text = text.str.strip_chars().replace("", None)
+    text = narrowed(text).str.strip_chars().replace("", None)
     numbers = text.cast(pl.Float64, strict=False)
     if numbers.null_count() > text.null_count():
         numbers = _parse_grouped(text, where).fill_null(numbers)

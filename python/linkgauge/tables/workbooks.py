@@ -46,21 +46,19 @@ def _read_best_sheet(book: Any, names: list[str], wanted: Wanted) -> pl.DataFram
             f"Add the sheet to the path, as in {f'{wanted.table}#{best}'!r}."
         )
     rows = without_blank_rows(cells.slice(at + 1))
-    text = {column: rows.to_series(column) for column in positions.values()}
-    numeric = _number_columns(book, best, at + 1, text)
-    return pl.DataFrame(
-        {
-            name: _numbers(text[column]) if column in numeric else text[column].str.strip_suffix(" 00:00:00")
-            for name, column in positions.items()
-        }
-    )
+    columns = {x: rows.to_series(x).str.strip_suffix(" 00:00:00") for x in positions.values()}
+    columns |= _number_columns(book, best, at + 1, columns)
+    return pl.DataFrame({name: columns[position] for name, position in positions.items()})
 
 
-def _number_columns(book: Any, sheet: str, first_row: int, text: dict[int, pl.Series]) -> set[int]:
+def _number_columns(
+    book: Any, sheet: str, first_row: int, text: dict[int, pl.Series]
+) -> dict[int, pl.Series]:
     """Those whose cells are all numbers. They may have lost leading zeros, which text cells keep."""
-    likely = [at for at, x in text.items() if x.cast(pl.Float64, strict=False).count() == x.count() > 0]
+    numbers = {at: column.cast(pl.Float64, strict=False) for at, column in text.items()}
+    likely = [at for at in text if numbers[at].count() == text[at].count() > 0]
     if not likely:
-        return set()
+        return {}
     typed = book.load_sheet(
         sheet,
         header_row=None,
@@ -68,8 +66,11 @@ def _number_columns(book: Any, sheet: str, first_row: int, text: dict[int, pl.Se
         schema_sample_rows=None,
         use_columns=lambda column: column.index in likely,
     )
-    return {column.index for column in typed.selected_columns if column.dtype in ("int", "float")}
-
-
-def _numbers(text: pl.Series) -> pl.Series:
-    return whole_if_possible(text.cast(pl.Float64))
+    found = {}
+    for about, exact in zip(typed.selected_columns, typed.to_polars(), strict=True):
+        if exact.dtype.is_numeric():
+            # As text, a number has only nine decimals.
+            rounded = numbers[about.index]
+            filled = rounded.is_not_null().arg_true()
+            found[about.index] = whole_if_possible(rounded.scatter(filled, exact.drop_nulls()))
+    return found
