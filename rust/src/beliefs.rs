@@ -4,6 +4,8 @@
 //! `mu = psi / (1 + sum of psi * nu over the a record's other pairs)` and
 //! `nu = 1 / (1 + sum of mu over the b record's other pairs)`.
 
+use rayon::prelude::*;
+
 /// A sum that keeps its largest term apart. Terms span many orders of magnitude, so "total minus own term"
 /// would cancel to noise for the largest.
 #[derive(Clone, Copy, Default)]
@@ -55,12 +57,52 @@ pub struct Exclusive {
     pub b: bool,
 }
 
+/// Edges in one parallel task.
+const PART: usize = 1 << 14;
+
+/// What one sweep reads.
+struct Round<'a> {
+    pattern_odds: &'a [f64],
+    record_factors: Option<&'a [f32]>,
+    incoming: &'a [Sum],
+    exclusive: Exclusive,
+}
+
+impl Round<'_> {
+    fn update(&self, edges: &mut [Edge]) -> Vec<[f64; 2]> {
+        let factor = |row: u32| self.record_factors.map_or(1.0, |factors| f64::from(factors[row as usize]));
+        // In a loop of its own, without branches, so that its cache misses overlap.
+        let claim = |edge: &Edge| {
+            let odds = self.pattern_odds[edge.pattern as usize] * f64::from(edge.scale);
+            let psi = (odds * factor(edge.a) * factor(edge.b)).min(MOST_ODDS) as f32;
+            let rivals = if self.exclusive.b { self.incoming[edge.b as usize].without(edge.mu) } else { 0.0 };
+            (psi, psi / (1.0 + rivals))
+        };
+        let claims: Vec<(f32, f32)> = edges.iter().map(claim).collect();
+        let (mut totals, mut claims) = (vec![[0.0; 2]; self.pattern_odds.len()], &claims[..]);
+        for edges in edges.chunk_by_mut(|x, y| self.exclusive.a && x.a == y.a) {
+            let (own, mut outgoing) = (&claims[..edges.len()], Sum::default());
+            claims = &claims[edges.len()..];
+            own.iter().for_each(|&(_, claim)| outgoing.add(claim));
+            for (edge, &(psi, claim)) in edges.iter_mut().zip(own) {
+                let alternatives = 1.0 + outgoing.without(claim);
+                edge.mu = psi / alternatives;
+                edge.probability = 1.0 / (1.0 + alternatives / claim);
+                edge.add_to(&mut totals);
+            }
+        }
+        totals
+    }
+}
+
 pub struct Beliefs {
     /// Sorted by `a`.
     edges: Vec<Edge>,
-    /// Near-certain pairs without a rival, which sweeps no longer visit, and their sum in each pattern.
-    settled: Vec<Edge>,
+    /// Near-certain pairs without a rival, which sweeps no longer visit: each one's index and probability,
+    /// and their sums by pattern and by record.
+    settled: Vec<(u32, f32)>,
     settled_totals: Vec<[f64; 2]>,
+    settled_partners: Vec<f32>,
     given: usize,
     exclusive: Exclusive,
     /// Per record, the sum of the messages that its pairs last sent it. Only `b` records are used.
@@ -91,33 +133,38 @@ impl Beliefs {
             edges.sort_by_key(|edge| edge.a);
         }
         let incoming = vec![Sum::default(); rows];
-        Self { edges, settled: Vec::new(), settled_totals: Vec::new(), given: a.len(), exclusive, incoming }
+        Self {
+            edges,
+            settled: Vec::new(),
+            settled_totals: Vec::new(),
+            settled_partners: vec![0.0; rows],
+            given: a.len(),
+            exclusive,
+            incoming,
+        }
     }
 
     /// One round of messages. Returns, per pattern, the sums of the probabilities and of their squares.
     pub fn sweep(&mut self, pattern_odds: &[f64], record_factors: Option<&[f32]>) -> Vec<[f64; 2]> {
+        let round =
+            Round { pattern_odds, record_factors, incoming: &self.incoming, exclusive: self.exclusive };
+        // Parts end between records and do not depend on the threads, so neither do the sums.
+        let (mut parts, mut rest) = (Vec::new(), &mut self.edges[..]);
+        while !rest.is_empty() {
+            let last = rest[(PART + 4 * pattern_odds.len()).min(rest.len()) - 1].a;
+            let part;
+            (part, rest) = rest.split_at_mut(rest.partition_point(|edge| edge.a <= last));
+            parts.push(part);
+        }
+        let sums: Vec<_> = parts.into_par_iter().map(|part| round.update(part)).collect();
         self.settled_totals.resize(pattern_odds.len(), [0.0; 2]);
         let mut totals = self.settled_totals.clone();
-        let factor = |row: u32| record_factors.map_or(1.0, |factors| f64::from(factors[row as usize]));
-        let mut terms = Vec::new();
-        for edges in self.edges.chunk_by_mut(|x, y| x.a == y.a) {
-            let mut outgoing = Sum::default();
-            terms.clear();
-            for edge in edges.iter() {
-                let odds = pattern_odds[edge.pattern as usize] * f64::from(edge.scale);
-                let psi = (odds * factor(edge.a) * factor(edge.b)).min(MOST_ODDS) as f32;
-                let rivals =
-                    if self.exclusive.b { self.incoming[edge.b as usize].without(edge.mu) } else { 0.0 };
-                let claim = psi / (1.0 + rivals);
-                outgoing.add(claim);
-                terms.push((psi, claim));
-            }
-            for (edge, &(psi, claim)) in edges.iter_mut().zip(&terms) {
-                let alternatives = 1.0 + if self.exclusive.a { outgoing.without(claim) } else { 0.0 };
-                edge.mu = psi / alternatives;
-                edge.probability = 1.0 / (1.0 + alternatives / claim);
-                edge.add_to(&mut totals);
-            }
+        for part in sums {
+            totals
+                .as_flattened_mut()
+                .iter_mut()
+                .zip(part.as_flattened())
+                .for_each(|(total, sum)| *total += sum);
         }
         self.deliver();
         totals
@@ -134,13 +181,18 @@ impl Beliefs {
         let alone = |edge: &Edge| degrees[edge.a as usize] == 1 && degrees[edge.b as usize] == 1;
         for edge in self.edges.extract_if(.., |edge| edge.probability > 1.0 - margin && alone(edge)) {
             edge.add_to(&mut self.settled_totals);
-            self.settled.push(edge);
+            self.settled_partners[edge.a as usize] = edge.probability;
+            self.settled_partners[edge.b as usize] = edge.probability;
+            self.settled.push((edge.index, edge.probability));
         }
         self.edges.shrink_to_fit();
         self.deliver();
     }
 
     fn deliver(&mut self) {
+        if !self.exclusive.b {
+            return;
+        }
         for edge in &self.edges {
             self.incoming[edge.b as usize] = Sum::default();
         }
@@ -152,16 +204,18 @@ impl Beliefs {
     /// Of each pair given; 0 for those pruned.
     pub fn probabilities(&self) -> Vec<f32> {
         let mut probabilities = vec![0.0; self.given];
-        for edge in self.edges.iter().chain(&self.settled) {
-            probabilities[edge.index as usize] = edge.probability;
+        for (index, probability) in
+            self.edges.iter().map(|edge| (edge.index, edge.probability)).chain(self.settled.iter().copied())
+        {
+            probabilities[index as usize] = probability;
         }
         probabilities
     }
 
     /// The expected number of partners of each record.
     pub fn partners(&self) -> Vec<f32> {
-        let mut partners = vec![0.0; self.incoming.len()];
-        for edge in self.edges.iter().chain(&self.settled) {
+        let mut partners = self.settled_partners.clone();
+        for edge in &self.edges {
             partners[edge.a as usize] += edge.probability;
             partners[edge.b as usize] += edge.probability;
         }

@@ -59,6 +59,8 @@ def clean_column(
         problem = "not possible dates. Their digits are compared as they stand"
     else:
         numbers = raw.cast(pl.Float64) if column.dtype.is_numeric() else parse_numbers(raw, where=where)
+        # A workbook keeps 15 digits, so the noise beyond them must not part equal numbers.
+        numbers = numbers.round_sig_figs(15)
         values = as_text(numbers.set(numbers.is_infinite().fill_null(False), None))
         doubtful, problem = values.is_null(), "not numbers. They count as missing"
     rows = int(counts[(doubtful & (raw.str.strip_chars() != "")).to_numpy()].sum())
@@ -68,8 +70,9 @@ def clean_column(
 def share_dictionary(columns: Sequence[Cleaned], reads: str) -> tuple[Dictionary, list[Integers]]:
     """One dictionary for several columns, and for each column the shared code of each of its own codes."""
     values = pl.concat([column.values.rename("value") for column in columns])
-    if any(column.was_numeric for column in columns):
-        # A file that stores postcodes as numbers has lost their leading zeros, so the others must too.
+    padded = {bool(x.values.str.starts_with("0").any()) for x in columns if reads == "exact" and len(x.values)}
+    if len(padded) > 1 or any(column.was_numeric for column in columns):
+        # A file that stored postcodes as numbers has lost their leading zeros, so the others must too.
         values = values.str.replace(r"^0+(\d+)$", "${1}")
     codes, first_rows = _core.encode(values.to_frame())
     distinct = values.gather(first_rows)
