@@ -70,9 +70,8 @@ def clean_column(
 def share_dictionary(columns: Sequence[Cleaned], reads: str) -> tuple[Dictionary, list[Integers]]:
     """One dictionary for several columns, and for each column the shared code of each of its own codes."""
     values = pl.concat([column.values.rename("value") for column in columns])
-    padded = {bool(x.values.str.starts_with("0").any()) for x in columns if reads == "exact" and len(x.values)}
-    if len(padded) > 1 or any(column.was_numeric for column in columns):
-        # A file that stored postcodes as numbers has lost their leading zeros, so the others must too.
+    if any(column.was_numeric for column in columns):
+        # A file that stores postcodes as numbers has lost their leading zeros, so the others must too.
         values = values.str.replace(r"^0+(\d+)$", "${1}")
     codes, first_rows = _core.encode(values.to_frame())
     distinct = values.gather(first_rows)
