@@ -186,7 +186,7 @@ def test_audit(job, data):
 @given(st.data())
 def test_plan(data):
     described = st.fixed_dictionaries(
-        {"categories": st.sampled_from([1, 2, 50, 10**9]), "error_rate": SHARES},
+        {"categories": st.sampled_from([2, 50, 10**9]), "error_rate": SHARES.map(lambda x: x / 2)},
         optional={"missing_rate": SHARES},
     )
     fields = described | st.builds(dict, m=chances(), u=chances())

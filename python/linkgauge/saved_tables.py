@@ -44,10 +44,10 @@ def write_tables(
     files["quality.json"] = json.dumps(
         {"format": FORMAT, **quality, "written": list(files)}, indent=1, allow_nan=False
     )
-    write_files(path, files, stale=set(written_in(path)) - {REPORT_FILE})
+    write_files(path, files, stale=set(_written_in(path)) - {REPORT_FILE})
 
 
-def written_in(folder: Path) -> list[str]:
+def _written_in(folder: Path) -> list[str]:
     """The files of the last save into a folder, if there was one."""
     with contextlib.suppress(InputError, KeyError, TypeError, OSError):
         listed = read_json(folder / "quality.json")["written"]

@@ -20,7 +20,7 @@ from linkgauge.passes import Pass, WeightPass, parse_passes
 from linkgauge.planning.spec import PlanCut
 from linkgauge.quality import Estimate, Gauge, Quality
 from linkgauge.report.privacy import MIN_GROUP
-from linkgauge.saved_tables import write_tables, written_in
+from linkgauge.saved_tables import FORMATS, write_tables
 from linkgauge.storage import FORMAT, REPORT_FILE, read_json
 from linkgauge.strategies import compare_strategies
 from linkgauge.tables.read import home_expanded
@@ -188,7 +188,7 @@ class Plan:
         min_group: int = MIN_GROUP,
     ) -> None:
         """Write the plan's files into a folder. If that fails, what the folder held stays whole."""
-        if "model.json" in written_in(home_expanded(folder)):
+        if any((home_expanded(folder) / f"links.{each}").exists() for each in FORMATS):
             raise OutputError(
                 f"{folder} holds links, whose quality the plan would replace. Use another folder."
             )
