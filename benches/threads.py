@@ -21,6 +21,4 @@ if __name__ == "__main__":
         spec = parse_spec("link", ["a", "b"], {"compare": lg.datasets.COMPARE, "block": block})
         job = open_job([people.a, people.b], spec)
         (one, pairs), (two, _) = (min(scan(job, threads) for _ in range(3)) for threads in (1, 2))
-        print(
-            f"{name}: {pairs / one / 1e6:,.0f}M pairs a second on one thread, {one / two:.2f} times that on two"
-        )
+        print(f"{name}: {pairs / one / 1e6:,.0f}M pairs/s on one thread, {one / two:.2f} times that on two")

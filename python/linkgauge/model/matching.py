@@ -124,20 +124,16 @@ def match(
     def partners() -> Floats:
         return beliefs.partners()[slice(None) if evidence.unit is None else evidence.unit]
 
-    state, baseline = (
-        Parameters(evidence, agreement, matches),
-        Baseline(job, matches, one_file=not any(evidence.exclusive)),
-    )
+    state = Parameters(evidence, agreement, matches)
+    baseline = Baseline(job, matches, one_file=not any(evidence.exclusive))
     propensity, factors = Propensity(job.encoded, evidence.exclusive), None
     pairs = np.bincount(kept.pattern, minlength=len(kept.patterns))
     # Until records have heard from their rivals, each claims every pair.
-    found: Floats = (
-        beliefs.sweep(state.odds(), factors)[::2] if any(evidence.exclusive) else np.zeros(len(pairs))
-    )
+    before = beliefs.sweep(state.odds(), factors)[::2] if any(evidence.exclusive) else 0.0
     for turn in range(MOST_ROUNDS):
         if learn and turn == 3:
             state.draw_patterns()
-        before, matches, odds, prior_odds = found, state.matches, state.odds(), state.prior_odds
+        matches, odds, prior_odds = state.matches, state.odds(), state.prior_odds
         found, squares = beliefs.sweep(odds, factors).reshape(-1, 2).T
         if turn in PROPENSITY_ROUNDS and job.spec.adapts and any(evidence.exclusive):
             factors = propensity.factors(partners())
@@ -153,6 +149,7 @@ def match(
             found.sum() + completed.variance + 1
         ):
             break
+        before = found
     total = float(min(max(completed.total, found.sum()), evidence.most_matches))
     return Matching(
         state.agreement, total, completed.variance, beliefs.probabilities(), partners(), prior_odds, odds

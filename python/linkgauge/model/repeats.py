@@ -63,12 +63,12 @@ def examine(job: Job, joint: Joint, file: int, between: Kept) -> Examined:
     if len(within.rows) < len(rows):
         within = dataclasses.replace(pairs_within(job, joint, rows), kinds=kinds)
     probability = fit_duplicates(job, within, start, learn=True).matching.probability
-    sure = probability > SURE
+    within, sure = dataclasses.replace(within, distinct=1 - probability), probability > SURE
+    if sure.sum() < probability.sum() / 2:  # The fields are too weak to say which records are repeats.
+        return Examined(within)
     unit = _core.components(len(job.encoded.codes), within.kept.a[sure], within.kept.b[sure])
     first = np.unique(unit, return_index=True)[1].astype(np.uint32)
-    return Examined(
-        dataclasses.replace(within, distinct=1 - probability), len(unit) - len(first), first[unit]
-    )
+    return Examined(within, len(unit) - len(first), first[unit])
 
 
 def _identical(job: Job, kept: Kept, offset: Floats, records: int) -> Floats:

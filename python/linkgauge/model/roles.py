@@ -49,7 +49,7 @@ def admissible_kinds(
     joined = {f for each in nested if each.part_of_one for f in each[:2]}
 
     def differing(roles: Patterns, f: int) -> float:
-        """Among the pairs that fit the rest of a kind, how often at least a field differs, as a share of chance."""
+        """Among pairs that fit the rest of a kind, how often at least a field differs, over chance."""
         others = (roles != RANDOM) & (np.arange(len(roles)) != f)
         fitting = (shown[:, others] == roles[others]).all(axis=1) & (shown[:, f] != ABSENT)
         by_chance = counts[fitting].sum() * (1 - scorer.chances[f].u[0])
