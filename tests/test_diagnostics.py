@@ -68,11 +68,12 @@ def test_groups_add_up_to_the_job(result, deduped):
 def test_many_numbers_or_dates_are_cut_into_ranges():
     a = A.head(1000).with_columns(n=pl.int_range(1000).cast(pl.String))
     result = lg.link(a, B, derive_a={"few": "CAST(n AS INT) % 12"}, **OPTIONS)
-    assert result.recall_by("n")["group"].to_list() == [f"{x} to {x + 199}" for x in range(0, 1000, 200)]
+    inner = [f"{x} to under {x + 200}" for x in (200, 400, 600)]
+    assert result.recall_by("n")["group"].to_list() == ["under 200", *inner, "800 or more"]
+    assert result.recall_by("n")["records"].to_list() == [200] * 5
     assert result.recall_by("few")["group"].to_list() == [str(x) for x in range(12)]
-    assert result.recall_by("birth_date")["group"].str.contains(r"^\d{4}-.* to ").to_list() == [True] * 5 + [
-        None
-    ]
+    dates = result.recall_by("birth_date")["group"].str.replace_all(r"\d{4}-01-01", "YEAR").to_list()
+    assert dates == ["before YEAR", *["YEAR to before YEAR"] * 3, "YEAR or later", None]
 
 
 def test_saved_tables_follow_the_cut(result, tmp_path):

@@ -1,6 +1,10 @@
 """Sorts the records of a file into groups by a column."""
 
+import math
 from dataclasses import dataclass
+from decimal import Decimal
+from itertools import pairwise
+from typing import Any
 
 import numpy as np
 import polars as pl
@@ -16,6 +20,8 @@ from linkgauge.tables.values import as_text
 MANY_VALUES = 20
 """Numbers and dates with more distinct values are cut into ranges."""
 RANGES = 5
+CALENDAR_STEPS = ("10y", "5y", "1y", "1mo", "1d")
+CLOCK_STEPS = ("1h", "1m", "1s")
 
 
 @dataclass(frozen=True)
@@ -69,9 +75,45 @@ def _ordered(job: Job, file: int, column: pl.Series, text: pl.Series) -> pl.Seri
 
 
 def _ranges(name: str, values: pl.Series) -> Grouping:
-    """Ranges of about equal size, which never split a value."""
-    place = (values.rank("min").cast(pl.Int64) - 1) * RANGES // values.count()
-    frame = pl.DataFrame({"value": values, "place": place.fill_null(RANGES).rank("dense") - 1})
-    ends = frame.group_by("place").agg(low=pl.min("value"), high=pl.max("value")).sort("place")
-    labels = as_text(ends["low"]) + " to " + as_text(ends["high"])
-    return Grouping(name, labels, frame["place"].to_numpy().astype(np.intp))
+    """Ranges of about equal size. Open ends and round bounds keep a record's own value out of the labels."""
+    if values.dtype == pl.Time:
+        values = values.to_physical() / 3.6e12  # Hours.
+    elif values.dtype == pl.Duration:
+        values = values.dt.total_milliseconds() / 8.64e7  # Days.
+    dated = values.dtype.is_temporal()
+    bounds = _round_bounds(values.drop_nulls() if dated else values.filter(values.is_finite()))
+    under, onwards = ("before", "or later") if dated else ("under", "or more")
+    texts = as_text(bounds).to_list()
+    inner = [f"{low} to {under} {high}" for low, high in pairwise(texts)]
+    labels = [f"{under} {texts[0]}", *inner, f"{texts[-1]} {onwards}"] if texts else ["any"]
+    places = bounds.search_sorted(values, side="right").to_numpy()
+    used, of_row = np.unique(np.where(values.is_null().to_numpy(), len(labels), places), return_inverse=True)
+    return Grouping(name, pl.Series([*labels, None]).gather(used), of_row)
+
+
+def _round_bounds(values: pl.Series) -> pl.Series:
+    """The roundest value near each quantile."""
+    values = values.sort()
+    least = int((values == values[0]).sum())
+    reach = max(len(values) // (4 * RANGES), 1)
+    bounds = []
+    for part in range(1, RANGES):
+        middle = len(values) * part // RANGES
+        # A bound at the least value would have nothing under it.
+        first = min(max(middle - reach, least - 1), len(values) - 2)
+        last = min(max(middle + reach, first + 2), len(values) - 1)
+        bounds.append(_roundest(values[first], values.slice(last, 1)))
+    return pl.concat(bounds).unique().sort()
+
+
+def _roundest(low: Any, high: pl.Series) -> pl.Series:
+    """Above `low` and up to the one value of `high`. If the two are equal, many records share that value."""
+    if high.dtype.is_temporal():
+        steps = CALENDAR_STEPS + (() if high.dtype == pl.Date else CLOCK_STEPS)
+        rounded = (high.dt.truncate(step) for step in steps)
+    else:
+        exact = Decimal(str(high[0]))
+        top = max(exact.adjusted(), Decimal(str(low)).adjusted()) + 1
+        sizes = (Decimal(digit).scaleb(power) for power in range(top, top - 17, -1) for digit in (5, 1))
+        rounded = (pl.Series(high.name, [float(math.floor(exact / size) * size)]) for size in sizes)
+    return next((each for each in rounded if each[0] > low), high)
