@@ -183,3 +183,31 @@ def test_the_mixture_is_not_trusted_where_units_have_many_records():
     assert not found.identified
     assert (found.precision.low, found.precision.high) == pytest.approx((0, 1))
     assert "three or more records" in repr(found)
+
+
+def test_a_few_large_components_among_pairs_widen_the_interval():
+    units = people(3_000)
+    stock = people(60, seed=1).with_columns(
+        surname=9_000 + pl.col("unit") % 4, born=9_000 + pl.col("unit") % 4
+    )
+    plain = pl.concat([units, units.head(400)])
+    assert lg.link_counts(plain, rule=KEY).identified
+    found = lg.link_counts(pl.concat([plain, stock]), rule=KEY)
+    assert found.precision.estimate > 0.9 and not found.identified
+    assert holds(found.precision, 800 / found.counts["links"].sum())
+    assert "larger than a pair" in repr(found)
+
+
+def test_the_interval_spans_a_model_that_disagrees():
+    """Housemates share a surname and a postcode, which the counts alone take for duplication."""
+    random = np.random.default_rng(0)
+    homes = {name: random.integers(0, 3_000, 1_500).repeat(2) for name in ("surname", "postcode")}
+    own = {name: random.integers(0, 10**6, 3_000) for name in ("born", "phone", "email", "card")}
+    units = pl.DataFrame(homes | own).filter((pl.int_range(3_000) % 2 == 0) | (pl.int_range(3_000) < 400))
+    records = pl.concat([units, units.tail(600)])
+    result = lg.dedupe(records, compare=dict.fromkeys(units.columns, "exact"), block=[["postcode"]])
+    found, alone = result.link_counts(list(homes)), lg.link_counts(records, rule=list(homes))
+    assert alone.precision.low > 0.9 and found.precision.estimate == pytest.approx(alone.precision.estimate)
+    assert holds(found.precision, 600 / 800) and holds(found.by_stratum["all"].p_bar, 1_200 / records.height)
+    assert not found.identified and "the default model gives" in repr(found)
+    assert not result.link_counts(["born", "phone"]).warnings

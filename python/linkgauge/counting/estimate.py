@@ -11,6 +11,7 @@ import polars as pl
 from linkgauge import validate
 from linkgauge.comparisons import Comparison, Exact, Levels
 from linkgauge.counting import rules
+from linkgauge.counting.doubts import Doubt, Opinion, doubts_of, widened
 from linkgauge.counting.figures import Figures, Group, LinkCounts, combined, figures
 from linkgauge.counting.rules import Counted, LinkRule, RuleSpec
 from linkgauge.counting.strata import Strata, one_stratum, strata_by_column, strata_by_frequency
@@ -64,6 +65,7 @@ class _Request:
     mixture: dict[str, Any]
     large_units: bool = False
     """Whether the job's model finds that units often have three or more records."""
+    opinion: Opinion | None = None
 
 
 def link_counts(
@@ -113,7 +115,10 @@ def link_counts_of(fit: Fit, rule: RuleSpec | None, **options: Unpack[CountOptio
         if isinstance(rule, WeightPass):
             for name in rule.names:
                 rules.field_named(encoded, name)
-            counted = rules.count_by_weight(pass_scorer(job, fit.scorer, rule), rule, spec.progress)
+            scorer = pass_scorer(job, fit.scorer, rule)
+            counted = rules.count_by_weight(scorer, rule, spec.progress)
+            opinion = Opinion(fit, rules.meets_weight(scorer, rule, fit.candidates))
+            request = dataclasses.replace(request, opinion=opinion)
             return _estimate(encoded, spec, str(rule), counted, None, request)
         chosen = LinkRule(job.rules)
         if rule is None:
@@ -122,7 +127,10 @@ def link_counts_of(fit: Fit, rule: RuleSpec | None, **options: Unpack[CountOptio
                 chosen = rules.default_key(encoded)
         elif not (isinstance(rule, str) and rule == "block"):
             chosen = rules.parse_rule(rule)
-        return _by_rule(encoded, spec, chosen, request)
+        for name in chosen.names:
+            rules.field_named(encoded, name)
+        opinion = Opinion(fit, rules.meets_rule(encoded, chosen, fit.candidates))
+        return _by_rule(encoded, spec, chosen, dataclasses.replace(request, opinion=opinion))
 
 
 def _request(options: Mapping[str, Any], files: int) -> _Request:
@@ -221,7 +229,11 @@ def _estimate(
             "Many units have three or more records, so "
             + ("the mixture takes true links for false ones." if fits else "only p-bar and precision hold.")
         )
-    figures_of = _applications(pool, strata, counted, request)
+    # A model that the data cannot support has no opinion.
+    opinion = request.opinion if request.opinion and request.opinion.fit.gauge.trusted else None
+    doubts = doubts_of(pool(range(len(labels))), counted, opinion)
+    warnings += [doubt.warning for doubt in doubts]
+    figures_of = _applications(pool, strata, counted, request, doubts)
     whole = figures_of(range(len(labels)))
     if (whole.p_bar.low or 0) > (request.rate or request.recall or np.inf):
         known = "recall" if request.recall else "overlap" if components is None else "duplicate rate"
@@ -246,7 +258,7 @@ def _group(found: TrueLinks | LinkCountFit) -> Group:
 
 
 def _applications(
-    pool: Pool, strata: Strata, counted: Counted, request: _Request
+    pool: Pool, strata: Strata, counted: Counted, request: _Request, doubts: Sequence[Doubt]
 ) -> Callable[[Sequence[int]], Figures]:
     removed = None
     if (components := counted.components) is not None:
@@ -255,6 +267,9 @@ def _applications(
 
     def figures_of(numbers: Sequence[int]) -> Figures:
         dropped = None if removed is None else float(removed[list(numbers)].sum())
-        return figures(pool(numbers), dropped, request.rate, request.recall)
+        group = pool(numbers)
+        if doubts:
+            group = widened(group, np.isin(strata.numbers, numbers), doubts)
+        return figures(group, dropped, request.rate, request.recall)
 
     return figures_of

@@ -7,13 +7,13 @@ from typing import Any, TypeAlias
 import numpy as np
 
 from linkgauge import _core, validate
-from linkgauge.arrays import Integers, Rows, WeightArguments
+from linkgauge.arrays import Integers, Mask, Rows, WeightArguments
 from linkgauge.comparisons import Date, Name
 from linkgauge.errors import SpecError
 from linkgauge.job import checked_pairs
 from linkgauge.levels import Equal, Level, parse_level
 from linkgauge.model.chance import chance_of_equality
-from linkgauge.model.scorer import Scorer
+from linkgauge.model.scorer import Kept, Scorer
 from linkgauge.passes import KeyPass, WeightPass
 from linkgauge.progress import progress_bar
 from linkgauge.spec import Rule
@@ -133,6 +133,25 @@ def count_by_weight(scorer: Scorer, step: WeightPass, progress: bool | None) -> 
     rows = np.arange(len(scorer.encoded.codes), dtype=np.uint32)
     above = float(np.nextafter(np.float32(np.clip(step.min_weight, -1e30, 1e30)), np.float32(np.inf)))
     return _scan(scorer.encoded, step.block, scorer.for_kernel(), above, rows, progress)
+
+
+def meets_rule(encoded: Encoded, rule: LinkRule, pairs: Kept) -> Mask:
+    meets = np.zeros(len(pairs), bool)
+    for key in rule.keys:
+        equal = np.ones(len(pairs), bool)
+        for column in encoded.columns_of(key):
+            a, b = encoded.codes[pairs.a, column], encoded.codes[pairs.b, column]
+            equal &= (a == b) & (a != 0)
+        meets |= equal
+    for name, level in rule.levels:
+        reached = pairs.patterns[pairs.pattern, encoded.field_of(name)]
+        meets &= reached <= _level_number(field_named(encoded, name), level)
+    return meets
+
+
+def meets_weight(scorer: Scorer, step: WeightPass, pairs: Kept) -> Mask:
+    heavy = scorer.weights(scorer.compare(pairs.a, pairs.b)) > step.min_weight
+    return heavy & meets_rule(scorer.encoded, LinkRule(tuple(map(tuple, step.block))), pairs)
 
 
 def pairs_to_compare(encoded: Encoded, rule: LinkRule) -> int:
