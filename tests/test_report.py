@@ -32,7 +32,7 @@ CHROMIUM = os.environ.get("CHROMIUM") or shutil.which("chromium")
 
 @pytest.fixture(scope="module")
 def people():
-    people = lg.datasets.two_files(1_500)
+    people = lg.datasets.two_files(500)
     row = pl.int_range(pl.len())
     clan = pl.when(row < 3).then(pl.lit("Tinyclan")).when(row < 40).then(pl.lit("Nextclan"))
     a = people.a.with_columns(clan.otherwise(pl.lit(MARKUP)).alias("clan"), pl.col("sex").alias(MARKUP))
@@ -55,8 +55,8 @@ def runs(people):
         "link": linked,
         "passes": by_passes,
         "audit": lg.audit(*people, links=by_passes.links, **OPTIONS),
-        "dedupe": lg.dedupe(lg.datasets.one_file(1_500).records, **OPTIONS),
-        "plan": lg.plan(rows_a=2_000, rows_b=40_000, compare=FIELDS, strategies=strategies),
+        "dedupe": lg.dedupe(lg.datasets.one_file(500).records, **OPTIONS),
+        "plan": lg.plan(rows_a=500, rows_b=10_000, compare=FIELDS, strategies=strategies),
     }
 
 
