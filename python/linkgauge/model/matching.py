@@ -114,7 +114,7 @@ def match(
     kept, job = evidence.kept, evidence.job
     records = len(job.encoded.codes)
     if not len(kept):
-        odds = np.ones(len(kept.patterns))
+        odds: Floats = np.ones(len(kept.patterns))
         return Matching(
             agreement, 0.0, 0.0, kept.rarity, np.zeros(records), evidence.prior_odds(matches, 0), odds
         )
