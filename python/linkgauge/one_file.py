@@ -52,9 +52,18 @@ def fit_one_file(job: Job) -> Fit:
     )
     doubts = doubts_about(job, kept)
     gauge = _gauge(job, pairs, units, candidates, probability, within.pairs if doubts else None)
-    warnings = (*field_warnings(job.encoded), *(doubts or weakness(gauge, probability)))
+    warnings = (*field_warnings(job.encoded), *(doubts or weakness(gauge, probability) or _suspicion(gauge)))
     published, clustered = scorer.published(matching.agreement.m), np.arange(units.inside.height)
     return Fit(job, model, published, candidates, probability, judge, gauge, warnings, rule_pairs, clustered)
+
+
+def _suspicion(gauge: Gauge) -> list[str]:
+    if gauge.suspect < 0.04:
+        return []
+    return [
+        f"About {gauge.suspect:.0%} of the links may join related records, such as twins or a recurring series, "
+        "which one file cannot tell from duplicates. The intervals allow for that, and the estimates do not."
+    ]
 
 
 def _gauge(

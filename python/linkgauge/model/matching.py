@@ -87,7 +87,10 @@ class Parameters:
         evidence, space, scorer = self.evidence, self.space, self.job.sieve.scorer
         target = min(max(completed.total, 1e-3), evidence.most_matches)
         target = target if evidence.known_matches is None else evidence.known_matches
-        seen = completed.seen * min(target / max(completed.seen.sum(), 1e-9), 1)
+        # Where the total must shrink, the unseen give way first, but not wholly: with none left, the last
+        # free records would be paired off on any evidence.
+        room = target * (1 - 0.5 * completed.unseen.sum() / max(completed.total, 1e-9))
+        seen = completed.seen * min(room / max(completed.seen.sum(), 1e-9), 1)
         counts = seen + completed.unseen * max(target - seen.sum(), 0) / max(completed.unseen.sum(), 1e-9)
         # Where the data say little the updates overshoot, so each reversal shortens the step.
         self.moved, last_moved = seen.sum() - self.kept_matches, self.moved

@@ -89,10 +89,11 @@ def allow_for_relatives(
     if lasting is None:
         between = math.prod(map(len, job.encoded.files)) / sum(within.pairs for within in files)
         found = kept.scanned / between - pairs * by_chance.sum(axis=1)
+        clear = excess * (excess > pairs * by_chance.sum(axis=1))
         # Patterns that hold many matches give high ratios, so the median is taken.
         ratios = np.append(found / np.maximum(excess, 1e-9), 1)
         lasting = float(
-            np.clip(np.quantile(ratios, 0.5, weights=np.append(excess, 30), method="inverted_cdf"), 0.2, 1)
+            np.clip(np.quantile(ratios, 0.5, weights=np.append(clear, 30), method="inverted_cdf"), 0.2, 1)
         )
     with np.errstate(divide="ignore"):
         added = np.log(lasting * h / u).astype(np.float32)
