@@ -65,7 +65,7 @@ def main() -> None:
             run_shape(name, SHAPES[name](), not arguments.alone)
         else:
             print(f"\n{name}", flush=True)
-            subprocess.run([sys.executable, HERE / f"{name}.py"], check=False)
+            subprocess.run([sys.executable, HERE / f"{name}.py"], check=True)
 
 
 if __name__ == "__main__":

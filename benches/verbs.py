@@ -11,9 +11,7 @@ from run import COMMAND
 
 JOB = {"id": "id", "compare": lg.datasets.COMPARE, "block": lg.datasets.BLOCK}
 FIELD = {"categories": 2000, "error_rate": 0.05}
-PLAN = "rows_a = {rows}\nrows_b = {rows}\n[compare]\n" + "".join(
-    f"{name} = {{ categories = 2000, error_rate = 0.05 }}\n" for name in "xyz"
-)
+PLAN = "[compare]\n" + "".join(f"{name} = {{ categories = 2000, error_rate = 0.05 }}\n" for name in "xyz")
 
 
 def seconds(work: Callable[[], object]) -> float:
@@ -27,7 +25,7 @@ def main(rows: int, folder: Path) -> None:
     result, spec = lg.link(people.a, people.b, **JOB), people.write(folder)
     result.links.write_parquet(folder / "links.parquet")
     (folder / "audit.toml").write_text(f'links = "links.parquet"\n{spec.read_text()}')
-    (folder / "plan.toml").write_text(PLAN.format(rows=rows))
+    (folder / "plan.toml").write_text(f"rows_a = {rows}\nrows_b = {rows}\n{PLAN}")
     in_python = {
         "link": lambda: lg.link(people.a, people.b, **JOB),
         "audit": lambda: lg.audit(people.a, people.b, links=result.links, **JOB),

@@ -46,15 +46,16 @@ class Kinds:
     def log_ratios(self, kept: Kept) -> Floats:
         """Per pair and kind, the log likelihood ratio against unrelated records with independent fields."""
         by_pattern = self.log_levels(kept.patterns) - self.scorer.log_u(kept.patterns)[:, None]
-        fields = self.scorer.encoded.fields
-        codes, equal = self.scorer.encoded.codes[kept.a], (kept.patterns == 0)[kept.pattern]
-        rarities = np.array(
-            [x[codes[:, field.columns[0]]] for field, x in zip(fields, self.scorer.rarities, strict=True)]
-        )
+        codes, equal = self.scorer.encoded.codes.take(kept.a, axis=0), kept.patterns.T == 0
+        rarities = [
+            by_code.take(codes[:, field.columns[0]]) * agrees.take(kept.pattern)
+            for field, by_code, agrees in zip(
+                self.scorer.encoded.fields, self.scorer.rarities, equal, strict=True
+            )
+        ]
         # Relatives share a rare value as readily as a common one.
-        return by_pattern.astype(np.float32)[kept.pattern] + (rarities.T * equal) @ (
-            self.roles == SHARED
-        ).T.astype(np.float32)
+        shared = np.array(rarities).T @ (self.roles == SHARED).T.astype(np.float32)
+        return by_pattern.astype(np.float32).take(kept.pattern, axis=0) + shared
 
     def allow(self, kept: Kept, offset: Floats) -> Floats:
         """The pairs' offsets, with the related non-matches added to the unrelated."""

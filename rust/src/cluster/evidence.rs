@@ -1,7 +1,6 @@
 //! How strongly two groups of records look like one unit.
 
 use crate::{
-    blocking::Groups,
     compare::{Field, Scratch, Weights},
     records::Records,
 };
@@ -12,7 +11,7 @@ pub const SPEAKERS: usize = 6;
 /// How much less often a record repeats a variant of its unit than the value that most of the unit holds.
 const INHERITED: f32 = 0.5;
 
-/// The kept pairs of one file, each with `a` below `b`.
+/// The kept pairs of one file, in order of `a`, which is below `b`.
 pub struct Pairs<'a> {
     pub a: &'a [u32],
     pub b: &'a [u32],
@@ -27,7 +26,6 @@ pub struct Judge<'a> {
     fields: &'a [Field],
     weights: &'a [Weights],
     pairs: &'a Pairs<'a>,
-    pairs_of: Groups,
     scratches: Vec<Scratch>,
 }
 
@@ -38,16 +36,7 @@ impl<'a> Judge<'a> {
         weights: &'a [Weights],
         pairs: &'a Pairs<'a>,
     ) -> Self {
-        let all: Vec<u32> = (0..pairs.a.len() as u32).collect();
-        let pairs_of = Groups::new(&all, pairs.a, records.count());
-        Self {
-            records,
-            fields,
-            weights,
-            pairs,
-            pairs_of,
-            scratches: fields.iter().map(Field::scratch).collect(),
-        }
+        Self { records, fields, weights, pairs, scratches: fields.iter().map(Field::scratch).collect() }
     }
 
     /// The log likelihood ratio of two groups that the kept pair `edge` spans.
@@ -105,6 +94,9 @@ impl<'a> Judge<'a> {
     }
 
     fn find(&self, a: u32, b: u32) -> Option<usize> {
-        self.pairs_of.get(a as usize).iter().map(|&e| e as usize).find(|&e| self.pairs.b[e] == b)
+        let Pairs { a: firsts, b: seconds, .. } = *self.pairs;
+        (firsts.partition_point(|&row| row < a)..firsts.len())
+            .take_while(|&e| firsts[e] == a)
+            .find(|&e| seconds[e] == b)
     }
 }

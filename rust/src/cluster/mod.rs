@@ -7,7 +7,7 @@
 pub mod evidence;
 pub mod partition;
 
-use foldhash::HashSet;
+use foldhash::{HashMap, HashSet};
 use rayon::prelude::*;
 
 use self::{
@@ -96,8 +96,8 @@ impl Clustering<'_> {
     pub fn run(&mut self, sizes: &[f64], limit: u64) -> Result<Ranked, Halt> {
         let edges = self.plausible_edges();
         let prior = if sizes.is_empty() { Prior::Flat(self.log_prior) } else { Prior::of_sizes(sizes) };
-        let mut partition = Partition::new(self.rows);
-        let merges = self.merge(&mut partition, &edges, &prior, 0.0)?;
+        let (mut partition, judged) = (Partition::new(self.rows), &mut HashMap::default());
+        let merges = self.merge(&mut partition, &edges, &prior, 0.0, judged)?;
         let merged = |row: &u32| partition.of(*row).size > 1;
         let ends = edges
             .iter()
@@ -112,7 +112,7 @@ impl Clustering<'_> {
             ranked.push((chances.fold(1.0, f64::min), merge.edge));
             self.monitor.advance(0)?;
         }
-        let unlikely = self.merge(&mut partition, &edges, &prior, LEAST_MERGE)?;
+        let unlikely = self.merge(&mut partition, &edges, &prior, LEAST_MERGE, judged)?;
         ranked.extend(
             unlikely.iter().map(|merge| (1.0 / (1.0 + (-merge.log_odds.min(0.0)).exp()), merge.edge)),
         );
@@ -139,15 +139,16 @@ impl Clustering<'_> {
     }
 
     /// Merges until no pair of groups has log odds above `least`. A pair that failed is tried again if one
-    /// of its groups has grown.
+    /// of its groups has grown. `judged` remembers the log odds of groups that have met.
     fn merge(
         &mut self,
         partition: &mut Partition,
         edges: &[Edge],
         prior: &Prior,
         least: f64,
+        judged: &mut HashMap<[Run; 2], f64>,
     ) -> Result<Vec<Merge>, Halt> {
-        let (mut merges, mut tried) = (Vec::new(), HashSet::default());
+        let mut merges = Vec::new();
         let (mut grown, alone) = (vec![true; self.rows], prior.log_odds(1, 1));
         while grown.contains(&true) {
             let grown_before = std::mem::replace(&mut grown, vec![false; self.rows]);
@@ -157,10 +158,13 @@ impl Clustering<'_> {
                 let sides @ [x, y] = [partition.of(edge.a), partition.of(edge.b)];
                 let log_odds = if x.size + y.size == 2 {
                     f64::from(edge.evidence) + alone
-                } else if x.first != y.first && tried.insert([x.min(y), x.max(y)]) {
+                } else if x.first != y.first {
                     self.monitor.advance(0)?;
-                    let [ours, theirs] = sides.map(|run| speakers(partition.members(run)));
-                    self.judge.evidence(&ours, &theirs, edge.index as usize) + prior.log_odds(x.size, y.size)
+                    *judged.entry([x.min(y), x.max(y)]).or_insert_with(|| {
+                        let [ours, theirs] = sides.map(|run| speakers(partition.members(run)));
+                        self.judge.evidence(&ours, &theirs, edge.index as usize)
+                            + prior.log_odds(x.size, y.size)
+                    })
                 } else {
                     continue;
                 };
