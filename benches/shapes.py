@@ -50,7 +50,7 @@ def changed(shape: Shape, *columns: pl.Expr, **settings: object) -> Shape:
 
 
 def giant_block() -> Shape:
-    return changed(link(10_000), pl.lit("all").alias("region"), block=[["region"]])
+    return changed(link(6_000), pl.lit("all").alias("region"), block=[["region"]])
 
 
 def non_latin() -> Shape:
