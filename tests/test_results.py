@@ -1,6 +1,7 @@
 import datetime
 import errno
 import json
+import pickle
 
 import polars as pl
 import pytest
@@ -118,3 +119,10 @@ def test_files_of_two_cuts_are_refused(result, tmp_path):
     result.at(min_probability=0.999).links.write_parquet(tmp_path / "links.parquet")
     with pytest.raises(lg.InputError, match="different runs"):
         lg.load(tmp_path)
+
+
+def test_a_result_can_be_pickled():
+    people = lg.datasets.two_files(300)
+    result = lg.link(people.a, people.b, id="id", compare=lg.datasets.COMPARE)
+    again = pickle.loads(pickle.dumps(result))
+    assert again.at(min_precision=0.99).links.equals(result.at(min_precision=0.99).links)

@@ -272,6 +272,10 @@ class Result:
 
         save(self, folder, format, report, min_group)
 
+    def __getstate__(self) -> dict[str, Any]:
+        """A pickled result, like a saved one, leaves the records behind."""
+        return vars(self) | {"_fit": None}
+
     def __repr__(self) -> str:
         quality = self.quality
         sizes = " and ".join(f"{len(ids):,}" for ids in self.ids)
