@@ -61,8 +61,9 @@ def _suspicion(gauge: Gauge) -> list[str]:
     if gauge.suspect < 0.04:
         return []
     return [
-        f"About {gauge.suspect:.0%} of the links may join related records, such as twins or a recurring series, "
-        "which one file cannot tell from duplicates. The intervals allow for that, and the estimates do not."
+        f"About {gauge.suspect:.0%} of the links may join related records, such as twins or a recurring "
+        "series, which one file cannot tell from duplicates. The intervals allow for that, and the "
+        "estimates do not."
     ]
 
 
