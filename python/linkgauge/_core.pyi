@@ -14,6 +14,28 @@ from linkgauge.arrays import (
     WeightArguments,
 )
 
+__all__ = [
+    "Beliefs",
+    "Blocking",
+    "Classes",
+    "Comparer",
+    "__version__",
+    "assign_greedy",
+    "assign_optimal",
+    "cluster",
+    "components",
+    "count_key_links",
+    "count_scanned_links",
+    "encode",
+    "key_components",
+    "order_ids",
+    "phonetic_codes",
+    "set_threads",
+    "similarities",
+    "simulate_passes",
+    "simulate_ranks",
+    "sound_codes",
+]
 __version__: str
 
 def set_threads(count: int) -> int: ...
