@@ -81,6 +81,6 @@ def _gauge(
     scorer, sure = job.sieve.scorer, float(probability[probability > 0.5].sum())
     erring, outsized = suspect_pairs(units, candidates, scorer, identity_fields(scorer, job.nested))
     # Twins and namesakes are to be feared only as far as the file holds related records at all.
-    erring *= min(3 * related / max(sure, 1), 1)
+    erring *= min(related / max(sure, 1), 1)
     bounds = match_bounds(matches, sure, matching.variance, math.inf, suspect=erring + outsized)
     return Gauge(bounds, suspect=(erring + outsized) / max(sure, 1), caution=CAUTION)
