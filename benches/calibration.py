@@ -8,8 +8,8 @@ import numpy as np
 import polars as pl
 
 import linkgauge as lg
+from linkgauge.base.errors import LinkgaugeError
 from linkgauge.datasets import BLOCK, COMPARE, one_file, two_files
-from linkgauge.errors import LinkgaugeError
 
 ASKED = 0.99
 ENOUGH_LINKS = 200

@@ -6,7 +6,7 @@ import time
 import polars as pl
 
 import linkgauge as lg
-from linkgauge.procedure import run_passes
+from linkgauge.linkage.passes import run_passes
 
 NEAR = "birth_year_near"
 

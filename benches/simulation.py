@@ -7,10 +7,10 @@ from functools import partial
 
 import numpy as np
 
-from linkgauge.arrays import Integers
+from linkgauge.base.arrays import Integers
 from linkgauge.estimators import SimulatedField, simulate
-from linkgauge.job import using_threads
-from linkgauge.passes import WeightPass
+from linkgauge.pairs.search import using_threads
+from linkgauge.spec.passes import WeightPass
 
 WEIGHED = {
     "birthday": SimulatedField([0.8924, 0.0184], [0.0025, 0.9083]),

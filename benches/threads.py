@@ -3,8 +3,8 @@
 import time
 
 import linkgauge as lg
-from linkgauge.job import Job, open_job, using_threads
-from linkgauge.spec import parse_spec
+from linkgauge.pairs.search import Job, open_job, using_threads
+from linkgauge.spec.options import parse_spec
 
 
 def scan(job: Job, threads: int) -> tuple[float, int]:

@@ -2,12 +2,20 @@
 
 from linkgauge import datasets, estimators, kernels
 from linkgauge._core import __version__
-from linkgauge.comparisons import Date, Exact, Levels, Name, Number, Text
-from linkgauge.counting.estimate import link_counts
-from linkgauge.counting.figures import LinkCounts
-from linkgauge.errors import InputError, LimitError, LinkgaugeError, OutputError, SpecError
-from linkgauge.key_search import KeySearch, search_keys
-from linkgauge.levels import (
+from linkgauge.api.result import Result
+from linkgauge.api.saving import load
+from linkgauge.api.verbs import audit, dedupe, link
+from linkgauge.assess.counts.estimate import link_counts
+from linkgauge.assess.counts.figures import LinkCounts
+from linkgauge.assess.key_search import KeySearch, search_keys
+from linkgauge.assess.planning.forecasts import Plan
+from linkgauge.assess.planning.strategy import plan
+from linkgauge.assess.strategies import compare_strategies
+from linkgauge.base.errors import InputError, LimitError, LinkgaugeError, OutputError, SpecError
+from linkgauge.model.gauge import Estimate, Quality
+from linkgauge.model.parameters import Model
+from linkgauge.spec.comparisons import Date, Exact, Levels, Name, Number, Text
+from linkgauge.spec.levels import (
     Cosine,
     DamerauLevenshtein,
     DateParts,
@@ -23,16 +31,8 @@ from linkgauge.levels import (
     Within,
     WithinShare,
 )
-from linkgauge.linking import audit, dedupe, link
-from linkgauge.model.parameters import Model
-from linkgauge.passes import KeyPass, WeightPass
-from linkgauge.planning.results import Plan
-from linkgauge.planning.verb import plan
-from linkgauge.quality import Estimate, Quality
-from linkgauge.results import Result
-from linkgauge.saving import load
+from linkgauge.spec.passes import KeyPass, WeightPass
 from linkgauge.splink.settings import from_splink
-from linkgauge.strategies import compare_strategies
 from linkgauge.tables.derive import phonetic, slk581
 
 __all__ = [

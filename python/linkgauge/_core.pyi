@@ -3,7 +3,7 @@ from typing import Self, final
 
 import polars as pl
 
-from linkgauge.arrays import (
+from linkgauge.base.arrays import (
     Codes,
     FieldArguments,
     Floats,

@@ -5,11 +5,11 @@ from dataclasses import dataclass
 import numpy as np
 import polars as pl
 
-from linkgauge import validate
-from linkgauge.arrays import Floats, Integers
+from linkgauge.base import validate
+from linkgauge.base.arrays import Floats, Integers
+from linkgauge.base.errors import InputError
 from linkgauge.datasets import names
 from linkgauge.datasets.names import Vocabulary
-from linkgauge.errors import InputError
 from linkgauge.tables.read import Source, describe, read_table
 
 CENSUS_YEAR, OLDEST = 2010, 150

@@ -11,9 +11,9 @@ import numpy as np
 import polars as pl
 from numpy.typing import NDArray
 
+from linkgauge.base.errors import OutputError, SpecError
 from linkgauge.datasets.population import population
 from linkgauge.datasets.recording import record
-from linkgauge.errors import OutputError, SpecError
 
 COMPARE = {"first_name": "name", "surname": "name", "birth_date": "date", "postcode": "exact", "sex": "exact"}
 BLOCK = [["postcode"], ["birth_date", "sex"], ["first_name", "surname"]]

@@ -5,10 +5,10 @@ from dataclasses import dataclass
 import numpy as np
 import polars as pl
 
-from linkgauge import validate
-from linkgauge.arrays import Floats, Integers
-from linkgauge.comparisons import Comparison, Exact, Number
-from linkgauge.passes import WeightPass
+from linkgauge.base import validate
+from linkgauge.base.arrays import Floats, Integers
+from linkgauge.spec.comparisons import Comparison, Exact, Number
+from linkgauge.spec.passes import WeightPass
 
 MESH_BLOCKS, BLOCKS_PER_AREA, BIRTHDAYS, YEARS, EYE_COLOURS, COUNTRIES = 5_000, 5, 366, 55, 5, 300
 FIRST_YEAR = 1940

@@ -6,9 +6,9 @@ from typing import Any, NamedTuple, overload
 import numpy as np
 import numpy.typing as npt
 
-from linkgauge import validate
-from linkgauge.arrays import Floats, Integers
-from linkgauge.errors import SpecError
+from linkgauge.base import validate
+from linkgauge.base.arrays import Floats, Integers
+from linkgauge.base.errors import SpecError
 
 ROUNDING = 1 + 1e-9
 

@@ -13,10 +13,10 @@ import numpy as np
 import polars as pl
 from numpy.typing import ArrayLike
 
-from linkgauge import validate
-from linkgauge.arrays import Floats, Integers, Mask
-from linkgauge.errors import SpecError
-from linkgauge.quality import Estimate
+from linkgauge.base import validate
+from linkgauge.base.arrays import Floats, Integers, Mask
+from linkgauge.base.errors import SpecError
+from linkgauge.model.gauge import Estimate
 
 NORMAL_95 = 1.96
 BEYOND_NOISE = 3.0

@@ -10,9 +10,9 @@ import numpy as np
 import numpy.typing as npt
 import polars as pl
 
-from linkgauge import validate
-from linkgauge.arrays import Floats, Patterns
-from linkgauge.errors import SpecError
+from linkgauge.base import validate
+from linkgauge.base.arrays import Floats, Patterns
+from linkgauge.base.errors import SpecError
 from linkgauge.estimators.outcome_tables import AGREE, DISAGREE, MISSING, read_outcomes
 
 JOINT_FIELDS = 10

@@ -8,8 +8,8 @@ from dataclasses import dataclass
 import numpy as np
 import polars as pl
 
-from linkgauge import validate
-from linkgauge.errors import LimitError, SpecError
+from linkgauge.base import validate
+from linkgauge.base.errors import LimitError, SpecError
 from linkgauge.estimators.closed_forms import corrected_key_precision
 
 MOST_KEYS = 100_000

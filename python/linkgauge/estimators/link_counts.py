@@ -10,11 +10,11 @@ import numpy as np
 import numpy.typing as npt
 import polars as pl
 
-from linkgauge import validate
-from linkgauge.arrays import Floats
-from linkgauge.errors import SpecError
+from linkgauge.base import validate
+from linkgauge.base.arrays import Floats
+from linkgauge.base.errors import SpecError
 from linkgauge.estimators.count_model import LARGEST_COUNT, Mixture, whole_numbers
-from linkgauge.quality import Estimate
+from linkgauge.model.gauge import Estimate
 
 CRITERIA = ("aic", "bic")
 MOST_COMPONENTS = 6

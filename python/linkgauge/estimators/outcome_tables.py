@@ -3,9 +3,9 @@
 import numpy as np
 import numpy.typing as npt
 
-from linkgauge import validate
-from linkgauge.arrays import Floats, Patterns
-from linkgauge.errors import SpecError
+from linkgauge.base import validate
+from linkgauge.base.arrays import Floats, Patterns
+from linkgauge.base.errors import SpecError
 
 AGREE, DISAGREE, MISSING = range(3)
 

@@ -7,9 +7,9 @@ from dataclasses import dataclass
 import numpy as np
 import numpy.typing as npt
 
-from linkgauge import validate
-from linkgauge.arrays import Floats, Patterns
-from linkgauge.errors import SpecError
+from linkgauge.base import validate
+from linkgauge.base.arrays import Floats, Patterns
+from linkgauge.base.errors import SpecError
 from linkgauge.estimators.outcome_tables import read_outcomes
 
 TINY = 1e-300

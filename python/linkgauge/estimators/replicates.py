@@ -9,11 +9,11 @@ from typing import Any, Self
 import numpy as np
 import polars as pl
 
-from linkgauge import validate
-from linkgauge.arrays import Floats, Integers
-from linkgauge.errors import SpecError
-from linkgauge.passes import Pass, WeightPass
-from linkgauge.quality import Estimate
+from linkgauge.base import validate
+from linkgauge.base.arrays import Floats, Integers
+from linkgauge.base.errors import SpecError
+from linkgauge.model.gauge import Estimate
+from linkgauge.spec.passes import Pass, WeightPass
 
 
 @dataclass(frozen=True, repr=False, eq=False)

@@ -8,9 +8,9 @@ from typing import Any
 import numpy as np
 import numpy.typing as npt
 
-from linkgauge import validate
-from linkgauge.arrays import Floats, Integers, Mask
-from linkgauge.errors import LimitError, SpecError
+from linkgauge.base import validate
+from linkgauge.base.arrays import Floats, Integers, Mask
+from linkgauge.base.errors import LimitError, SpecError
 from linkgauge.model.parameters import Chances
 
 VALUE_GROUPS = 64

@@ -6,9 +6,11 @@ from typing import TypeAlias
 import numpy as np
 import numpy.typing as npt
 
-from linkgauge import _core, validate
-from linkgauge.arrays import Floats, Integers
-from linkgauge.errors import LimitError, SpecError, nearest
+from linkgauge import _core
+from linkgauge.base import validate
+from linkgauge.base.arrays import Floats, Integers
+from linkgauge.base.errors import LimitError, SpecError, nearest
+from linkgauge.base.limits import SIMULATED_FIELDS, SIMULATED_PAIRS
 from linkgauge.estimators.replicates import Simulation
 from linkgauge.estimators.simulated_fields import (
     Ladder,
@@ -18,8 +20,7 @@ from linkgauge.estimators.simulated_fields import (
     ladder_of,
     variables_of,
 )
-from linkgauge.limits import SIMULATED_FIELDS, SIMULATED_PAIRS
-from linkgauge.passes import KeyPass, Pass, WeightPass, parse_passes
+from linkgauge.spec.passes import KeyPass, Pass, WeightPass, parse_passes
 
 __all__ = ["SimulatedField", "Simulation", "simulate"]
 

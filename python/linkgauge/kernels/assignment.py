@@ -5,10 +5,11 @@ import math
 import numpy as np
 import numpy.typing as npt
 
-from linkgauge import _core, validate
-from linkgauge.arrays import Integers, Rows
-from linkgauge.errors import SpecError
-from linkgauge.passes import ASSIGNMENTS
+from linkgauge import _core
+from linkgauge.base import validate
+from linkgauge.base.arrays import Integers, Rows
+from linkgauge.base.errors import SpecError
+from linkgauge.spec.passes import ASSIGNMENTS
 
 
 def assign(

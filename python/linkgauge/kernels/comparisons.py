@@ -6,9 +6,9 @@ from typing import TypeAlias
 import numpy as np
 import numpy.typing as npt
 
-from linkgauge import validate
-from linkgauge.arrays import Floats, Integers
-from linkgauge.errors import SpecError
+from linkgauge.base import validate
+from linkgauge.base.arrays import Floats, Integers
+from linkgauge.base.errors import SpecError
 from linkgauge.estimators.simulated_fields import SimulatedField
 from linkgauge.model.parameters import Chances
 

@@ -7,9 +7,10 @@ import numpy as np
 import numpy.typing as npt
 import polars as pl
 
-from linkgauge import _core, validate
-from linkgauge.arrays import Codes, Integers
-from linkgauge.errors import SpecError
+from linkgauge import _core
+from linkgauge.base import validate
+from linkgauge.base.arrays import Codes, Integers
+from linkgauge.base.errors import SpecError
 
 
 def count_links(

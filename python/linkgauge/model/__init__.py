@@ -1,0 +1,1 @@
+"""`Model`, and fitting it to pairs."""

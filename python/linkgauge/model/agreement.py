@@ -10,7 +10,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from linkgauge.arrays import Floats, Patterns
+from linkgauge.base.arrays import Floats, Patterns
 
 PSEUDO_PAIRS = 10.0
 """How many matches the starting m is worth, so that a level that no match shows keeps a finite weight."""

@@ -14,12 +14,12 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from linkgauge.arrays import Floats, Mask
-from linkgauge.job import Job
+from linkgauge.base.arrays import Floats, Mask
 from linkgauge.model.agreement import Agreement
+from linkgauge.model.likeness import ABSENT, RANDOM, SHARED, identity_fields, roles_of
 from linkgauge.model.loglinear import LogLinear
-from linkgauge.model.roles import ABSENT, RANDOM, SHARED, identity_fields, roles_of
 from linkgauge.model.unseen import PatternSpace
+from linkgauge.pairs.search import Job
 
 # Relative error of the baseline in a pattern: as allowed for in fitting it, and as feared in using it.
 FIT_ERROR, USE_ERROR = 0.1, 0.5

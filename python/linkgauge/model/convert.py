@@ -2,11 +2,11 @@
 
 import numpy as np
 
-from linkgauge.errors import InputError
+from linkgauge.base.errors import InputError
 from linkgauge.model.agreement import Agreement, Tie
 from linkgauge.model.parameters import Chances, Model
-from linkgauge.model.scorer import Scorer, given_presence
-from linkgauge.spec import Rule
+from linkgauge.pairs.scorer import Scorer, given_presence
+from linkgauge.spec.options import Rule
 
 
 def to_model(

@@ -5,14 +5,14 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from linkgauge.arrays import Floats
-from linkgauge.job import Job
+from linkgauge.base.arrays import Floats
 from linkgauge.model.agreement import Agreement
-from linkgauge.model.chance import mask_chances
 from linkgauge.model.evidence import Evidence
-from linkgauge.model.kinds import Kinds, fit_kinds
 from linkgauge.model.matching import Matching, match, pattern_ratios
+from linkgauge.model.relations import Kinds, fit_kinds
 from linkgauge.model.relatives import Within
+from linkgauge.pairs.chance import mask_chances
+from linkgauge.pairs.search import Job
 
 
 @dataclass(frozen=True)

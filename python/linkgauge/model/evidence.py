@@ -2,9 +2,9 @@
 
 from dataclasses import dataclass
 
-from linkgauge.arrays import Floats, Rows
-from linkgauge.job import Job
-from linkgauge.model.scorer import Kept
+from linkgauge.base.arrays import Floats, Rows
+from linkgauge.pairs.scorer import Kept
+from linkgauge.pairs.search import Job
 
 FEWEST_UNMATCHED = 5.0
 

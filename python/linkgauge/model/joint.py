@@ -7,11 +7,11 @@ from dataclasses import dataclass
 import numpy as np
 
 from linkgauge import _core
-from linkgauge.arrays import Codes, Floats, Mask, Patterns, Rows
-from linkgauge.model.chance import row_numbers
+from linkgauge.base.arrays import Codes, Floats, Mask, Patterns, Rows
 from linkgauge.model.nesting import Nested
-from linkgauge.model.scorer import Kept, Scorer
-from linkgauge.tables.encode import Encoded
+from linkgauge.pairs.chance import row_numbers
+from linkgauge.pairs.scorer import Kept, Scorer
+from linkgauge.records.encode import Encoded
 
 MOST_VALUES = 250
 SAMPLED_RECORDS = 50_000

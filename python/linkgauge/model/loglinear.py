@@ -8,11 +8,11 @@ import itertools
 
 import numpy as np
 
-from linkgauge.arrays import Floats
-from linkgauge.job import Job
+from linkgauge.base.arrays import Floats
 from linkgauge.model.agreement import Agreement
-from linkgauge.model.scorer import given_presence
 from linkgauge.model.unseen import PatternSpace
+from linkgauge.pairs.scorer import given_presence
+from linkgauge.pairs.search import Job
 
 # Prior standard deviations, on the log scale.
 LEVEL_SD, SHARED_SD, TOGETHER_SD, GAP_SD, TIE_SD, NESTED_SD = 1.0, 1.2, 1.5, 0.7, 1.0, 2.0

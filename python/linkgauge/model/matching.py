@@ -6,13 +6,13 @@ from dataclasses import dataclass
 import numpy as np
 
 from linkgauge import _core
-from linkgauge.arrays import Floats, Integers, Patterns
+from linkgauge.base.arrays import Floats, Integers, Patterns
 from linkgauge.model.agreement import PSEUDO_PAIRS, Agreement, fit_agreement
 from linkgauge.model.baseline import Baseline, Completed, Observed
 from linkgauge.model.evidence import Evidence
 from linkgauge.model.propensity import Propensity
-from linkgauge.model.scorer import Scorer, given_presence
 from linkgauge.model.unseen import pattern_space
+from linkgauge.pairs.scorer import Scorer, given_presence
 
 MOST_ROUNDS = 60
 PROPENSITY_ROUNDS = (1, 3, 5, 7, 11, 15)

@@ -5,9 +5,9 @@ from typing import NamedTuple
 
 import numpy as np
 
-from linkgauge.arrays import Floats, Patterns
-from linkgauge.model.scorer import Scorer
-from linkgauge.tables.encode import Encoded
+from linkgauge.base.arrays import Floats, Patterns
+from linkgauge.pairs.scorer import Scorer
+from linkgauge.records.encode import Encoded
 
 SAMPLED_RECORDS = 20_000
 

@@ -11,11 +11,11 @@ from typing import Any, TypeVar
 import numpy as np
 import polars as pl
 
-from linkgauge import validate
-from linkgauge.arrays import Floats
-from linkgauge.comparisons import Comparison, ComparisonSpec, parse_compare
-from linkgauge.errors import InputError, SpecError
-from linkgauge.storage import FORMAT, read_json, write_files
+from linkgauge.base import validate
+from linkgauge.base.arrays import Floats
+from linkgauge.base.errors import InputError, SpecError
+from linkgauge.base.storage import FORMAT, read_json, write_files
+from linkgauge.spec.comparisons import Comparison, ComparisonSpec, parse_compare
 
 LEAST_CHANCE = 1e-12
 Weight = TypeVar("Weight", float, Floats, pl.Series, pl.Expr)

@@ -6,9 +6,9 @@ fields with few values and from the range that its dates and numbers fall in.
 
 import numpy as np
 
-from linkgauge.arrays import Codes, Floats, Integers
+from linkgauge.base.arrays import Codes, Floats, Integers
 from linkgauge.model.joint import MOST_VALUES
-from linkgauge.tables.encode import Encoded, Field
+from linkgauge.records.encode import Encoded, Field
 
 SAMPLED_RECORDS = 50_000
 RANGES = 20

@@ -12,13 +12,13 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from linkgauge.arrays import Floats, Patterns, Rows
-from linkgauge.job import Job
-from linkgauge.model.chance import mask_chances, row_numbers
+from linkgauge.base.arrays import Floats, Patterns, Rows
 from linkgauge.model.joint import Joint
-from linkgauge.model.kinds import Kinds
-from linkgauge.model.scorer import Kept
+from linkgauge.model.relations import Kinds
 from linkgauge.model.unseen import records_for
+from linkgauge.pairs.chance import mask_chances, row_numbers
+from linkgauge.pairs.scorer import Kept
+from linkgauge.pairs.search import Job
 
 SAMPLED_RECORDS = 1000
 RARITY_BINS = 64

@@ -11,14 +11,14 @@ from dataclasses import dataclass
 import numpy as np
 
 from linkgauge import _core
-from linkgauge.arrays import Floats, Integers, Rows
-from linkgauge.job import Job
+from linkgauge.base.arrays import Floats, Integers, Rows
 from linkgauge.model.duplicates import count_duplicates, fit_duplicates
 from linkgauge.model.joint import Joint
+from linkgauge.model.likeness import ABSENT, SHARED, roles_of
 from linkgauge.model.matching import starting_agreement
 from linkgauge.model.relatives import Within, pairs_within
-from linkgauge.model.roles import ABSENT, SHARED, roles_of
-from linkgauge.model.scorer import Kept
+from linkgauge.pairs.scorer import Kept
+from linkgauge.pairs.search import Job
 
 LEAST_SAMPLE, LARGEST_SAMPLE = 100_000, 500_000
 LEAST_IDENTICAL = 0.3

@@ -8,10 +8,10 @@ import math
 
 import numpy as np
 
-from linkgauge.arrays import Floats
+from linkgauge.base.arrays import Floats
+from linkgauge.model.likeness import ABSENT, RAREST_CHANCE, SHARED, roles_of
 from linkgauge.model.matching import Matching
-from linkgauge.model.roles import ABSENT, RAREST_CHANCE, SHARED, roles_of
-from linkgauge.model.scorer import Kept, Scorer
+from linkgauge.pairs.scorer import Kept, Scorer
 
 LOG_PRIOR = -5.0
 """The log odds that a record is in a series."""

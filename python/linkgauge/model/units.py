@@ -7,11 +7,11 @@ import numpy as np
 import polars as pl
 
 from linkgauge import _core
-from linkgauge.arrays import Codes, Floats, Mask, Rows
-from linkgauge.limits import KEPT_PAIRS
+from linkgauge.base.arrays import Codes, Floats, Mask, Rows
+from linkgauge.base.limits import KEPT_PAIRS
+from linkgauge.model.likeness import ALIKE, RANDOM, roles_of
 from linkgauge.model.matching import Matching
-from linkgauge.model.roles import ALIKE, RANDOM, roles_of
-from linkgauge.model.scorer import Kept, Scorer
+from linkgauge.pairs.scorer import Kept, Scorer
 
 ROUNDS = 4
 """Each learns the sizes of units, and which patterns are often non-matches, from the one before."""

@@ -5,10 +5,10 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from linkgauge.arrays import Floats, Integers, Mask, Patterns, Rows
+from linkgauge.base.arrays import Floats, Integers, Mask, Patterns, Rows
 from linkgauge.model.agreement import Agreement
-from linkgauge.model.chance import RandomPairs, mask_chances, mask_numbers, row_numbers
-from linkgauge.model.scorer import Scorer
+from linkgauge.pairs.chance import RandomPairs, mask_chances, mask_numbers, row_numbers
+from linkgauge.pairs.scorer import Scorer
 
 DRAWS = 20_000
 SAMPLED_RECORDS = 400

@@ -3,7 +3,7 @@
 import importlib
 from typing import Any
 
-from linkgauge.errors import SpecError
+from linkgauge.base.errors import SpecError
 
 
 class NotFittedError(SpecError, AttributeError):

@@ -9,7 +9,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from linkgauge.errors import InputError, SpecError
+from linkgauge.base.errors import InputError, SpecError
 from linkgauge.recordlinkage import rl_logging
 from linkgauge.recordlinkage.config import get_option
 from linkgauge.recordlinkage.features import BaseCompare, BaseCompareFeature

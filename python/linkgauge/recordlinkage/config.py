@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from typing import Any
 
-from linkgauge.errors import SpecError
+from linkgauge.base.errors import SpecError
 
 # The first choice is the default.
 _CHOICES = {"classification.return_type": ["index", "series", "array"], "indexing.pairs": ["multiindex"]}

@@ -6,8 +6,8 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from linkgauge.arrays import Floats, Integers
-from linkgauge.errors import SpecError
+from linkgauge.base.arrays import Floats, Integers
+from linkgauge.base.errors import SpecError
 from linkgauge.recordlinkage.adapters import not_fitted
 from linkgauge.recordlinkage.base import BaseClassifier
 from linkgauge.recordlinkage.patterns import Patterns, find_patterns

@@ -6,8 +6,8 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from linkgauge.arrays import Integers
-from linkgauge.errors import InputError, SpecError
+from linkgauge.base.arrays import Integers
+from linkgauge.base.errors import InputError, SpecError
 from linkgauge.recordlinkage import rl_logging
 from linkgauge.recordlinkage.base import BaseIndexAlgorithm
 from linkgauge.recordlinkage.joins import block_keys, combined, expand, join, stacked

@@ -6,8 +6,8 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from linkgauge.arrays import Integers
-from linkgauge.errors import InputError, SpecError
+from linkgauge.base.arrays import Integers
+from linkgauge.base.errors import InputError, SpecError
 from linkgauge.recordlinkage.pair_codes import row_type
 
 _SLICE_FROM = 128  # From this mean length, copying whole runs beats gathering single rows.

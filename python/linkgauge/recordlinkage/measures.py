@@ -9,7 +9,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from linkgauge.errors import InputError, SpecError
+from linkgauge.base.errors import InputError, SpecError
 from linkgauge.recordlinkage.pair_codes import pair_keys, run_starts
 from linkgauge.recordlinkage.utils import get_length
 

@@ -6,7 +6,7 @@ import numpy as np
 import pandas as pd
 
 from linkgauge import _core
-from linkgauge.errors import SpecError
+from linkgauge.base.errors import SpecError
 from linkgauge.recordlinkage.pair_codes import from_codes, require_pairs, select, shared_numbers
 
 __all__ = ["ConnectedComponents", "OneToManyLinking", "OneToOneLinking"]

@@ -5,7 +5,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from linkgauge.arrays import Integers, Mask
+from linkgauge.base.arrays import Integers, Mask
 
 
 def from_codes(levels: Any, a: Integers, b: Integers, names: Any = None) -> pd.MultiIndex:

@@ -6,8 +6,8 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from linkgauge.arrays import Floats, Integers
-from linkgauge.errors import InputError
+from linkgauge.base.arrays import Floats, Integers
+from linkgauge.base.errors import InputError
 
 _CHUNK = 1 << 16  # Rows that stay in the cache from one pass to the next.
 

@@ -6,7 +6,7 @@ from typing import Any
 
 import pandas as pd
 
-from linkgauge.errors import InputError, SpecError
+from linkgauge.base.errors import InputError, SpecError
 
 
 class LearningError(InputError):

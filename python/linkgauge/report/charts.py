@@ -5,9 +5,9 @@ from typing import Any
 
 import polars as pl
 
-from linkgauge import validate
-from linkgauge.errors import SpecError
-from linkgauge.quality import Estimate
+from linkgauge.base import validate
+from linkgauge.base.errors import SpecError
+from linkgauge.model.gauge import Estimate
 from linkgauge.report import svg
 from linkgauge.report.cutoffs import CutOff
 from linkgauge.report.findings import Findings

@@ -5,9 +5,9 @@ from dataclasses import dataclass
 import numpy as np
 import polars as pl
 
-from linkgauge.planning.results import Plan, last_weight_pass
-from linkgauge.quality import Estimate
-from linkgauge.results import Result
+from linkgauge.api.result import Result
+from linkgauge.assess.planning.forecasts import Plan, last_weight_pass
+from linkgauge.model.gauge import Estimate
 
 PROBABILITIES = (
     *(0.999999, 0.99999, 0.99995, 0.9999, 0.9998, 0.9995, 0.999, 0.998, 0.997, 0.995, 0.993),

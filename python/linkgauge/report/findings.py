@@ -8,13 +8,13 @@ from typing import Any
 
 import polars as pl
 
-from linkgauge.errors import LinkgaugeError
+from linkgauge.api.result import Result
+from linkgauge.assess.planning.forecasts import Plan
+from linkgauge.assess.planning.spec import parse_plan
+from linkgauge.base.errors import LinkgaugeError
+from linkgauge.model.gauge import Estimate
 from linkgauge.model.parameters import Chances
-from linkgauge.planning.results import Plan
-from linkgauge.planning.spec import parse_plan
-from linkgauge.quality import Estimate
 from linkgauge.report.cutoffs import CutOff, cut_offs
-from linkgauge.results import Result
 
 QUICK_RECORDS = 200_000
 """A larger job shows only the checks that it asked for."""
@@ -52,7 +52,7 @@ class Findings:
 
     @cached_property
     def opinions(self) -> list[Opinion]:
-        from linkgauge.estimators.ledger import totals
+        from linkgauge.linkage.pass_table import totals
 
         source, quality = self.source, self.source.quality
         found = [Opinion("Default model", "the reported links", quality.precision, quality.recall)]

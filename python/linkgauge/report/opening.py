@@ -2,14 +2,14 @@
 
 import json
 
-from linkgauge.planning.results import Plan
-from linkgauge.quality import Estimate
+from linkgauge.api.result import Result
+from linkgauge.assess.planning.forecasts import Plan
+from linkgauge.model.gauge import Estimate
 from linkgauge.report.charts import Charts, curve_scales, marker
 from linkgauge.report.cutoffs import CutOff
 from linkgauge.report.findings import Findings
 from linkgauge.report.markup import Markup, count, interval, join, note, percent, tag
 from linkgauge.report.privacy import shown_warning
-from linkgauge.results import Result
 
 
 def answer(source: Result | Plan) -> Markup:

@@ -6,13 +6,13 @@ import os
 from importlib.resources import files
 from pathlib import Path
 
-from linkgauge import validate
-from linkgauge.planning.results import Plan
+from linkgauge.api.result import Result
+from linkgauge.assess.planning.forecasts import Plan
+from linkgauge.base import validate
+from linkgauge.base.storage import write_files
 from linkgauge.report import opening, sections
 from linkgauge.report.findings import Findings
 from linkgauge.report.markup import Markup, tag
-from linkgauge.results import Result
-from linkgauge.storage import write_files
 from linkgauge.tables.read import home_expanded
 
 TITLES = {

@@ -3,13 +3,13 @@
 import json
 from typing import Any
 
-from linkgauge.diagnostics.summary import HEADLINES
-from linkgauge.planning.results import Plan
+from linkgauge.api.result import Result
+from linkgauge.assess.planning.forecasts import Plan
+from linkgauge.assess.summary import HEADLINES
 from linkgauge.report.charts import MOST_GROUPS, Charts, estimate_in, group_rows, link_count_rows
 from linkgauge.report.findings import Findings
 from linkgauge.report.markup import NO_VALUE, count, note, percent, table, tag, with_interval
 from linkgauge.report.privacy import WITHHELD, shown_settings, shown_warning
-from linkgauge.results import Result
 
 OTHER_CHECKS = {"independence": "Test of independence", "classical_em": "Classical EM"}
 

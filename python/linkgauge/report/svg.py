@@ -7,10 +7,10 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Self
 
-from linkgauge.errors import SpecError
-from linkgauge.quality import Estimate
+from linkgauge.base.errors import SpecError
+from linkgauge.base.storage import write_files
+from linkgauge.model.gauge import Estimate
 from linkgauge.report.markup import Markup, join, tag
-from linkgauge.storage import write_files
 from linkgauge.tables.read import home_expanded
 
 WIDTH, ROW = 720, 24

@@ -6,12 +6,12 @@ from pathlib import Path
 
 import polars as pl
 
-from linkgauge import validate
-from linkgauge.errors import InputError, SpecError
-from linkgauge.job import Job
+from linkgauge.base import validate
+from linkgauge.base.errors import InputError, SpecError
+from linkgauge.pairs.search import Job
+from linkgauge.records.files import File
 from linkgauge.splink.settings import DEFAULT_ID
-from linkgauge.tables.files import File
-from linkgauge.tables.pairs import known_rows, pairs_of, rows_of
+from linkgauge.tables.links import known_rows, pairs_of, rows_of
 from linkgauge.tables.read import read_table
 from linkgauge.tables.values import as_text
 

@@ -9,11 +9,11 @@ from typing import Any
 
 import numpy as np
 
-from linkgauge import validate
-from linkgauge.comparisons import Comparison, Levels
-from linkgauge.errors import InputError, SpecError
-from linkgauge.levels import Difference, Equal, Level, Part
+from linkgauge.base import validate
+from linkgauge.base.errors import InputError, SpecError
 from linkgauge.model.parameters import Model
+from linkgauge.spec.comparisons import Comparison, Levels
+from linkgauge.spec.levels import Difference, Equal, Level, Part
 from linkgauge.splink.sql import Operand, read_level, read_null_level, read_rule, untranslatable
 
 Settings = Mapping[str, Any]

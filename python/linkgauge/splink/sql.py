@@ -3,8 +3,8 @@
 import re
 from dataclasses import dataclass
 
-from linkgauge import levels
-from linkgauge.errors import SpecError
+from linkgauge.base.errors import SpecError
+from linkgauge.spec import levels
 
 TOKEN = re.compile(r"""'(?:[^']|'')*'|(?:[lr]\.)?"[^"]*"|\d[\d.]*(?:e[-+]?\d+)?|(?:[lr]\.)?\w+|\S""", re.I)
 NUMBER = r"(?P<threshold>\d[\d.]*(?:e[-+]?\d+)?)"

@@ -1,0 +1,1 @@
+"""Reads the tables that users have, and writes those that they get."""

@@ -13,7 +13,7 @@ import numpy as np
 import numpy.typing as npt
 import polars as pl
 
-from linkgauge.errors import InputError, SpecError
+from linkgauge.base.errors import InputError, SpecError
 from linkgauge.tables.values import narrowed
 
 MONTHS = ["jan", "feb", "mar", "apr", "may", "jun", "jul", "aug", "sep", "oct", "nov", "dec"]

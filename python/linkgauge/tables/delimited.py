@@ -8,7 +8,7 @@ from typing import NamedTuple
 
 import polars as pl
 
-from linkgauge.errors import InputError, SpecError
+from linkgauge.base.errors import InputError, SpecError
 from linkgauge.tables.headers import HEADER_SEARCH_LINES, Wanted
 from linkgauge.tables.values import without_blank_rows
 

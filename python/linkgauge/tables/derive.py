@@ -9,7 +9,7 @@ import numpy as np
 import polars as pl
 
 from linkgauge import _core
-from linkgauge.errors import InputError, SpecError
+from linkgauge.base.errors import InputError, SpecError
 from linkgauge.tables.dates import normalise_dates, to_dates
 from linkgauge.tables.values import as_text, clean_exact, clean_name, parse_numbers
 

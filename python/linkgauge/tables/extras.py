@@ -3,7 +3,7 @@
 import importlib
 from typing import Any
 
-from linkgauge.errors import InputError
+from linkgauge.base.errors import InputError
 
 
 def import_extra(module: str, extra: str, table: str) -> Any:

@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 from dataclasses import dataclass
 
-from linkgauge.errors import InputError, nearest
+from linkgauge.base.errors import InputError, nearest
 
 HEADER_SEARCH_LINES = 100
 

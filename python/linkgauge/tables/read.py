@@ -8,7 +8,7 @@ from typing import Any, Protocol, TypeAlias
 
 import polars as pl
 
-from linkgauge.errors import InputError, nearest
+from linkgauge.base.errors import InputError, nearest
 from linkgauge.tables.delimited import read_delimited
 from linkgauge.tables.headers import Wanted
 from linkgauge.tables.statistical import STATISTICAL_READERS, read_statistical

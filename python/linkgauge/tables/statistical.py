@@ -6,7 +6,7 @@ from typing import Any
 
 import polars as pl
 
-from linkgauge.errors import InputError
+from linkgauge.base.errors import InputError
 from linkgauge.tables.extras import import_extra
 from linkgauge.tables.headers import Wanted
 from linkgauge.tables.values import as_text, whole_if_possible

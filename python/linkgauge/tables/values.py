@@ -4,7 +4,7 @@ from collections.abc import Callable
 
 import polars as pl
 
-from linkgauge.errors import InputError
+from linkgauge.base.errors import InputError
 
 # What case folding adds to lower-casing, and characters that cannot be seen.
 FOLDED = {"ß": "ss", "ς": "σ", "\u00ad": "", "\u200b": "", "\u200e": "", "\u200f": "", "\ufeff": ""}  # noqa: RUF001

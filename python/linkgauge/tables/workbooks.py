@@ -5,7 +5,7 @@ from typing import Any
 
 import polars as pl
 
-from linkgauge.errors import InputError, nearest
+from linkgauge.base.errors import InputError, nearest
 from linkgauge.tables.extras import import_extra
 from linkgauge.tables.headers import HEADER_SEARCH_LINES, Wanted
 from linkgauge.tables.values import whole_if_possible, without_blank_rows

@@ -26,7 +26,7 @@ use crate::monitor::{Halt, Monitor};
 type In<'py, T> = PyReadonlyArray1<'py, T>;
 type Out<'py, T> = Bound<'py, PyArray1<T>>;
 
-pyo3::import_exception!(linkgauge.errors, LimitError);
+pyo3::import_exception!(linkgauge.base.errors, LimitError);
 
 impl From<Halt> for PyErr {
     fn from(halt: Halt) -> Self {

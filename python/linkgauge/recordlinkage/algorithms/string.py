@@ -8,7 +8,7 @@ import numpy as np
 import pandas as pd
 
 from linkgauge import _core
-from linkgauge.arrays import Floats
+from linkgauge.base.arrays import Floats
 from linkgauge.recordlinkage.columns import Column
 from linkgauge.recordlinkage.text import as_frame, as_list, without_accents
 

@@ -1,0 +1,1 @@
+"""Everything that judges or uses a linkage."""

@@ -1,0 +1,1 @@
+"""A rule's errors, from each record's number of links."""

@@ -1,0 +1,63 @@
+"""The true quality of a result, for users who have labels. Nothing here reaches an estimator."""
+
+from dataclasses import dataclass, field
+from typing import TYPE_CHECKING
+
+import polars as pl
+
+from linkgauge.tables.links import read_pairs, undirected
+from linkgauge.tables.read import Source
+
+if TYPE_CHECKING:
+    from linkgauge.api.result import Result
+
+
+@dataclass(frozen=True)
+class Evaluation:
+    """Shares are None where they are undefined."""
+
+    links: int
+    right: int
+    matches: int
+    precision: float | None
+    recall: float | None
+    link_rate: float | None
+    f1: float | None
+    curve: pl.DataFrame = field(repr=False, compare=False)
+    """As `Result.curve`, with the true figures."""
+
+
+def evaluate(result: "Result", truth: Source) -> Evaluation:
+    true = read_pairs(truth, "truth", result.ids)
+    # In a 1-1 linkage a match is a unit, however often a file repeats it.
+    by_unit = "group" in true and len(result.ids) == 2 and result.settings.get("cardinality", "1:1") == "1:1"
+    true = true.select("a", "b", match="group" if by_unit else pl.int_range(pl.len()))
+    matches = true["match"].n_unique()
+    ranked = (
+        (result.pairs if len(result.ids) == 2 else undirected(result.pairs))
+        .filter("assigned")
+        .join(true, on=["a", "b"], how="left", maintain_order="left")
+    )
+    is_right = pl.col("match").is_not_null()
+    running = ranked.select(
+        right=is_right.cum_sum(), found=(is_right & pl.col("match").is_first_distinct()).cum_sum()
+    )
+    curve = result.curve.select("min_probability", "links").hstack(running[result.curve["links"] - 1])
+    links = result.quality.links
+    right, found = running.row(links - 1) if links else (0, 0)
+    return Evaluation(
+        links=links,
+        right=right,
+        matches=matches,
+        precision=right / links if links else None,
+        recall=found / matches if matches else None,
+        link_rate=links / matches if matches else None,
+        f1=2 * found / (links + matches) if links + matches else None,
+        curve=curve.select(
+            "min_probability",
+            "links",
+            precision=pl.col("right") / pl.col("links"),
+            recall=pl.col("found") / (matches or None),
+            link_rate=pl.col("links") / (matches or None),
+        ),
+    )

@@ -1,0 +1,1 @@
+"""Who is missed, and weights that make up for it."""

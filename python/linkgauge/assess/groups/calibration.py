@@ -1,0 +1,51 @@
+"""Weights that make the linked records stand for all of file A."""
+
+from collections.abc import Sequence
+
+import numpy as np
+import polars as pl
+
+from linkgauge.api.result import Result
+from linkgauge.assess.groups.grouping import grouping, read_again
+from linkgauge.base import validate
+from linkgauge.base.errors import InputError, SpecError
+
+ROUNDS, TOLERANCE = 1000, 1e-9
+
+
+def calibrate(result: Result, columns: str | Sequence[str]) -> pl.DataFrame:
+    if len(result.ids) != 2:
+        raise SpecError("calibrate weights the links between two files, and this job has one.")
+    job, names = result.fit.job, list(validate.names("columns", columns))
+    if not names:
+        raise SpecError("Name at least one column to calibrate on.")
+    frame = read_again(job, 0, names)
+    rows, record, links = np.unique(
+        result.linked_pairs["a"].to_numpy(), return_inverse=True, return_counts=True
+    )
+    margins = []
+    for name in names:
+        groups = grouping(job, 0, frame[name])
+        totals, group = np.bincount(groups.of_row), groups.of_row[rows]
+        if len(empty := np.flatnonzero(np.bincount(group, minlength=len(totals)) == 0)):
+            label = groups.labels[int(empty[0])]
+            raise InputError(
+                f"Column {name!r} has {len(empty):,} of its groups without a link, first "
+                f"{'the missing values' if label is None else repr(label)}, so no weights give its totals. "
+                "Derive a column that merges them with others."
+            )
+        margins.append((group, totals))
+
+    weights = np.ones(len(rows))
+    for _ in range(ROUNDS):
+        worst = 0.0
+        for group, totals in margins:
+            factors = totals / np.bincount(group, weights, len(totals))
+            weights *= factors[group]
+            worst = max(worst, np.abs(factors - 1).max(initial=0))
+        if worst < TOLERANCE:
+            return result.links.with_columns(calibration_weight=(weights / links)[record])
+    raise InputError(
+        f"No weights give the totals of {', '.join(names)} at once: too few combinations have links. "
+        "Use fewer columns, or derive coarser ones."
+    )

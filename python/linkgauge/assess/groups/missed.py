@@ -1,0 +1,99 @@
+"""Precision and recall in each group of records."""
+
+import dataclasses
+from collections.abc import Sequence
+
+import numpy as np
+import polars as pl
+
+from linkgauge.api.result import Result
+from linkgauge.assess.groups.grouping import Grouping, file_of, grouping, read_again
+from linkgauge.assess.groups.visibility import Sight
+from linkgauge.assess.shares import share_out
+from linkgauge.base import validate
+from linkgauge.base.arrays import Floats, Integers
+from linkgauge.base.errors import SpecError
+from linkgauge.model.gauge import Estimate, Gauge
+from linkgauge.pairs.search import using_threads
+
+FIGURES = [f"{name}{end}" for name in ("matches", "precision", "recall") for end in ("", "_low", "_high")]
+PRIOR_RECORDS = 2.0
+"""How many records the job's partner rate is worth in a group's own."""
+
+
+def recall_by(result: Result, columns: str | Sequence[str], side: str) -> pl.DataFrame:
+    job, names = result.fit.job, list(validate.names("columns", columns))
+    if not names:
+        raise SpecError("Name at least one column to group by.")
+    file = file_of(job, side)
+    frame = read_again(job, file, names)
+    with using_threads(job.spec.threads):
+        sight = Sight(result.fit, file) if all(map(len, job.encoded.files)) else None
+        return pl.concat(_table(result, file, grouping(job, file, frame[name]), sight) for name in names)
+
+
+def groups_table(result: Result) -> pl.DataFrame:
+    """For the option `groups`. Each column comes from the first file that has it."""
+    job, tables = result.fit.job, []
+    left = job.spec.groups
+    for file, side in enumerate("ab"[: len(result.ids)]):
+        held = read_again(job, file, [], left).columns if left else []
+        if names := [name for name in left if name in held]:
+            tables.append(recall_by(result, names, side))
+        left = tuple(name for name in left if name not in held)
+    return pl.concat(tables)
+
+
+def _table(result: Result, file: int, groups: Grouping, sight: Sight | None) -> pl.DataFrame:
+    count, pairs = len(groups.labels), result.linked_pairs
+    sides = "ab" if len(result.ids) == 1 else "ab"[file]
+    rows = np.concatenate([pairs[side].to_numpy() for side in sides])
+    probability = np.tile(pairs["probability"].to_numpy(), len(sides))
+    records = np.bincount(groups.of_row, minlength=count)
+    # Within one file, a pair counts half for the group of each of its records.
+    links = np.bincount(groups.of_row[rows], minlength=count) / len(sides)
+    right = np.bincount(groups.of_row[rows], probability, count) / len(sides)
+    linked = np.bincount(groups.of_row, np.bincount(rows, minlength=len(groups.of_row)) > 0, count)
+
+    matches = [Estimate(0.0, 0.0, 0.0)] * count
+    if sight:
+        order = result.fit.job.encoded.files[file].order
+        one_partner = len(result.ids) == 2 and result.fit.job.spec.exclusive[file]
+        most = records.astype(float) if one_partner else np.full(count, np.inf)
+        matches = _matches(result.gauge, records, most, *sight.of_groups(groups.of_row[order], count))
+    figures = []
+    for each, made, sound in zip(matches, links.tolist(), right.tolist(), strict=True):
+        gauge = dataclasses.replace(result.gauge, matches=each)
+        three = (each, gauge.precision(made, sound), gauge.recall(made, sound))
+        figures.append([value for x in three for value in (x.estimate, x.low, x.high)])
+    counts = {"group": groups.labels, "records": records, "links": links, "linked_share": linked / records}
+    return (
+        pl.DataFrame(counts)
+        .cast({"links": pl.Float64 if len(sides) == 2 else pl.Int64})
+        .select(pl.lit("ab"[file]).alias("side"), pl.lit(groups.column).alias("column"), pl.all())
+        .hstack(pl.DataFrame(figures, dict.fromkeys(FIGURES, pl.Float64), orient="row"))
+    )
+
+
+def _matches(gauge: Gauge, records: Integers, most: Floats, seen: Floats, chance: Floats) -> list[Estimate]:
+    """Share the job's matches out. A group's claim to the unseen is its partner rate times its blind spot."""
+    total = gauge.matches.estimate or 0.0
+    in_sight, hidden = records * chance, records * np.maximum(1 - chance, 0)
+    rate = (seen + PRIOR_RECORDS * total / records.sum()) / (in_sight + PRIOR_RECORDS)
+    claim = np.minimum(rate, most / records) * hidden
+    if total < seen.sum():
+        seen = seen * total / seen.sum()
+    unseen = share_out(total - seen.sum(), claim, np.maximum(most - seen, 0))
+    matches = seen + unseen
+    if not gauge.trusted:
+        low, high = np.zeros(len(seen)), np.minimum(most, gauge.matches.high or 0)
+    else:
+        # The job's own doubt, and that of the sharing: the bounds hold the claim as well as the share.
+        share = matches / max(total, 1e-9)
+        fewer = np.minimum(unseen, claim) / 1.5
+        more = 1.5 * np.maximum(unseen, (seen + 2 * np.sqrt(seen) + 3) * hidden / np.maximum(in_sight, 1e-3))
+        low = np.minimum(seen + fewer - 2 * np.sqrt(fewer), share * (gauge.matches.low or 0))
+        high = np.maximum(seen + more + 2 * np.sqrt(more) + 3, share * (gauge.matches.high or 0))
+        high = np.minimum(high, np.minimum(most, (gauge.matches.high or 0) + np.maximum(more - unseen, 0)))
+    bounds = np.column_stack([matches, np.clip(low, 0, matches), np.maximum(high, matches)])
+    return [Estimate(*row) for row in bounds.tolist()]

@@ -1,0 +1,99 @@
+"""The chance that a record's partner, if it has one, is among the candidates.
+
+It depends on which fields the record lacks, and on how often its group's matches disagree. The matches that
+were found show the second, once we allow for those that the blocking rules and the threshold would hide.
+"""
+
+import numpy as np
+
+from linkgauge.base.arrays import Floats, Integers, Mask, Rows
+from linkgauge.model.agreement import Agreement
+from linkgauge.model.convert import to_agreement
+from linkgauge.model.fit import Fit
+from linkgauge.pairs.chance import row_numbers
+
+DRAWS = 4000
+MASKS = 256
+"""Records with a rarer set of gaps count as having the nearest of this many."""
+FEW_MATCHES = 10
+"""A group with fewer is taken to err as the job does."""
+NEWTON_STEPS = 10
+
+
+class Sight:
+    """Simulated partners for the records of one file. A fault is a field that disagrees or that they lack."""
+
+    def __init__(self, fit: Fit, file: int) -> None:
+        job, encoded = fit.job, fit.job.encoded
+        rng = np.random.default_rng(job.spec.seed)
+        gaps = (encoded.codes == 0)[:, [field.columns[0] for field in encoded.fields]]
+        different = np.array([field.different for field in encoded.fields], np.uint8)
+        own, others = encoded.rows(file), encoded.rows(len(encoded.files) - 1 - file)
+
+        # Faults are drawn more often than they occur, and weighted back, so that bad groups are covered too.
+        agreement = to_agreement(fit.model, job.sieve.scorer)
+        flat = Agreement(tuple(0.6 * m + 0.4 / len(m) for m in agreement.m))
+        levels = np.vstack([each.draw(DRAWS // 2, rng) for each in (agreement, flat)])
+        self._log_weight = -np.logaddexp(0, flat.log_chance(levels) - agreement.log_chance(levels))
+        lacking = gaps[rng.choice(others, len(levels))]
+        self._faults = np.hstack([levels > 0, lacking]).astype(float)
+        self._shown_faults = np.hstack([(levels > 0) & ~lacking, lacking])
+
+        masks, self._mask = _common_masks(gaps[own])
+        self._shows = np.hstack([~masks, np.ones_like(masks)])
+        no_rarity = np.zeros((len(levels), 1))
+        self._visible = np.array(
+            [job.sieve.passes(np.where(x | lacking, different + 1, levels), no_rarity)[:, 0] for x in masks],
+            float,
+        )
+
+        kept = fit.candidates
+        ends = [(kept.a, kept.b), (kept.b, kept.a)]
+        ends = ends if len(encoded.files) == 1 else [ends[file]]
+        disagrees = ((kept.patterns > 0) & (kept.patterns <= different))[kept.pattern]
+        self._record: Rows = np.concatenate([mine for mine, _ in ends]) - own[0]
+        self._probability = np.tile(fit.probability, len(ends)) / len(ends)
+        self._found_faults = np.vstack([np.hstack([disagrees, gaps[theirs]]) for _, theirs in ends])
+
+    def of_groups(self, group: Integers, count: int) -> tuple[Floats, Floats]:
+        """Given each record's group: the matches among the candidates, and the chance of a match to be."""
+        of_pair, masks = group[self._record], len(self._visible)
+        seen = np.bincount(of_pair, self._probability, count).astype(float)
+        faults = np.array([np.bincount(of_pair, self._probability * x, count) for x in self._found_faults.T])
+        records = np.bincount(group, minlength=count)
+        usual = self._visible @ self._weights(np.zeros(len(faults)))
+        chance = np.bincount(group, usual[self._mask], count) / records
+        by_group = np.split(self._mask[np.argsort(group, kind="stable")], records.cumsum()[:-1])
+        for g in np.flatnonzero(seen >= FEW_MATCHES):
+            mix = np.bincount(by_group[g], minlength=masks) / records[g]
+            chance[g] = self._chance(mix, seen[g], faults[:, g].astype(float))
+        return seen, chance
+
+    def _weights(self, tilt: Floats) -> Floats:
+        logs = self._log_weight + self._faults @ tilt
+        weights: Floats = np.exp(logs - logs.max())
+        weights /= weights.sum()
+        return weights
+
+    def _chance(self, mix: Floats, seen: float, faults: Floats) -> float:
+        """Tilt the log odds of each fault, under a standard normal prior, to give the faults seen."""
+        visible = mix @ self._visible
+        shown = (self._visible.T @ (mix[:, None] * self._shows)) * self._shown_faults
+        tilt = np.zeros(len(faults))
+        for _ in range(NEWTON_STEPS if visible.any() else 0):
+            weights = self._weights(tilt)
+            weights = weights / (weights @ visible)
+            expected, latent = weights @ shown, (weights * visible) @ self._faults
+            slope = (shown.T * weights) @ self._faults - np.outer(expected, latent)
+            step = np.linalg.solve(seen * slope + np.eye(len(tilt)), faults - seen * expected - tilt)
+            tilt += step / max(np.abs(step).max(), 1)
+        return float(self._weights(tilt) @ visible)
+
+
+def _common_masks(gaps: Mask) -> tuple[Mask, Integers]:
+    """The commonest sets of missing fields, and the nearest of them to each record's."""
+    numbers = row_numbers(gaps.astype(np.uint8))
+    _, first, own, counts = np.unique(numbers, return_index=True, return_inverse=True, return_counts=True)
+    common = gaps[first[np.argsort(-counts, kind="stable")[:MASKS]]]
+    alike = (2 * gaps[first].astype(np.float32) - 1) @ (2 * common.astype(np.float32) - 1).T
+    return common, alike.argmax(axis=1)[own]

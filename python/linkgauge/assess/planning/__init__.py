@@ -1,0 +1,1 @@
+"""What a linkage would achieve, before its files exist."""

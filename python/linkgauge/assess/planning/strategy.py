@@ -1,0 +1,95 @@
+"""The verb `plan`: what a linkage would achieve, before the files exist."""
+
+import dataclasses
+import math
+from collections.abc import Sequence
+from typing import Unpack
+
+import numpy as np
+
+from linkgauge.assess.planning.forecasts import Forecast, Plan, last_weight_pass
+from linkgauge.assess.planning.spec import PlanOptions, PlanSpec, Strategy, parse_plan
+from linkgauge.base.limits import SIMULATED_PAIRS
+from linkgauge.estimators.closed_forms import corrected_key_precision
+from linkgauge.estimators.simulated_fields import chance_of_rule, ladder_of, variables_of
+from linkgauge.estimators.simulation import needs_no_pairs, simulate
+from linkgauge.pairs.search import using_threads
+from linkgauge.spec.passes import KeyPass, WeightPass
+
+NO_CUT_OFF = -1e3
+RIVALS_PER_RECORD = 5
+
+
+def plan(**options: Unpack[PlanOptions]) -> Plan:
+    """Estimate the precision, recall and link rate of a linkage from a description of its files.
+
+    - `rows_a`, `rows_b`: the files' sizes. `overlap`: the share of A that has a match in B, by default 1.
+    - `compare`: label to `{"m": [agree, disagree], "u": [agree, disagree]}`, or to a description such as
+      `{"categories": 366, "error_rate": 0.02, "missing_rate": 0.01}`.
+    - `block` or `passes`: as in `link`. `strategies`: name to its own `block` or `passes`.
+    - `min_weight` or `min_precision`: where to cut. The default for `block` is even odds.
+
+    docs/planning.md has the rest.
+    """
+    spec = parse_plan(options)
+    with using_threads(spec.threads):
+        forecasts = {name: _forecast(spec, strategy) for name, strategy in spec.strategies.items()}
+    return Plan(forecasts, (spec.rows_a, spec.rows_b), spec.cut, spec.settings)
+
+
+def _forecast(spec: PlanSpec, strategy: Strategy) -> Forecast:
+    passes = list(strategy.passes)
+    if last := last_weight_pass(passes):
+        place, step = last
+        lowest = step.min_weight if strategy.has_cut_offs else _lowest_cut_off(spec, step)
+        if spec.cut.min_weight is not None:
+            lowest = min(lowest, spec.cut.min_weight)
+        passes[place] = dataclasses.replace(step, min_weight=lowest)
+    simulation = simulate(
+        spec.simulated,
+        passes,
+        rows_a=spec.rows_a,
+        rows_b=spec.rows_b,
+        overlap=spec.overlap,
+        replicates=spec.replicates,
+        seed=spec.seed,
+        nested=spec.nested,
+    )
+    closed_forms = [_key_precision(spec, x.key) if isinstance(x, KeyPass) else None for x in passes]
+    return Forecast(simulation, strategy.has_cut_offs, closed_forms)
+
+
+def _lowest_cut_off(spec: PlanSpec, step: WeightPass) -> float:
+    """Where the curve ends. Several rules need their pairs drawn, so it ends where those grow too many."""
+    if needs_no_pairs([step]):
+        return NO_CUT_OFF
+    nesting = [(fine, coarse) for fine, outer in spec.nested.items() for coarse in outer]
+    variables = variables_of(spec.simulated, nesting)
+    weights = [each.weights(step.weighed(list(spec.fields)), step.frequencies) for each in variables]
+    allowed = min(RIVALS_PER_RECORD * spec.rows_a, SIMULATED_PAIRS / 4) / len(step.block)
+    lowest = NO_CUT_OFF
+    for rule in step.block:
+        ladder = ladder_of(variables, weights, rule, NO_CUT_OFF)
+        pairs = ladder.u.cumsum() * chance_of_rule(variables, rule)[1] * spec.rows_a * spec.rows_b
+        too_many = ladder.weight[pairs > allowed]
+        lowest = max(lowest, float(np.max(too_many + 1e-6, initial=NO_CUT_OFF)))
+    return lowest
+
+
+def _key_precision(spec: PlanSpec, key: Sequence[str]) -> float | None:
+    """Of the links that the key would make if it came first."""
+    implied: set[str] = set()
+    finer = set(key)
+    while finer := {coarse for fine in finer for coarse in spec.nested.get(fine, ())} - implied:
+        implied |= finer
+    parts = [spec.fields[name] for name in key if name not in implied]
+    precision = corrected_key_precision(
+        w=math.prod(min(sum(x.simulated.m[: x.simulated.agreeing]), 1) for x in parts),
+        q=math.prod(min(sum(x.simulated.u[: x.simulated.agreeing]), 1) for x in parts),
+        rows_a=spec.rows_a,
+        rows_b=spec.rows_b,
+        d=min(spec.overlap, spec.rows_b / spec.rows_a),
+        complete=math.prod(x.present[0] for x in parts),
+        complete_b=math.prod(x.present[1] for x in parts),
+    )
+    return None if math.isnan(precision) else precision

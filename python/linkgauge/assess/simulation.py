@@ -1,0 +1,105 @@
+"""The simulation of a job that has been run: its parameters come from the model and the files."""
+
+import dataclasses
+import math
+
+import numpy as np
+import polars as pl
+
+from linkgauge.base.arrays import Integers
+from linkgauge.base.errors import SpecError
+from linkgauge.estimators.simulation import SimulatedField, Simulation, needs_no_pairs, simulate
+from linkgauge.linkage.passes import loosest_agreement
+from linkgauge.model.fit import Fit
+from linkgauge.model.parameters import Chances
+from linkgauge.records.encode import Encoded, Field
+from linkgauge.spec.options import Rule
+from linkgauge.spec.passes import Pass, WeightPass
+
+BELOW_EVEN = 3.0
+"""For a job without passes, how far the curve goes below the weight that makes a match as likely as not."""
+
+
+def simulate_job(fit: Fit, replicates: int) -> Simulation:
+    encoded, spec = fit.job.encoded, fit.job.spec
+    if len(encoded.files) != 2 or spec.cardinality != "1:1":
+        raise SpecError("The simulation covers only the 1:1 linkage of two files.")
+    rows_a, rows_b = map(len, encoded.files)
+    if not rows_a or not rows_b:
+        raise SpecError("The simulation needs records in both files.")
+    matches = min(fit.gauge.matches.estimate or 0.0, rows_a, rows_b)
+    labels = list(spec.compare)
+    named = [name for step in spec.passes for name in step.names] or [
+        x for rule in fit.job.rules for x in rule
+    ]
+    fields = {name: _simulated(fit, name) for name in dict.fromkeys([*labels, *named])}
+    # A column and the label that compares it are one field under two names.
+    own = {name: (encoded.fields + encoded.extras)[encoded.field_of(name)].label for name in fields}
+    aliases = {name: label for name, label in own.items() if name != label and label in fields}
+    passes: list[Pass] = [
+        dataclasses.replace(step, fields=step.fields or labels) if isinstance(step, WeightPass) else step
+        for step in spec.passes
+    ]
+    even = None
+    if not passes:
+        rules = fit.job.rules
+        blocked = [fields[x] for x in fields if all(x in rule for rule in rules)]
+        known = sum(Chances(tuple(x.m), tuple(x.u)).weights[0] for x in blocked)
+        even = math.log(rows_a * rows_b / max(matches, 1)) - float(known)
+        passes = [WeightPass(block=rules, fields=labels, min_weight=even - BELOW_EVEN)]
+    first = passes[0]
+    by_blocks = isinstance(first, WeightPass) and needs_no_pairs(passes) and first.block[0]
+    simulation = simulate(
+        fields,
+        passes,
+        rows_a=rows_a,
+        rows_b=rows_b,
+        overlap=matches / rows_a,
+        replicates=replicates,
+        seed=spec.seed,
+        block_sizes=_block_sizes(encoded, tuple(by_blocks)) if by_blocks else None,
+        nested=aliases,
+    )
+    return simulation if even is None else simulation.at(even)
+
+
+def _simulated(fit: Fit, name: str) -> SimulatedField:
+    encoded = fit.job.encoded
+    place = encoded.field_of(name)
+    field = (encoded.fields + encoded.extras)[place]
+    modelled = place < len(encoded.fields)
+    chances = fit.scorer.chances[place] if modelled else _measured(fit, field)
+    m, u = np.array(chances.m), np.array(chances.u)
+    if min(m.sum(), u.sum()) > 1 - 1e-6:
+        # These are given that both values are present. The same share for both makes "missing" weigh 0.
+        present = np.prod(field.counts[:, 1:].sum(axis=1) / field.counts.sum(axis=1))
+        m, u = m / m.sum() * present, u / u.sum() * present
+    by_value = modelled and fit.scorer.rarities[place].any()
+    loosest = loosest_agreement(fit.job.spec.compare.get(name)) or 0
+    return SimulatedField(
+        m.tolist(), u.tolist(), field.counts[:, 1:].sum(axis=0) if by_value else None, loosest + 1
+    )
+
+
+def _measured(fit: Fit, field: Field) -> Chances:
+    """For a column outside the model: m among the probable pairs, and u among all the others."""
+    codes = fit.job.encoded.codes[:, field.columns[0]]
+    a, b = codes[fit.candidates.a], codes[fit.candidates.b]
+    probability = fit.probability * ((a > 0) & (b > 0))
+    matches, equal_matches = float(probability.sum()), float(probability[a == b].sum())
+    in_a, in_b = field.counts[:, 1:].astype(float)
+    u = float(np.clip((in_a @ in_b - equal_matches) / max(in_a.sum() * in_b.sum() - matches, 1), 0, 1))
+    m = min(equal_matches / matches, 1.0) if matches else u
+    return Chances((m, 1 - m), (u, 1 - u))
+
+
+def _block_sizes(encoded: Encoded, rule: Rule) -> tuple[Integers, Integers]:
+    keys = pl.DataFrame({str(column): encoded.codes[:, column] for column in encoded.columns_of(rule)})
+    sizes = (
+        keys.with_columns(in_a=pl.int_range(pl.len()) < len(encoded.files[0]))
+        .filter(pl.min_horizontal(keys.columns) > 0)
+        .group_by(keys.columns)
+        .agg(a=pl.col("in_a").sum(), b=(~pl.col("in_a")).sum())
+        .sort("a", "b")
+    )
+    return sizes["a"].to_numpy(), sizes["b"].to_numpy()

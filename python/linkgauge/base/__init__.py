@@ -1,0 +1,1 @@
+"""What every layer needs: errors, warnings, limits, progress and storage."""

@@ -1,0 +1,177 @@
+"""The `linkgauge` command."""
+
+import argparse
+import sys
+import tomllib
+from collections.abc import Sequence
+from pathlib import Path
+from typing import Any, NoReturn
+
+import linkgauge
+from linkgauge.assess.review.sample import check_unused
+from linkgauge.assess.summary import summary
+from linkgauge.base import validate
+from linkgauge.base.errors import LinkgaugeError, SpecError
+from linkgauge.base.storage import REPORT_FILE
+from linkgauge.cli.reproduce import PAPERS, reproduce_paper
+from linkgauge.report.privacy import MIN_GROUP
+from linkgauge.tables.folders import FORMATS
+from linkgauge.tables.read import home_expanded
+
+# Each verb, what it does, and the options that its spec must have.
+VERBS = {
+    "link": ("link two files, and estimate the precision and recall", ["a", "b"]),
+    "dedupe": ("find the duplicates in one file, and estimate the precision and recall", ["records"]),
+    "audit": ("estimate the precision and recall of links that were made elsewhere", ["a", "links"]),
+    "plan": ("estimate what a linkage would achieve, before the files exist", ["rows_a", "rows_b"]),
+}
+REVIEW_FILE = "review.csv"
+PATH_OPTIONS = ("a", "b", "records", "links", "model")
+
+
+class Parser(argparse.ArgumentParser):
+    def error(self, message: str) -> NoReturn:
+        self.exit(2, f"{self.prog}: error: {message}. See {self.prog} --help.\n")
+
+
+def build_parser() -> Parser:
+    parser = Parser(prog="linkgauge", description=linkgauge.__doc__)
+    parser.add_argument("--version", action="version", version=f"linkgauge {linkgauge.__version__}")
+    commands = parser.add_subparsers(required=True, metavar="COMMAND")
+    for verb, (purpose, _) in VERBS.items():
+        command = commands.add_parser(verb, help=purpose, description=purpose)
+        command.add_argument("spec", type=Path, help="a TOML file of options, with paths relative to it")
+        command.add_argument(
+            "--out", type=Path, required=True, metavar="DIR", help="the folder for the results"
+        )
+        command.add_argument("--threads", type=int, help="how many cores to use (default: all)")
+        command.add_argument("--report", action="store_true", help=f"also write DIR/{REPORT_FILE}")
+        command.add_argument(
+            "--format", choices=FORMATS, default="parquet", help="of the tables (default: %(default)s)"
+        )
+        if verb != "plan":
+            command.add_argument(
+                "--min-group",
+                type=int,
+                metavar="N",
+                help="the report suppresses groups of fewer records (default: %(default)s)",
+            )
+            command.add_argument(
+                "--review",
+                type=int,
+                metavar="N",
+                help=f"also draw N pairs for review, into DIR/{REVIEW_FILE}",
+            )
+        command.set_defaults(run=run_verb, verb=verb, review=None, min_group=MIN_GROUP)
+    init = commands.add_parser("init", help="write a starting spec for two files, or for one to dedupe")
+    init.add_argument("a", type=Path, metavar="A")
+    init.add_argument("b", type=Path, metavar="B", nargs="?")
+    init.add_argument("--out", type=Path, metavar="FILE", help="a new file (default: standard output)")
+    init.add_argument("--encoding", help="of text files that are not UTF-8, UTF-16 or Windows-1252")
+    init.set_defaults(run=run_init)
+    review = commands.add_parser("review", help="estimate precision and recall from a clerical review")
+    review.add_argument("folder", type=Path, metavar="DIR", help="the results of a job run with --review")
+    review.add_argument("--decisions", type=Path, metavar="FILE", help=f"(default: DIR/{REVIEW_FILE})")
+    review.set_defaults(run=run_review)
+    demo = commands.add_parser("demo", help="link generated people, and show the estimates beside the truth")
+    demo.add_argument("--rows", type=int, default=50_000, help="records in each file (default: %(default)s)")
+    demo.set_defaults(run=run_demo)
+    reproduce = commands.add_parser("reproduce", help="repeat a paper's study, with its tables and figures")
+    reproduce.add_argument("paper", choices=PAPERS)
+    reproduce.add_argument(
+        "--out", type=Path, required=True, metavar="DIR", help="the folder for the results"
+    )
+    reproduce.add_argument("--rows", type=int, help="records in file A, or people (default: as in the paper)")
+    reproduce.add_argument("--replicates", type=int, help="duplicates: censuses to draw (default: 100)")
+    reproduce.add_argument("--surnames", metavar="FILE", help="duplicates: a table of name and count")
+    reproduce.add_argument("--ages", metavar="FILE", help="duplicates: a table of age and count")
+    reproduce.add_argument(
+        "--seed", type=int, default=1, help="of the generated files (default: %(default)s)"
+    )
+    reproduce.set_defaults(run=run_reproduce)
+    return parser
+
+
+def read_spec(path: Path) -> dict[str, Any]:
+    try:
+        options = tomllib.loads(path.read_text(encoding="utf-8-sig"))
+    except OSError as error:
+        raise SpecError(f"The spec {path} cannot be read: {error.strerror}.") from error
+    except ValueError as error:
+        raise SpecError(f"The spec {path} is not TOML in UTF-8: {error}.") from error
+    for name in options.keys() & PATH_OPTIONS:
+        if not isinstance(options[name], str):
+            raise SpecError(f"In {path}, {name} must be the path of a file, in quotes.")
+        options[name] = path.parent / home_expanded(options[name])
+    return options
+
+
+def run_verb(arguments: argparse.Namespace) -> None:
+    options = read_spec(arguments.spec)
+    if arguments.verb == "audit" and "records" in options and "a" not in options:
+        options["a"] = options.pop("records")
+    if absent := [name for name in VERBS[arguments.verb][1] if name not in options]:
+        raise SpecError(
+            f"A spec for {arguments.verb} must give {' and '.join(absent)}; {arguments.spec} does not."
+        )
+    if arguments.threads is not None:
+        options["threads"] = arguments.threads
+    if arguments.review is not None:
+        check_unused(arguments.out / REVIEW_FILE)
+    validate.whole("--min-group", arguments.min_group, 1)
+    result = getattr(linkgauge, arguments.verb)(**options)
+    result.save(
+        arguments.out, format=arguments.format, report=arguments.report, min_group=arguments.min_group
+    )
+    print(summary(result) if isinstance(result, linkgauge.Result) else repr(result))
+    print(f"Results are in {arguments.out}")
+    if not arguments.report and (arguments.out / REPORT_FILE).exists():
+        print(f"Warning: {REPORT_FILE} there is from an earlier run. Add --report to replace it.")
+    if arguments.review is not None:
+        result.review_sample(arguments.review, path=arguments.out / REVIEW_FILE)
+        print(f"Fill in {arguments.out / REVIEW_FILE}, then run: linkgauge review {arguments.out}")
+
+
+def run_init(arguments: argparse.Namespace) -> None:
+    from linkgauge.cli.starting_spec import starting_spec, write_new
+
+    paths = [path for path in (arguments.a, arguments.b) if path]
+    text = starting_spec(paths, arguments.out.parent if arguments.out else Path(), arguments.encoding)
+    if arguments.out:
+        write_new(arguments.out, text)
+        print(f"The spec is in {arguments.out}")
+    else:
+        sys.stdout.buffer.write(text.encode())  # TOML is UTF-8, whatever the terminal's encoding.
+
+
+def run_review(arguments: argparse.Namespace) -> None:
+    result = linkgauge.load(arguments.folder)
+    if not isinstance(result, linkgauge.Result):
+        raise SpecError(f"{arguments.folder} holds a plan, which has no pairs to review.")
+    print(result.reviewed(arguments.decisions or arguments.folder / REVIEW_FILE))
+
+
+def run_demo(arguments: argparse.Namespace) -> None:
+    from linkgauge.cli.demo import demo
+
+    print(demo(arguments.rows))
+
+
+def run_reproduce(arguments: argparse.Namespace) -> None:
+    given = {name: getattr(arguments, name) for name in ("rows", "seed", "replicates", "surnames", "ages")}
+    options = {name: value for name, value in given.items() if value is not None}
+    print(reproduce_paper(arguments.paper, arguments.out, **options))
+    print(f"Tables and figures are in {arguments.out}")
+
+
+def main(argv: Sequence[str] | None = None) -> int:
+    arguments = build_parser().parse_args(argv)
+    try:
+        arguments.run(arguments)
+    except LinkgaugeError as error:
+        print(f"linkgauge: error: {error}", file=sys.stderr)
+        return 1
+    except KeyboardInterrupt:
+        print("linkgauge: interrupted", file=sys.stderr)
+        return 130
+    return 0

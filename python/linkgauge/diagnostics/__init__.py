@@ -1,1 +1,0 @@
-"""Who is missed and why, and what a clerical review says of the links."""

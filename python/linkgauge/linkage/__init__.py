@@ -1,0 +1,1 @@
+"""`Linkage`: the links, however they are chosen, and their quality."""

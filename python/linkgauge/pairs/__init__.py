@@ -1,0 +1,1 @@
+"""`Pairs`: blocking, comparing, and keeping the pairs that can matter."""

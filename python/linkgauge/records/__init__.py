@@ -1,0 +1,1 @@
+"""`Records`: any number of files, cleaned and encoded."""

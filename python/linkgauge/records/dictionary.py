@@ -1,0 +1,85 @@
+"""Cleans columns and replaces their values by codes that all files share."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+import numpy as np
+import polars as pl
+
+from linkgauge import _core
+from linkgauge.base.arrays import Codes, Floats, Integers
+from linkgauge.base.errors import LimitError
+from linkgauge.base.limits import VALUE_LENGTH
+from linkgauge.tables.dates import normalise_dates, to_dates
+from linkgauge.tables.values import as_text, clean_exact, clean_name, clean_words, parse_numbers
+
+CLEANERS = {"exact": clean_exact, "name": clean_name, "words": clean_words}
+
+
+@dataclass(frozen=True)
+class Cleaned:
+    """One column of one file, as codes into its own distinct values. Code 0 is missing."""
+
+    codes: Codes
+    values: pl.Series
+    was_numeric: bool
+    warnings: list[str]
+
+
+@dataclass(frozen=True)
+class Dictionary:
+    """The sorted values of a field, from code 1."""
+
+    values: pl.Series
+    numbers: Floats
+    """The same as numbers, dates as days; empty for other kinds."""
+
+
+def clean_column(
+    column: pl.Series, reads: str, *, format: str | None, missing: pl.Series, where: str
+) -> Cleaned:
+    """Clean each distinct value once. `missing` holds declared codes, which a date may spell another way."""
+    text = as_text(column)
+    codes, first_rows = _core.encode(text.to_frame())
+    raw = text.gather(first_rows)
+    if len(long := (raw.str.len_chars() > VALUE_LENGTH).arg_true()):
+        raise LimitError(
+            f"{where}, data row {first_rows[long[0]] + 1}: a value is longer than {VALUE_LENGTH:,} "
+            "characters. Derive a shorter column."
+        )
+    if reads in CLEANERS:
+        return Cleaned(codes, CLEANERS[reads](raw), column.dtype.is_numeric(), [])
+    counts = np.bincount(codes, minlength=len(raw) + 1)[1:]
+    if reads == "date":
+        values = normalise_dates(raw, counts, format=format, where=where)
+        declared = missing.str.replace_all("-", "", literal=True).implode()
+        absent = values.is_in(declared).fill_null(False)
+        values = values.set(absent, None)
+        doubtful = to_dates(values).is_null() & ~absent
+        problem = "not possible dates. Their digits are compared as they stand"
+    else:
+        numbers = raw.cast(pl.Float64) if column.dtype.is_numeric() else parse_numbers(raw, where=where)
+        # A workbook keeps 15 digits, so the noise beyond them must not part equal numbers.
+        numbers = numbers.round_sig_figs(15)
+        values = as_text(numbers.set(numbers.is_infinite().fill_null(False), None))
+        doubtful, problem = values.is_null(), "not numbers. They count as missing"
+    rows = int(counts[(doubtful & (raw.str.strip_chars() != "")).to_numpy()].sum())
+    return Cleaned(codes, values, False, [f"{where}: {rows:,} of the values are {problem}."] if rows else [])
+
+
+def share_dictionary(columns: Sequence[Cleaned], reads: str) -> tuple[Dictionary, list[Integers]]:
+    """One dictionary for several columns, and for each column the shared code of each of its own codes."""
+    values = pl.concat([column.values.rename("value") for column in columns])
+    if any(column.was_numeric for column in columns):
+        # A file that stores postcodes as numbers has lost their leading zeros, so the others must too.
+        values = values.str.replace(r"^0+(\d+)$", "${1}")
+    codes, first_rows = _core.encode(values.to_frame())
+    distinct = values.gather(first_rows)
+    order = distinct.arg_sort()
+    ranks = np.zeros(len(distinct) + 1, np.uint32)
+    ranks[order.to_numpy() + 1] = np.arange(1, len(distinct) + 1)
+    shared = np.split(ranks[codes], np.cumsum([len(column.values) for column in columns])[:-1])
+    distinct = distinct.gather(order)
+    numbers = to_dates(distinct) if reads == "date" else distinct if reads == "number" else distinct.clear()
+    dictionary = Dictionary(distinct, numbers.cast(pl.Float64).to_numpy())
+    return dictionary, [np.insert(each, 0, 0) for each in shared]

@@ -1,0 +1,89 @@
+"""One input file, ready to encode: missing codes blanked, derived columns added and ids checked."""
+
+from collections.abc import Collection, Mapping, Sequence
+from dataclasses import dataclass
+from typing import Any
+
+import polars as pl
+
+from linkgauge import _core
+from linkgauge.base.arrays import Rows
+from linkgauge.base.errors import InputError
+from linkgauge.spec.options import FileSpec, Spec
+from linkgauge.tables.derive import with_derived
+from linkgauge.tables.read import Source, describe, read_table
+from linkgauge.tables.values import as_text, clean_exact, is_pattern
+
+
+@dataclass(frozen=True)
+class File:
+    source: Source
+    spec: FileSpec
+    ids: pl.Series
+    """As the user gave them, in the user's order."""
+    order: Rows
+    """The input row of each record. Records are sorted by a hash of the seed and the id, so nothing after
+    this depends on the order of the input, and the first records are a random sample."""
+
+    @property
+    def name(self) -> str:
+        return describe(self.source, self.spec.name)
+
+    def __len__(self) -> int:
+        return len(self.ids)
+
+
+def read_columns(
+    source: Source, file: FileSpec, spec: Spec, columns: Collection[str], optional: Collection[str] = ()
+) -> pl.DataFrame:
+    """The id and these columns of one file, in the user's order."""
+    needed, derived = dict.fromkeys([file.id, *columns] if file.id else columns), {}
+    for name, expression in reversed(file.derive.items()):
+        if name in needed or name in optional:
+            needed.pop(name, None)
+            needed |= dict.fromkeys(expression.meta.root_names())
+            derived[name] = expression
+    required = list(needed) or None  # With no column at all, the number of rows would be lost.
+    extra = [name for name in optional if name not in needed and name not in derived]
+    frame = read_table(source, name=file.name, columns=required, optional=extra, encoding=spec.encoding)
+    frame = _without_codes(frame, spec.missing, frame.columns)
+    for name, expression in reversed(derived.items()):
+        frame = with_derived(frame, name, expression, describe(source, file.name))
+        frame = _without_codes(frame, spec.missing, [name])
+    return frame
+
+
+def code_text(codes: Sequence[Any]) -> pl.Series:
+    """Declared missing codes, spelt as cleaned values are."""
+    return clean_exact(pl.Series([as_text(pl.Series([code]))[0] for code in codes], dtype=pl.String))
+
+
+def _without_codes(
+    frame: pl.DataFrame, missing: Mapping[str, Sequence[Any]], names: list[str]
+) -> pl.DataFrame:
+    for name in set(names) & missing.keys():
+        text = as_text(frame[name])
+        distinct = text.unique()
+        absent = distinct.filter(clean_exact(distinct).is_in(code_text(missing[name]).implode()))
+        kept = pl.when(~text.is_in(absent.implode())).then(pl.lit(frame[name].alias("kept")))
+        frame = frame.with_columns(pl.select(kept).to_series().alias(name))
+    return frame
+
+
+def identify(source: Source, file: FileSpec, frame: pl.DataFrame, seed: int) -> File:
+    """Check a file's ids, or number its rows if it has none."""
+    ids = frame[file.id] if file.id else pl.int_range(frame.height, eager=True)
+    if is_pattern(ids.name):
+        ids = ids.alias("id")
+    text, where = as_text(ids), f"{describe(source, file.name)}: the id column {file.id!r}"
+    if len(blank := (text.str.strip_chars() == "").fill_null(True).arg_true()):
+        rows = ", ".join(str(row + 1) for row in blank.head(5))
+        raise InputError(f"{where} is empty in {len(blank):,} of the rows, first in data row {rows}.")
+    order, repeated = _core.order_ids(text.to_frame(), seed)
+    if repeated:
+        first, second = sorted(row + 1 for row in repeated)
+        raise InputError(
+            f"{where} repeats an id, in data rows {first} and {second}. "
+            "Make the ids unique, or leave id out to use row numbers."
+        )
+    return File(source, file, ids, order)

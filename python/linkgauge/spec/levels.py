@@ -1,0 +1,174 @@
+"""Levels of agreement: the tests that two values can meet."""
+
+from dataclasses import dataclass, field
+from typing import Any, ClassVar
+
+import polars as pl
+
+from linkgauge.base import validate
+from linkgauge.base.errors import SpecError
+
+
+@dataclass(frozen=True)
+class Level:
+    """A test of two values. Equal values meet every test."""
+
+    test: ClassVar[str]
+    reads: ClassVar[str | None] = None
+    """How values are cleaned for this test: "name", "words", "number" or "date"."""
+
+    def to_spec(self) -> str | dict[str, Any]:
+        return self.test
+
+    def __str__(self) -> str:
+        return self.test.replace("_", " ")
+
+
+@dataclass(frozen=True)
+class Threshold(Level):
+    threshold: float
+    most: ClassVar[float] = 1.0
+    wording: ClassVar[str]
+
+    def __post_init__(self) -> None:
+        validate.number(f"The threshold of {self.test}", self.threshold, 0, self.most)
+
+    def to_spec(self) -> dict[str, float]:
+        return {self.test: float(self.threshold)}
+
+    def __str__(self) -> str:
+        return self.wording.format(self.threshold)
+
+
+class Equal(Level):
+    """The cleaned values are the same."""
+
+    test = "equal"
+
+
+class Jaro(Threshold):
+    """Jaro similarity is at least the threshold."""
+
+    test, reads, wording = "jaro", "name", "Jaro ≥ {:g}"
+
+
+class JaroWinkler(Threshold):
+    """Jaro-Winkler similarity is at least the threshold."""
+
+    test, reads, wording = "jaro_winkler", "name", "Jaro-Winkler ≥ {:g}"
+
+
+class Levenshtein(Threshold):
+    """At most this many characters are inserted, deleted or replaced."""
+
+    test, reads, most, wording = "levenshtein", "name", 1000, "edits ≤ {:g}"
+
+
+class DamerauLevenshtein(Threshold):
+    """As `Levenshtein`, and swapping two neighbours is one edit."""
+
+    test, reads, most, wording = "damerau_levenshtein", "name", 1000, "edits or swaps ≤ {:g}"
+
+
+class Jaccard(Threshold):
+    """At least this share of the distinct characters of either value are in both."""
+
+    test, reads, wording = "jaccard", "name", "Jaccard ≥ {:g}"
+
+
+class Cosine(Threshold):
+    """The cosine between rarity-weighted word trigrams is at least the threshold."""
+
+    test, reads, wording = "cosine", "words", "cosine ≥ {:g}"
+
+
+class Within(Threshold):
+    """Two numbers differ by at most this much, or two dates by at most this many days."""
+
+    test, reads, most, wording = "within", "number", 1e300, "within {:g}"
+
+
+class WithinShare(Threshold):
+    """Two numbers differ by at most this share of the larger."""
+
+    test, reads, wording = "within_share", "number", "within {:.1%}"
+
+
+class Difference(Threshold):
+    """As `Within`, with no allowance for rounding: 1.1 - 1.0 is above 0.1, as it is in SQL."""
+
+    test, reads, most, wording = "difference", "number", 1e300, "difference ≤ {:g}"
+
+
+class PercentageDifference(Threshold):
+    """The gap between two numbers, over the greater of them with its sign, is below the threshold."""
+
+    test, reads, wording = "percentage_difference", "number", "difference < {:.1%}"
+
+
+class DateSlip(Level):
+    """One digit is wrong, two neighbouring digits are swapped, or the day and the month are."""
+
+    test, reads = "date_slip", "date"
+
+
+class DateParts(Level):
+    """Two of the year, the month and the day agree."""
+
+    test, reads = "date_parts", "date"
+
+
+@dataclass(frozen=True)
+class Part(Level):
+    """A test of one piece of each cleaned value: `Part("^[^@]+", JaroWinkler(0.9))`.
+
+    The piece is the first match of a regular expression, or the `template` filled with its groups.
+    """
+
+    pattern: str
+    level: Level = field(default_factory=Equal)
+    template: str = "${0}"
+    test = "part"
+
+    def __post_init__(self) -> None:
+        object.__setattr__(self, "level", parse_level(self.level))
+        if isinstance(self.level, Part) or self.level.reads not in (None, "name"):
+            raise SpecError(f"A part is tested for equality or spelling, not by {self.level.test}.")
+        validate.text("The pattern of a part", self.pattern)
+        validate.text("The template of a part", self.template)
+        try:
+            self.of(pl.Series([""]))
+        except pl.exceptions.PolarsError as error:
+            raise SpecError(f"{self.pattern!r} is not a regular expression.") from error
+
+    def of(self, values: pl.Series) -> pl.Series:
+        """The piece of each value, empty where it has none."""
+        if self.template == "${0}":
+            return values.str.extract(self.pattern, 0).fill_null("")
+        pieces = values.str.replace(f"(?s)^.*?(?:{self.pattern}).*$", self.template)
+        return pieces.set(~values.str.contains(self.pattern), "")
+
+    def to_spec(self) -> dict[str, Any]:
+        return {"part": self.pattern, "level": self.level.to_spec(), "template": self.template}
+
+    def __str__(self) -> str:
+        return f"{self.level} in {self.pattern}" if self.template == "${0}" else str(self.level)
+
+
+PLAIN = {level.test: level for level in (Equal, DateSlip, DateParts)}
+WITH_THRESHOLD = {level.test: level for level in Threshold.__subclasses__()}
+
+
+def parse_level(spec: Any) -> Level:
+    """A level from itself, its name, or a table such as `{"jaro_winkler": 0.9}`."""
+    if isinstance(spec, Level):
+        return spec
+    if isinstance(spec, str):
+        return PLAIN[validate.choice("A level without a threshold", spec, PLAIN)]()
+    if "part" in (table := validate.table("A level", spec)):
+        validate.known_options("A part", table, ["part", "level", "template"])
+        return Part(table.pop("part"), **table)
+    if len(table) != 1:
+        raise SpecError(f"A level is one test and its threshold, such as jaro_winkler = 0.9, not {spec!r}.")
+    ((test, threshold),) = table.items()
+    return WITH_THRESHOLD[validate.choice("A level with a threshold", test, WITH_THRESHOLD)](threshold)

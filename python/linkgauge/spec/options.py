@@ -1,0 +1,237 @@
+"""What the user asks for: the options of a job, checked once."""
+
+import math
+import os
+import re
+from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any, TypeAlias, TypedDict
+
+import polars as pl
+
+from linkgauge import _core
+from linkgauge.base import validate
+from linkgauge.base.errors import SpecError
+from linkgauge.model.parameters import Model
+from linkgauge.spec.comparisons import Comparison, ComparisonSpec, parse_compare
+from linkgauge.spec.passes import Pass, parse_passes
+from linkgauge.splink.settings import from_splink, is_splink_model
+from linkgauge.tables.derive import parse_expression
+
+Rule: TypeAlias = tuple[str, ...]
+Derived: TypeAlias = Mapping[str, str | pl.Expr]
+DEFAULT_SEED = 1
+CHECKS = ("simulation", "link_counts", "closed_forms", "independence", "classical_em")
+# Whether a record of A, and a record of B, has at most one partner.
+CARDINALITIES = {"1:1": (True, True), "many:1": (True, False), "1:many": (False, True)}
+
+
+class Options(TypedDict, total=False):
+    """The keywords of every verb that reads files. docs/reference.md describes them."""
+
+    id: str | Sequence[str] | None
+    compare: Mapping[str, ComparisonSpec] | None
+    block: Sequence[Sequence[str]] | None
+    min_probability: float | None
+    min_precision: float | None
+    where: str | pl.Expr | None
+    derive: Derived | None
+    missing: Mapping[str, Any] | None
+    model: Model | str | os.PathLike[str] | Mapping[str, Any] | None
+    checks: Sequence[str] | None
+    groups: Sequence[str] | None
+    encoding: str | None
+    seed: int | None
+    threads: int | None
+    progress: bool | None
+
+
+class LinkOptions(Options, total=False):
+    """The keywords for two files."""
+
+    cardinality: str | None
+    overlap: float | None
+    derive_a: Derived | None
+    derive_b: Derived | None
+    passes: Sequence[Pass | Mapping[str, Any]] | None
+
+
+@dataclass(frozen=True)
+class Cut:
+    """Where to cut the ranked links: at a probability, or at the most links that reach a precision."""
+
+    min_probability: float | None = None
+    min_precision: float | None = None
+
+    def __post_init__(self) -> None:
+        if self.min_probability is not None and self.min_precision is not None:
+            raise SpecError("Give min_probability or min_precision, not both.")
+        for name in ("min_probability", "min_precision"):
+            if (value := getattr(self, name)) is not None:
+                object.__setattr__(self, name, validate.share(name, value))
+
+
+@dataclass(frozen=True)
+class FileSpec:
+    """How to read one file."""
+
+    name: str
+    id: str | None
+    derive: dict[str, pl.Expr]
+
+
+@dataclass(frozen=True)
+class Spec:
+    files: tuple[FileSpec, ...]
+    compare: dict[str, Comparison]
+    block: tuple[Rule, ...] | None
+    cut: Cut
+    cardinality: str
+    overlap: float | None
+    where: pl.Expr | None
+    missing: dict[str, tuple[Any, ...]]
+    model: Model | None
+    passes: tuple[Pass, ...]
+    checks: tuple[str, ...]
+    groups: tuple[str, ...]
+    encoding: str | None
+    seed: int
+    threads: int
+    """0 for all cores."""
+    progress: bool | None
+    settings: dict[str, Any]
+    """The verb and the options as plain data, to repeat the run."""
+
+    @property
+    def adapts(self) -> bool:
+        """False for a hand-written model, which is taken at its word: its fields are independent."""
+        return self.model is None or bool(self.model.fitted)
+
+    @property
+    def exclusive(self) -> tuple[bool, bool]:
+        return CARDINALITIES[self.cardinality]
+
+
+def parse_spec(verb: str, files: Sequence[str], options: Mapping[str, Any]) -> Spec:
+    """Check the options of a verb that reads the files with these names."""
+    validate.known_options(verb, options, (LinkOptions if len(files) == 2 else Options).__annotations__)
+    given = {name: value for name, value in options.items() if value is not None}
+
+    def optional(name: str, check: Any) -> Any:
+        return check(name, given[name]) if name in given else None
+
+    model = optional("model", _model)
+    if model and not isinstance(given["model"], str | os.PathLike):
+        given["model"] = model
+    if model and model.id:
+        given.setdefault("id", model.id)
+    if model and model.derive:
+        own = validate.table("derive", given.get("derive", {}))
+        given["derive"] = own | dict(model.derive) | own
+    block = optional("block", validate.rules) or (model.block if model else None)
+    passes = optional("passes", parse_passes) or ()
+    if passes and given.get("cardinality", "1:1") != "1:1":
+        raise SpecError("Passes link one to one, so they take no other cardinality.")
+    if not passes and "closed_forms" in (optional("checks", validate.names) or ()):
+        raise SpecError("The check 'closed_forms' judges passes. Give passes, or leave it out.")
+    if passes and model is None:
+        given.setdefault("compare", {name: "exact" for each in passes for name in each.names})
+    return Spec(
+        files=_files(files, given),
+        compare=_compare(given.get("compare"), model),
+        block=block,
+        cut=Cut(given.get("min_probability"), given.get("min_precision")),
+        cardinality=validate.choice("cardinality", given.get("cardinality", "1:1"), CARDINALITIES),
+        overlap=optional("overlap", validate.share),
+        where=optional("where", _condition),
+        missing={
+            column: _codes(f"missing.{column}", codes)
+            for column, codes in validate.table("missing", given.get("missing", {})).items()
+        },
+        model=model,
+        passes=passes,
+        checks=tuple(
+            validate.choice("Each check", x, CHECKS) for x in optional("checks", validate.names) or ()
+        ),
+        groups=optional("groups", validate.names) or (),
+        encoding=optional("encoding", validate.text),
+        seed=validate.whole("seed", given.get("seed", DEFAULT_SEED)),
+        threads=validate.whole("threads", given["threads"], 1, 1024) if "threads" in given else 0,
+        progress=optional("progress", validate.flag),
+        settings={"verb": verb, "version": _core.__version__, "seed": DEFAULT_SEED} | plain(given),
+    )
+
+
+def plain(value: Any) -> Any:
+    """Options as JSON can hold them."""
+    if isinstance(value, Mapping):
+        return {str(key): plain(item) for key, item in value.items() if key not in ("threads", "progress")}
+    if isinstance(value, list | tuple | set):
+        return [plain(item) for item in value]
+    if isinstance(value, Model):
+        return "model.json"
+    if isinstance(value, os.PathLike):
+        return Path(value).name
+    if hasattr(value, "to_spec"):
+        return plain(value.to_spec())
+    return (
+        value
+        if isinstance(value, str | int) or (isinstance(value, float) and math.isfinite(value))
+        else str(value)
+    )
+
+
+def _condition(name: str, given: Any) -> pl.Expr:
+    if isinstance(given, str):
+        # A condition reads columns of dates as dates, which polars will not compare with text.
+        given = re.sub(r"(?i)(?:\bdate\s*)?('\d{4}-\d\d-\d\d')", r"DATE \1", given)
+    return parse_expression(name, given)
+
+
+def _codes(name: str, given: Any) -> tuple[Any, ...]:
+    def is_many(value: Any) -> bool:
+        return isinstance(value, Iterable) and not isinstance(value, str | bytes)
+
+    codes = tuple(given) if is_many(given) else (given,)
+    if isinstance(given, Mapping) or any(map(is_many, codes)):
+        raise SpecError(f"{name} must be a value or a list of values, not {given!r}.")
+    return codes
+
+
+def _model(name: str, value: Any) -> Model:
+    if is_splink_model(value):
+        return from_splink(value)
+    if not isinstance(value, Model | str | os.PathLike):
+        raise SpecError(f"{name} must be a Model or the path of a saved one, not {value!r}.")
+    return value if isinstance(value, Model) else Model.load(value)
+
+
+def _compare(given: Any, model: Model | None) -> dict[str, Comparison]:
+    if model is None:
+        return parse_compare({} if given is None else given)
+    own = model.comparisons
+    if given is not None:
+        asked = parse_compare(given)
+        if asked.keys() != own.keys() or not all(own[label].serves(asked[label]) for label in own):
+            raise SpecError("compare differs from the comparisons that the model holds. Leave it out.")
+        return {label: own[label].reading_as(asked[label]) for label in own}
+    return own
+
+
+def _files(names: Sequence[str], given: Mapping[str, Any]) -> tuple[FileSpec, ...]:
+    ids = given.get("id")
+    if ids is None or isinstance(ids, str):
+        ids = [ids] * len(names)
+    elif len(ids := [validate.text("id", each) for each in validate.items("id", ids)]) != len(names):
+        raise SpecError("id is one column name, or a list with one for each file.")
+
+    def derived(option: str) -> dict[str, pl.Expr]:
+        table = validate.table(option, given.get(option, {}))
+        return {column: parse_expression(f"{option}.{column}", each) for column, each in table.items()}
+
+    # A file's own columns come first, so that shared ones can build on what it renamed.
+    return tuple(
+        FileSpec(name, column, (own := derived(f"derive_{name}")) | derived("derive") | own)
+        for name, column in zip(names, ids, strict=True)
+    )
