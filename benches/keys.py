@@ -39,9 +39,9 @@ def main() -> None:
     keys = [list(key) for size in range(6, 1, -1) for key in itertools.combinations(study.compare, size)]
     passes = [lg.KeyPass(key) for key in keys]
     start = time.perf_counter()
-    fit = lg.link(study.a, study.b, compare=study.compare, passes=passes).fit
+    job = lg.link(study.a, study.b, compare=study.compare, passes=passes).linkage.job
     whole, start = time.perf_counter() - start, time.perf_counter()
-    ours = len(run_passes(fit.job, fit.scorer, passes)[0])
+    ours = len(run_passes(job, passes)[0])
     alone, start = time.perf_counter() - start, time.perf_counter()
     theirs = by_polars(study.a, study.b, keys)
     peer = time.perf_counter() - start

@@ -8,8 +8,8 @@ from functools import partial
 import numpy as np
 
 from linkgauge.base.arrays import Integers
+from linkgauge.base.threads import using_threads
 from linkgauge.estimators import SimulatedField, simulate
-from linkgauge.pairs.search import using_threads
 from linkgauge.spec.passes import WeightPass
 
 WEIGHED = {

@@ -3,15 +3,18 @@
 import time
 
 import linkgauge as lg
-from linkgauge.pairs.search import Job, open_job, using_threads
+from linkgauge.base.threads import using_threads
+from linkgauge.pairs.pairs import Pairs
+from linkgauge.pairs.search import find_pairs
+from linkgauge.records.encode import encode
 from linkgauge.spec.options import parse_spec
 
 
-def scan(job: Job, threads: int) -> tuple[float, int]:
-    blocking = job.encoded.blocking(job.rules, *job.encoded.pool)
+def scan(pairs: Pairs, threads: int) -> tuple[float, int]:
+    blocking = pairs.records.blocking(pairs.rules, *pairs.records.pool)
     with using_threads(threads):
         start = time.perf_counter()
-        job.sieve.scorer.keep(blocking, job.sieve.threshold, exclusive=(True, True))
+        pairs.scorer.keep(blocking, pairs.threshold, exclusive=pairs.exclusive)
         return time.perf_counter() - start, sum(blocking.pairs())
 
 
@@ -19,6 +22,6 @@ if __name__ == "__main__":
     for name, rows, block in [("small blocks", 1_000_000, lg.datasets.BLOCK), ("one block", 30_000, [[]])]:
         people = lg.datasets.two_files(rows)
         spec = parse_spec("link", ["a", "b"], {"compare": lg.datasets.COMPARE, "block": block})
-        job = open_job([people.a, people.b], spec)
-        (one, pairs), (two, _) = (min(scan(job, threads) for _ in range(3)) for threads in (1, 2))
+        found = find_pairs(encode([people.a, people.b], spec), spec.block, exclusive=spec.exclusive)
+        (one, pairs), (two, _) = (min(scan(found, threads) for _ in range(3)) for threads in (1, 2))
         print(f"{name}: {pairs / one / 1e6:,.0f}M pairs/s on one thread, {one / two:.2f} times that on two")

@@ -11,8 +11,8 @@ from pathlib import Path
 
 import pytest
 
+from linkgauge.api.options import LinkOptions
 from linkgauge.cli import main
-from linkgauge.spec.options import LinkOptions
 
 ROOT = Path(__file__).parent.parent
 PAGES = {path.name: path.read_text("utf-8") for path in [ROOT / "README.md", *sorted(ROOT.glob("docs/*.md"))]}

@@ -2,17 +2,16 @@
 
 from linkgauge import datasets, estimators, kernels
 from linkgauge._core import __version__
+from linkgauge.api.plan import Plan, plan
 from linkgauge.api.result import Result
-from linkgauge.api.saving import load
-from linkgauge.api.verbs import audit, dedupe, link
+from linkgauge.api.verbs import audit, dedupe, link, load, search_keys
 from linkgauge.assess.counts.estimate import link_counts
 from linkgauge.assess.counts.figures import LinkCounts
-from linkgauge.assess.key_search import KeySearch, search_keys
-from linkgauge.assess.planning.forecasts import Plan
-from linkgauge.assess.planning.strategy import plan
+from linkgauge.assess.key_search import KeySearch
 from linkgauge.assess.strategies import compare_strategies
 from linkgauge.base.errors import InputError, LimitError, LinkgaugeError, OutputError, SpecError
-from linkgauge.model.gauge import Estimate, Quality
+from linkgauge.base.estimate import Estimate
+from linkgauge.linkage.quality import Quality
 from linkgauge.model.parameters import Model
 from linkgauge.spec.comparisons import Date, Exact, Levels, Name, Number, Text
 from linkgauge.spec.levels import (

@@ -5,10 +5,10 @@ import polars as pl
 
 from linkgauge.base.arrays import (
     Codes,
+    ComparedArrays,
     FieldArguments,
     Floats,
     Integers,
-    KeptArrays,
     Patterns,
     Rows,
     WeightArguments,
@@ -75,14 +75,14 @@ class Comparer:
         exclusive: tuple[bool, bool],
         limit: int,
         progress: Callable[[int], None],
-    ) -> KeptArrays: ...
+    ) -> ComparedArrays: ...
     def tally(
         self, blocking: Blocking, weights: WeightArguments, progress: Callable[[int], None]
     ) -> tuple[Patterns, Integers]: ...
     def match_keys(
         self, keys: Sequence[tuple[Sequence[int], Sequence[tuple[int, int]]]], a: Rows, b: Rows
     ) -> list[tuple[Rows, Rows]]: ...
-    def compare(self, a: Rows, b: Rows, weights: WeightArguments) -> KeptArrays: ...
+    def compare(self, a: Rows, b: Rows, weights: WeightArguments) -> ComparedArrays: ...
 
 @final
 class Beliefs:

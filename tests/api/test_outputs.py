@@ -10,7 +10,7 @@ from polars.testing import assert_frame_equal
 
 import linkgauge as lg
 from linkgauge.datasets import BLOCK, COMPARE
-from linkgauge.pairs import search as job
+from linkgauge.pairs import search
 
 PEOPLE = lg.datasets.two_files(200, errors=2)
 OPTIONS = {"id": "id", "compare": COMPARE, "block": BLOCK}
@@ -45,7 +45,7 @@ def test_csv_comes_back_whole(ids, tmp_path):
     saved.save(tmp_path, format="csv")
     loaded = lg.load(tmp_path)
     assert loaded.quality == saved.quality
-    assert loaded.ids[0].sort().equals(saved.ids[0].sort(), check_dtypes=True)
+    assert loaded.linkage.ids[0].sort().equals(saved.linkage.ids[0].sort(), check_dtypes=True)
     for name in ("candidates", "curve", "blocking"):
         assert_frame_equal(getattr(loaded, name), getattr(saved, name), check_exact=True)
 
@@ -125,14 +125,14 @@ def test_a_blocked_column_adds_no_evidence_to_a_written_model():
     model = lg.Model({"sex": lg.Exact(m=[0.9, 0.1], u=[0.5, 0.5])})
     a = pl.DataFrame({"sex": ["f", "m"] * 50, "town": [0] * 50 + list(range(1, 51))})
     result = lg.link(a, a, model=model, block=[["town"]])
-    scorer = result.fit.scorer
+    scorer = result.linkage.job.fit.scorer
     assert not scorer.level_weights()[1].any() and not scorer.rarities[1].any()
     assert result.explain(99, 99).probability < 0.1
 
 
 def test_too_many_kept_pairs_are_foreseen(monkeypatch):
-    monkeypatch.setattr(job, "KEPT_PAIRS", 500_000)
-    monkeypatch.setattr(job, "TRIAL_PAIRS", 10_000)
+    monkeypatch.setattr(search, "KEPT_PAIRS", 500_000)
+    monkeypatch.setattr(search, "TRIAL_PAIRS", 10_000)
     same = pl.select(town=pl.repeat("ayr", 1000))
     with pytest.raises(lg.LimitError, match=r"About 1,000,000 pairs .* \['town'\] gives 1,000,000"):
         lg.link(same, same, compare={"town": "exact"}, block=[["town"]])

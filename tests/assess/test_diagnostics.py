@@ -8,6 +8,7 @@ from polars.testing import assert_frame_equal
 import linkgauge as lg
 from linkgauge.assess.summary import summary
 from linkgauge.datasets import BLOCK, COMPARE
+from linkgauge.spec.options import CHECKS
 
 OPTIONS = {"id": "id", "compare": COMPARE, "block": BLOCK}
 KINDS = ["errors", "gaps", "plain", "unpartnered"]
@@ -58,7 +59,7 @@ def test_groups_add_up_to_the_job(result, deduped):
     for each, side in [(result, "a"), (result.at(min_probability=0.99), "b"), (deduped, "a"), (audited, "a")]:
         quality = each.quality
         for table in each.recall_by(["birth_date", "country"], side).partition_by("column"):
-            assert table["records"].sum() == len(each.ids["ab".index(side)])
+            assert table["records"].sum() == len(each.linkage.ids["ab".index(side)])
             assert table["links"].sum() == quality.links
             assert table["matches"].sum() == pytest.approx(quality.matches.estimate)
             right = (table["links"] * table["precision"]).sum()
@@ -141,9 +142,9 @@ def test_a_check_that_cannot_run_is_a_warning():
 def test_the_summary_has_passes_and_checks():
     people = lg.datasets.two_files(1000)
     passes = [lg.KeyPass(["surname", "birth_date"])]
-    text = summary(lg.link(people.a, people.b, passes=passes, checks=lg.spec.CHECKS, **OPTIONS))
+    text = summary(lg.link(people.a, people.b, passes=passes, checks=CHECKS, **OPTIONS).linkage)
     assert "Pass 1, key surname + birth_date: " in text
-    assert [name for name in lg.spec.CHECKS if f"Check {name}: " not in text] == []
+    assert [name for name in CHECKS if f"Check {name}: " not in text] == []
 
 
 def test_a_pass_needs_a_field_that_is_not_blocked_on():

@@ -131,8 +131,8 @@ def test_the_check_on_two_files_finds_what_blocking_loses():
     check = result.checks["link_counts"]
     assert check["rule"] == "surname + born"
     assert 450 < check["missed_matches"]["low"] <= 500 <= check["missed_matches"]["high"] < 550
-    encoded = result.fit.job.encoded
-    kept = result.fit.scorer.only([0, 2]).keep(encoded.blocking([["born"]], *encoded.pool), 5)
+    records = result.linkage.job.records
+    kept = result.linkage.job.fit.scorer.only([0, 2]).keep(records.blocking([["born"]], *records.pool), 5)
     weighed = result.link_counts(lg.WeightPass(block=[["born"]], min_weight=5), components=1)
     assert weighed.counts["links"].sum() == len(kept) > 0
 

@@ -3,8 +3,8 @@ import pytest
 from scipy.optimize import fsolve
 
 from linkgauge.base.errors import SpecError
+from linkgauge.base.estimate import Estimate
 from linkgauge.estimators import fit_exposure
-from linkgauge.model.gauge import Estimate
 
 NAMES, DATES = 3000, 1500
 

@@ -9,8 +9,8 @@ import pytest
 import linkgauge as lg
 from linkgauge import kernels
 from linkgauge.base.errors import LimitError, SpecError
+from linkgauge.base.threads import using_threads
 from linkgauge.estimators import SimulatedField, simulate
-from linkgauge.pairs.search import using_threads
 from linkgauge.spec.passes import KeyPass, WeightPass
 
 FIELDS = {

@@ -11,9 +11,9 @@ from hypothesis import strategies as st
 
 import linkgauge as lg
 import slow_kernel
-from linkgauge.model.parameters import Chances
 from linkgauge.pairs.scorer import Scorer
 from linkgauge.records.encode import encode
+from linkgauge.spec.chances import Chances
 from linkgauge.spec.options import parse_spec
 
 ROUNDING = 1e-3  # The kernel adds weights in single precision.
@@ -69,29 +69,29 @@ def made_up(rng, rows):
     ]
 
 
-def any_weights(encoded, rng):
+def any_weights(records, rng):
     """Weights in no order, since the early exits may not assume that agreement is worth most."""
 
     def chances(field):
         return tuple(rng.dirichlet(np.ones(field.different + 2))[:-1].tolist())
 
-    rarities = [np.append(0, rng.normal(size=len(f.dictionary.values))) for f in encoded.fields]
+    rarities = [np.append(0, rng.normal(size=len(f.dictionary.values))) for f in records.fields]
     return Scorer(
-        encoded,
-        tuple(Chances(chances(field), chances(field)) for field in encoded.fields),
+        records,
+        tuple(Chances(chances(field), chances(field)) for field in records.fields),
         tuple(each.astype(np.float32) for each in rarities),
     )
 
 
-def slow_scores(scorer, records, pairs):
-    encoded, scores = scorer.encoded, dict.fromkeys(pairs, ((), 0.0))
-    for field, weights, rarity in zip(encoded.fields, scorer.level_weights(), scorer.rarities, strict=True):
+def slow_scores(scorer, raw, pairs):
+    records, scores = scorer.records, dict.fromkeys(pairs, ((), 0.0))
+    for field, weights, rarity in zip(records.fields, scorer.level_weights(), scorer.rarities, strict=True):
         columns = field.comparison.columns or [field.label]
         comparison = lg.Levels(field.comparison.tests, columns=columns)
-        dictionary = frozenset(record[c] for record in records for c in columns) - {None}
+        dictionary = frozenset(record[c] for record in raw for c in columns) - {None}
         for (i, j), (levels, weight) in scores.items():
-            level, shared = slow_kernel.compare(comparison, records[i], records[j], dictionary)
-            code = encoded.codes[i, field.columns[columns.index(shared)]] if shared else 0
+            level, shared = slow_kernel.compare(comparison, raw[i], raw[j], dictionary)
+            code = records.codes[i, field.columns[columns.index(shared)]] if shared else 0
             scores[i, j] = ((*levels, level), weight + weights[level] + rarity[code])
     return scores
 
@@ -106,12 +106,12 @@ def fast_scores(scorer, kept):
 def check(files, fields, rules, seed, quantiles):
     options = {"compare": {f"f{n}": field for n, field in enumerate(fields)}, "block": rules}
     spec = parse_spec("link", ["a", "b"][: len(files)], options)
-    encoded = encode([pl.DataFrame(rows, schema=SCHEMA) for rows in files], spec)
-    records = [rows[row] for rows, file in zip(files, encoded.files, strict=True) for row in file.order]
-    scorer = any_weights(encoded, np.random.default_rng(seed))
-    pool = [rows if rows is None else rows.tolist() for rows in encoded.pool]
-    pairs = slow_kernel.blocked(records, spec.block, *pool)
-    expected = slow_scores(scorer, records, pairs)
+    records = encode([pl.DataFrame(rows, schema=SCHEMA) for rows in files], spec)
+    raw = [rows[row] for rows, file in zip(files, records.files, strict=True) for row in file.order]
+    scorer = any_weights(records, np.random.default_rng(seed))
+    pool = [rows if rows is None else rows.tolist() for rows in records.pool]
+    pairs = slow_kernel.blocked(raw, spec.block, *pool)
+    expected = slow_scores(scorer, raw, pairs)
 
     def assert_same(found):
         assert {p: levels for p, (levels, _) in found.items()} == {p: expected[p][0] for p in found}
@@ -120,7 +120,7 @@ def check(files, fields, rules, seed, quantiles):
     listed = fast_scores(scorer, scorer.compare(*np.array(pairs, np.uint32).reshape(-1, 2).T.copy()))
     assert list(listed) == pairs
     assert_same(listed)
-    blocking = encoded.blocking(spec.block, *encoded.pool)
+    blocking = records.blocking(spec.block, *records.pool)
     for cut in [-1e6, *np.quantile([weight for _, weight in expected.values()] or [0], quantiles)]:
         found = fast_scores(scorer, scorer.keep(blocking, cut - 2 * ROUNDING))
         assert found.keys() >= {p for p in pairs if expected[p][1] >= cut - ROUNDING}
@@ -155,5 +155,5 @@ def test_one_file_larger_than_a_tile():
 def test_more_pairs_than_32_bits_are_counted():
     table = pl.DataFrame({"town": ["p"] * 70_000})
     spec = parse_spec("link", ["a", "b"], {"compare": {"town": "exact"}})
-    encoded = encode([table, table], spec)
-    assert encoded.blocking([["town"]], *encoded.pool).pairs() == [70_000**2]
+    records = encode([table, table], spec)
+    assert records.blocking([["town"]], *records.pool).pairs() == [70_000**2]

@@ -13,11 +13,11 @@ import polars as pl
 import pytest
 
 import linkgauge as lg
+from linkgauge.base.estimate import Estimate
 from linkgauge.cli import main
-from linkgauge.model.gauge import Estimate
 from linkgauge.report.cutoffs import cut_offs
 from linkgauge.report.markup import interval, percent
-from linkgauge.report.privacy import shown_groups, shown_settings, shown_warning
+from linkgauge.report.privacy import shown_groups, shown_settings
 
 COMPARE = {"first_name": "name", "surname": "name", "birth_date": "date", "postcode": "exact"}
 OPTIONS = {"id": "id", "compare": COMPARE, "block": [["postcode"], ["birth_date"]]}
@@ -99,7 +99,7 @@ def test_absent_checks_run_only_with_the_records(runs, page_of, tmp_path):
 
 @pytest.mark.parametrize(("run", "option"), [("link", "min_probability"), ("plan", "min_weight")])
 def test_each_cut_off_is_what_at_gives(runs, run, option):
-    stops = cut_offs(runs[run])
+    stops = cut_offs(getattr(runs[run], "linkage", runs[run]))
     assert len(stops) > 3
     for stop in stops:
         value = 0 if stop.rule == "all links" else float(stop.rule.split()[-1])
@@ -112,7 +112,9 @@ def test_each_cut_off_is_what_at_gives(runs, run, option):
 def test_it_stays_small_with_many_links(runs, page_of):
     rows = np.arange(300_000, dtype=np.uint32)
     pairs = pl.DataFrame({"a": rows, "b": rows, "probability": 1 - rows / len(rows), "assigned": True})
-    large = dataclasses.replace(runs["audit"], pairs=pairs, ids=(pl.Series(rows),) * 2, _fit=None)
+    large = lg.Result(
+        dataclasses.replace(runs["audit"].linkage, ranked=pairs, ids=(pl.Series(rows),) * 2, made_by=None)
+    )
     assert large.curve.height == len(rows) and len(page_of(large)) < 100_000
 
 
@@ -153,13 +155,12 @@ def test_suppression(sizes, shown):
     assert shown_groups(pl.DataFrame({"records": sizes}), 10)["records"].to_list() == shown
 
 
-def test_settings_and_warnings_quote_no_value():
+def test_settings_quote_no_value():
     derive = {"x": str(pl.col("name") == 'O"Secret'), "y": "pin = 48213 AND age > 5", "z": "soundex(name)"}
     settings = {"verb": "link", "derive": derive, "model": "/home/secret/m.json", "groups": ["born"]}
     shown = shown_settings(settings)
     assert not re.search("secret|48213", json.dumps(shown), re.IGNORECASE)
     assert shown["derive"]["y"] == "pin = [withheld] AND age > 5" and "col(name)" in shown["derive"]["x"]
-    assert shown_warning("The job's 'born' has \"O'Hara\".", settings) == "The job's 'born' has [withheld]."
     plan = {"verb": "plan", "compare": {"name": {"frequencies": {"Secret": 3}}}}
     assert "Secret" not in json.dumps(shown_settings(plan))
 
@@ -233,7 +234,7 @@ def test_the_cut_off_moves_in_a_browser(browser, runs, run, tmp_path):
         texts = [page.inner_text(f"[data-show={name}]") for name in names]
         return [*texts, page.get_attribute(".cross", "d")]
 
-    reported, strictest = figures(), cut_offs(runs[run])[0]
+    reported, strictest = figures(), cut_offs(getattr(runs[run], "linkage", runs[run]))[0]
     assert reported[0] == f"{runs[run].quality.links:,}"
     page.press("#cut-off", "Home")
     assert figures()[:2] == [f"{strictest.links:,}", percent(strictest.precision.estimate)]

@@ -1,24 +1,28 @@
-"""The verbs `link`, `dedupe` and `audit`."""
+"""The verbs that give a `Result`, and the search for keys."""
 
 import dataclasses
-from collections.abc import Mapping, Sequence
-from typing import Any, Unpack
+import os
+from collections.abc import Sequence
+from typing import Unpack
 
-import numpy as np
 import polars as pl
 
+from linkgauge.api.options import LinkOptions, Options, read_options
+from linkgauge.api.plan import Plan, load_plan
 from linkgauge.api.result import Result
+from linkgauge.api.saving import load_linkage
 from linkgauge.assess.checks import with_checks
+from linkgauge.assess.key_search import KeySearch, search_keys_of
 from linkgauge.base import validate
-from linkgauge.base.errors import SpecError
-from linkgauge.linkage.pass_table import Ledger
-from linkgauge.linkage.passes import run_passes
-from linkgauge.model.fit import Fit
-from linkgauge.model.one_file import fit_one_file
-from linkgauge.model.two_files import fit_two_files
-from linkgauge.pairs.search import open_job, using_threads
-from linkgauge.spec.options import Cut, LinkOptions, Options, Spec, parse_spec, plain
-from linkgauge.spec.passes import Pass, parse_passes
+from linkgauge.base.errors import InputError, LinkgaugeError, SpecError
+from linkgauge.base.storage import home_expanded, read_json
+from linkgauge.base.threads import using_threads
+from linkgauge.estimators.key_ranking import key_sizes
+from linkgauge.linkage.choosing import as_given, by_model, by_passes
+from linkgauge.linkage.job import run_job
+from linkgauge.records.encode import encode
+from linkgauge.spec.options import Spec
+from linkgauge.spec.passes import KeyPass
 from linkgauge.splink.links import splink_id, splink_pairs
 from linkgauge.tables.links import Links, distinct, is_pair_index, pairs_of, read_links, with_index_as_id
 from linkgauge.tables.read import Source, describe
@@ -36,33 +40,10 @@ def link(a: Source, b: Source, **options: Unpack[LinkOptions]) -> Result:
 
     docs/reference.md has the rest.
     """
-    spec = parse_spec("link", ["a", "b"], options)
+    spec, model = read_options("link", ["a", "b"], options)
     with using_threads(spec.threads):
-        fit = fit_two_files(open_job([a, b], spec))
-        if spec.passes:
-            return _by_passes(fit)
-        return _by_model(fit)
-
-
-def relink(fit: Fit, passes: Sequence[Pass | Mapping[str, Any]]) -> Result:
-    steps, job = parse_passes("passes", passes), fit.job
-    known = [name for field in job.encoded.fields + job.encoded.extras for name in (field.label, field.name)]
-    for name in {name for step in steps for name in step.names}:
-        validate.choice("Each column of the new passes", name, dict.fromkeys(known))
-    settings = job.spec.settings | {"passes": plain(steps)}
-    spec = dataclasses.replace(job.spec, passes=steps, cut=Cut(), settings=settings)
-    with using_threads(spec.threads):
-        return _by_passes(dataclasses.replace(fit, job=dataclasses.replace(job, spec=spec)))
-
-
-def _by_model(fit: Fit) -> Result:
-    return _result(fit, fit.table(fit.candidates, fit.probability, fit.assigned), Cut(0.5))
-
-
-def _by_passes(fit: Fit) -> Result:
-    ledger = Ledger(fit)
-    pairs = fit.table_of_links(*run_passes(fit.job, fit.scorer, fit.job.spec.passes, ledger.enter))
-    return _result(fit, pairs, Cut(0.0), passes=ledger.table(pairs))
+        job = run_job(encode([a, b], spec), spec, model)
+        return Result(with_checks(by_passes(job) if spec.passes else by_model(job)))
 
 
 def dedupe(records: Source, **options: Unpack[Options]) -> Result:
@@ -71,9 +52,9 @@ def dedupe(records: Source, **options: Unpack[Options]) -> Result:
     The keywords are those of `link`, less the ones that need two files. `result.clusters` has a cluster for
     every record. The links are all pairs inside clusters, and precision and recall count those pairs.
     """
-    spec = parse_spec("dedupe", ["records"], options)
+    spec, model = read_options("dedupe", ["records"], options)
     with using_threads(spec.threads):
-        return _by_model(fit_one_file(open_job([records], spec)))
+        return Result(with_checks(by_model(run_job(encode([records], spec), spec, model))))
 
 
 def audit(
@@ -94,25 +75,18 @@ def audit(
     `source_datasets` gives Splink's names for `a` and `b`, where the links do not show which is which.
     """
     sources = {"records": a} if b is None else {"a": a, "b": b}
-    spec = parse_spec("audit", list(sources), options)
+    spec, model = read_options("audit", list(sources), options)
     if spec.passes:
         raise SpecError("audit judges the links that it is given, so it takes no passes.")
     where, table = describe(links, "links"), read_links(links, "links")
     inputs, spec = _with_implied_ids(list(sources.values()), spec, links, table)
     with using_threads(spec.threads):
-        job = open_job(inputs, spec)
+        records = encode(inputs, spec)
         if splink_id(table, spec.files[0].id):
-            given = distinct(splink_pairs(table, where, job, source_datasets), len(inputs))
+            given = distinct(splink_pairs(table, where, records.files, source_datasets), len(inputs))
         else:
-            given = pairs_of(table, where, [file.ids for file in job.encoded.files])
-        fit = fit_one_file(job) if b is None else fit_two_files(job)
-        ends = fit.records(0, given["a"]), fit.records(len(sources) - 1, given["b"])
-        numbers = (
-            given["pass_number"].fill_null(1).to_numpy()
-            if "pass_number" in given
-            else np.ones(given.height, int)
-        )
-        return _result(fit, fit.table_of_links(np.minimum(*ends), np.maximum(*ends), numbers), Cut(0.0))
+            given = pairs_of(table, where, records.ids)
+        return Result(with_checks(as_given(run_job(records, spec, model), given)))
 
 
 def _with_implied_ids(
@@ -127,26 +101,40 @@ def _with_implied_ids(
     return [source for source, _ in named], dataclasses.replace(spec, files=files)
 
 
-def _result(fit: Fit, pairs: pl.DataFrame, default_cut: Cut, **tables: pl.DataFrame) -> Result:
-    spec, ids = fit.job.spec, tuple(file.ids for file in fit.job.encoded.files)
-    cut = default_cut if spec.cut == Cut() else spec.cut
-    warnings = (*fit.warnings, *(_ties(pairs) if len(ids) == 2 else []))
-    return with_checks(
-        Result(fit.model, pairs, ids, fit.gauge, cut, warnings, spec.settings, tables=tables, _fit=fit)
-    )
+def search_keys(
+    a: Source,
+    b: Source,
+    *,
+    fields: Sequence[str] | None = None,
+    sizes: Sequence[int] = (2, 6),
+    **options: Unpack[LinkOptions],
+) -> KeySearch:
+    """Rank the keys over `fields`, and choose them in turn while their links keep `min_precision` (0.99).
+
+    `fields` are columns or labels of `compare`, and all its labels if left out. `sizes` are the least and the
+    most parts of a key. The other keywords are those of `link`.
+    """
+    target = options.pop("min_precision", None)
+    target = 0.99 if target is None else validate.share("min_precision", target)
+    if options.get("passes") is not None or options.get("min_probability") is not None:
+        raise SpecError(
+            "search_keys chooses passes by min_precision, so it takes no passes or min_probability."
+        )
+    if fields is not None:
+        key_sizes(sizes, len(names := validate.names("fields", fields)))
+        options["passes"] = [KeyPass(names)]  # So that columns outside `compare` are read.
+    return search_keys_of(link(a, b, **options).linkage, fields, sizes, target)
 
 
-def _ties(pairs: pl.DataFrame) -> list[str]:
-    even = pairs.filter(pl.col("probability").is_between(0.05, 0.5)).with_columns(
-        pl.col("probability").round(6)
-    )
-    tied = sum(
-        even.group_by(side, "probability")
-        .len()
-        .filter(pl.col("len") > 1, pl.col("len") * pl.col("probability") > 0.9)
-        .height
-        for side in "ab"
-    )
-    if not tied:
-        return []
-    return [f"Records tied between equally good partners: {tied:,}. The candidates list them."]
+def load(folder: str | os.PathLike[str]) -> Result | Plan:
+    """Open results or a plan that `save` or the command line wrote."""
+    path = home_expanded(folder)
+    saved = read_json(path / "quality.json")
+    if "min_weight" in saved:
+        return load_plan(path, saved)
+    try:
+        return Result(load_linkage(path, saved))
+    except LinkgaugeError:
+        raise
+    except (OSError, KeyError, TypeError, ValueError, pl.exceptions.PolarsError) as error:
+        raise InputError(f"{path} does not hold whole linkgauge results: {error}") from error

@@ -4,17 +4,18 @@ import numpy as np
 import polars as pl
 
 from linkgauge.model.fit import Fit
+from linkgauge.spec.passes import rule_name
 
 
 def blocking_table(fit: Fit) -> pl.DataFrame:
     """A row per rule, then one for the matches that are not among the candidates."""
-    kept, pairs = fit.candidates, np.array(fit.rule_pairs)
+    kept, pairs = fit.candidates, np.array(fit.pairs.rule_pairs)
     seen = np.bincount(kept.pattern, fit.probability, len(kept.patterns))
-    covered = fit.job.sieve.covered(kept.patterns)
+    covered = fit.pairs.covered(kept.patterns)
     matches = max(fit.gauge.matches.estimate or 0, seen.sum()) or np.nan
     unseen = matches - seen.sum()
     columns = {
-        "rule": [*(" + ".join(rule) or "all pairs" for rule in fit.job.rules), "never seen"],
+        "rule": [*map(rule_name, fit.pairs.rules), "never seen"],
         "pairs": np.append(pairs, 0).astype(np.int64),
         "pair_share": np.append(pairs, 0) / (pairs.sum() or np.nan),
         "match_share": np.append(covered @ seen, unseen) / matches,

@@ -1,15 +1,12 @@
 """The true quality of a result, for users who have labels. Nothing here reaches an estimator."""
 
 from dataclasses import dataclass, field
-from typing import TYPE_CHECKING
 
 import polars as pl
 
+from linkgauge.linkage.linkage import Linkage
 from linkgauge.tables.links import read_pairs, undirected
 from linkgauge.tables.read import Source
-
-if TYPE_CHECKING:
-    from linkgauge.api.result import Result
 
 
 @dataclass(frozen=True)
@@ -27,14 +24,14 @@ class Evaluation:
     """As `Result.curve`, with the true figures."""
 
 
-def evaluate(result: "Result", truth: Source) -> Evaluation:
-    true = read_pairs(truth, "truth", result.ids)
+def evaluate(linkage: Linkage, truth: Source) -> Evaluation:
+    true = read_pairs(truth, "truth", linkage.ids)
     # In a 1-1 linkage a match is a unit, however often a file repeats it.
-    by_unit = "group" in true and len(result.ids) == 2 and result.settings.get("cardinality", "1:1") == "1:1"
+    by_unit = "group" in true and not linkage.one_file and linkage.settings.get("cardinality", "1:1") == "1:1"
     true = true.select("a", "b", match="group" if by_unit else pl.int_range(pl.len()))
     matches = true["match"].n_unique()
     ranked = (
-        (result.pairs if len(result.ids) == 2 else undirected(result.pairs))
+        (undirected(linkage.ranked) if linkage.one_file else linkage.ranked)
         .filter("assigned")
         .join(true, on=["a", "b"], how="left", maintain_order="left")
     )
@@ -42,8 +39,8 @@ def evaluate(result: "Result", truth: Source) -> Evaluation:
     running = ranked.select(
         right=is_right.cum_sum(), found=(is_right & pl.col("match").is_first_distinct()).cum_sum()
     )
-    curve = result.curve.select("min_probability", "links").hstack(running[result.curve["links"] - 1])
-    links = result.quality.links
+    curve = linkage.curve.select("min_probability", "links").hstack(running[linkage.curve["links"] - 1])
+    links = linkage.quality.links
     right, found = running.row(links - 1) if links else (0, 0)
     return Evaluation(
         links=links,

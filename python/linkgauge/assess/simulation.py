@@ -8,11 +8,14 @@ import polars as pl
 
 from linkgauge.base.arrays import Integers
 from linkgauge.base.errors import SpecError
-from linkgauge.estimators.simulation import SimulatedField, Simulation, needs_no_pairs, simulate
-from linkgauge.linkage.passes import loosest_agreement
+from linkgauge.estimators.replicates import Simulation
+from linkgauge.estimators.simulated_fields import SimulatedField
+from linkgauge.estimators.simulation import needs_no_pairs, simulate
+from linkgauge.linkage.job import Job
+from linkgauge.linkage.linkage import Linkage
 from linkgauge.model.fit import Fit
-from linkgauge.model.parameters import Chances
-from linkgauge.records.encode import Encoded, Field
+from linkgauge.records.records import Field, Records
+from linkgauge.spec.chances import Chances
 from linkgauge.spec.options import Rule
 from linkgauge.spec.passes import Pass, WeightPass
 
@@ -20,21 +23,20 @@ BELOW_EVEN = 3.0
 """For a job without passes, how far the curve goes below the weight that makes a match as likely as not."""
 
 
-def simulate_job(fit: Fit, replicates: int) -> Simulation:
-    encoded, spec = fit.job.encoded, fit.job.spec
-    if len(encoded.files) != 2 or spec.cardinality != "1:1":
+def simulate_job(linkage: Linkage, replicates: int = 10) -> Simulation:
+    job = linkage.job
+    records, spec, rules = job.records, job.spec, job.fit.pairs.rules
+    if not all(spec.exclusive):
         raise SpecError("The simulation covers only the 1:1 linkage of two files.")
-    rows_a, rows_b = map(len, encoded.files)
+    rows_a, rows_b = map(len, records.files)
     if not rows_a or not rows_b:
         raise SpecError("The simulation needs records in both files.")
-    matches = min(fit.gauge.matches.estimate or 0.0, rows_a, rows_b)
+    matches = min(linkage.gauge.matches.estimate or 0.0, rows_a, rows_b)
     labels = list(spec.compare)
-    named = [name for step in spec.passes for name in step.names] or [
-        x for rule in fit.job.rules for x in rule
-    ]
-    fields = {name: _simulated(fit, name) for name in dict.fromkeys([*labels, *named])}
+    named = [name for step in spec.passes for name in step.names] or [x for rule in rules for x in rule]
+    fields = {name: _simulated(job, name) for name in dict.fromkeys([*labels, *named])}
     # A column and the label that compares it are one field under two names.
-    own = {name: (encoded.fields + encoded.extras)[encoded.field_of(name)].label for name in fields}
+    own = {name: records.field(name).label for name in fields}
     aliases = {name: label for name, label in own.items() if name != label and label in fields}
     passes: list[Pass] = [
         dataclasses.replace(step, fields=step.fields or labels) if isinstance(step, WeightPass) else step
@@ -42,7 +44,6 @@ def simulate_job(fit: Fit, replicates: int) -> Simulation:
     ]
     even = None
     if not passes:
-        rules = fit.job.rules
         blocked = [fields[x] for x in fields if all(x in rule for rule in rules)]
         known = sum(Chances(tuple(x.m), tuple(x.u)).weights[0] for x in blocked)
         even = math.log(rows_a * rows_b / max(matches, 1)) - float(known)
@@ -57,17 +58,16 @@ def simulate_job(fit: Fit, replicates: int) -> Simulation:
         overlap=matches / rows_a,
         replicates=replicates,
         seed=spec.seed,
-        block_sizes=_block_sizes(encoded, tuple(by_blocks)) if by_blocks else None,
+        block_sizes=_block_sizes(records, tuple(by_blocks)) if by_blocks else None,
         nested=aliases,
     )
     return simulation if even is None else simulation.at(even)
 
 
-def _simulated(fit: Fit, name: str) -> SimulatedField:
-    encoded = fit.job.encoded
-    place = encoded.field_of(name)
-    field = (encoded.fields + encoded.extras)[place]
-    modelled = place < len(encoded.fields)
+def _simulated(job: Job, name: str) -> SimulatedField:
+    fit, records = job.fit, job.records
+    place, field = records.field_of(name), records.field(name)
+    modelled = place < len(records.fields)
     chances = fit.scorer.chances[place] if modelled else _measured(fit, field)
     m, u = np.array(chances.m), np.array(chances.u)
     if min(m.sum(), u.sum()) > 1 - 1e-6:
@@ -75,7 +75,7 @@ def _simulated(fit: Fit, name: str) -> SimulatedField:
         present = np.prod(field.counts[:, 1:].sum(axis=1) / field.counts.sum(axis=1))
         m, u = m / m.sum() * present, u / u.sum() * present
     by_value = modelled and fit.scorer.rarities[place].any()
-    loosest = loosest_agreement(fit.job.spec.compare.get(name)) or 0
+    loosest = job.spec.loosest_agreement(name) or 0
     return SimulatedField(
         m.tolist(), u.tolist(), field.counts[:, 1:].sum(axis=0) if by_value else None, loosest + 1
     )
@@ -83,7 +83,7 @@ def _simulated(fit: Fit, name: str) -> SimulatedField:
 
 def _measured(fit: Fit, field: Field) -> Chances:
     """For a column outside the model: m among the probable pairs, and u among all the others."""
-    codes = fit.job.encoded.codes[:, field.columns[0]]
+    codes = fit.pairs.records.codes[:, field.columns[0]]
     a, b = codes[fit.candidates.a], codes[fit.candidates.b]
     probability = fit.probability * ((a > 0) & (b > 0))
     matches, equal_matches = float(probability.sum()), float(probability[a == b].sum())
@@ -93,10 +93,10 @@ def _measured(fit: Fit, field: Field) -> Chances:
     return Chances((m, 1 - m), (u, 1 - u))
 
 
-def _block_sizes(encoded: Encoded, rule: Rule) -> tuple[Integers, Integers]:
-    keys = pl.DataFrame({str(column): encoded.codes[:, column] for column in encoded.columns_of(rule)})
+def _block_sizes(records: Records, rule: Rule) -> tuple[Integers, Integers]:
+    keys = pl.DataFrame({str(column): records.codes[:, column] for column in records.columns_of(rule)})
     sizes = (
-        keys.with_columns(in_a=pl.int_range(pl.len()) < len(encoded.files[0]))
+        keys.with_columns(in_a=pl.int_range(pl.len()) < len(records.files[0]))
         .filter(pl.min_horizontal(keys.columns) > 0)
         .group_by(keys.columns)
         .agg(a=pl.col("in_a").sum(), b=(~pl.col("in_a")).sum())

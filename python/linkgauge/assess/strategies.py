@@ -8,7 +8,7 @@ import polars as pl
 
 from linkgauge.base import validate
 from linkgauge.base.errors import SpecError
-from linkgauge.model.gauge import Quality
+from linkgauge.linkage.quality import Quality
 
 MEASURES = ("precision", "recall", "link_rate")
 

@@ -1,10 +1,11 @@
-"""What the command line prints of a result."""
+"""A linkage in a few printed lines."""
 
 from collections.abc import Callable
 from typing import Any
 
-from linkgauge.api.result import Result
-from linkgauge.model.gauge import Estimate
+from linkgauge.base.estimate import Estimate, share_lines
+from linkgauge.linkage.linkage import Linkage
+from linkgauge.spec.passes import rule_name
 
 
 def _percent(share: float | None) -> str:
@@ -36,12 +37,27 @@ HEADLINES: dict[str, Callable[[dict[str, Any]], str]] = {
 }
 
 
-def summary(result: Result) -> str:
-    passes = result.passes.to_dicts() if "passes" in result.tables else []
+def overview(linkage: Linkage) -> str:
+    quality, sizes = linkage.quality, " and ".join(f"{len(ids):,}" for ids in linkage.ids)
+    units = f", in {linkage.clusters['cluster'].n_unique():,} clusters" if linkage.one_file else ""
+    lines = [
+        f"{quality.links:,} links among {sizes} records{units}",
+        *share_lines(quality),
+        f"  matches    {quality.matches.show(',.0f')}",
+        "Estimated without labels, with 95% intervals.",
+    ]
+    if "block" not in linkage.settings and "model" not in linkage.settings:
+        lines.append(f"Blocking chosen: {'; '.join(map(rule_name, linkage.model.block))}")
+    return "\n".join(lines + [f"Warning: {text}" for text in quality.warnings])
+
+
+def summary(linkage: Linkage) -> str:
+    """With the passes and the checks."""
+    passes = linkage.tables["passes"].to_dicts() if "passes" in linkage.tables else []
     lines = [
         f"Pass {x['pass_number']}, {x['description']}: {x['links']:,} links, "
         f"precision {_percent(x['precision'])}"
         for x in passes
     ]
-    checks = [f"Check {name}: {HEADLINES[name](found)}" for name, found in result.checks.items()]
-    return "\n".join([repr(result), *lines, *checks])
+    checks = [f"Check {name}: {HEADLINES[name](found)}" for name, found in linkage.checks.items()]
+    return "\n".join([overview(linkage), *lines, *checks])

@@ -21,5 +21,11 @@ FieldArguments: TypeAlias = tuple[
 """A field as the kernel takes it: columns, tests, and its dictionary as text and as numbers."""
 WeightArguments: TypeAlias = Sequence[tuple[Sequence[float], Floats]]
 """Per field, the weight of each level and the rarity of each code."""
-KeptArrays: TypeAlias = tuple[Rows, Rows, Codes, Floats, Patterns, Integers]
+ComparedArrays: TypeAlias = tuple[Rows, Rows, Codes, Floats, Patterns, Integers]
 """Per pair, its rows, pattern number and rarity; then the levels of all patterns, flat, and their counts."""
+
+
+def row_numbers(patterns: Patterns) -> Integers:
+    """The same number for equal rows."""
+    rows = np.ascontiguousarray(patterns, np.uint8).view(f"V{patterns.shape[1]}").ravel()
+    return np.unique(rows, return_inverse=True)[1]

@@ -19,6 +19,11 @@ FORMAT = 1
 REPORT_FILE = "report.html"
 
 
+def home_expanded(path: str | os.PathLike[str]) -> Path:
+    """Unlike `Path.expanduser`, this leaves a name such as `~old.csv` as it is."""
+    return Path(os.path.expanduser(path))  # noqa: PTH111
+
+
 def write_files(
     folder: Path, files: Mapping[str, str | bytes | pl.DataFrame], stale: Iterable[str] = ()
 ) -> None:

@@ -12,11 +12,12 @@ from linkgauge.assess.review.sample import check_unused
 from linkgauge.assess.summary import summary
 from linkgauge.base import validate
 from linkgauge.base.errors import LinkgaugeError, SpecError
-from linkgauge.base.storage import REPORT_FILE
+from linkgauge.base.storage import REPORT_FILE, home_expanded
+from linkgauge.cli.demo import demo
 from linkgauge.cli.reproduce import PAPERS, reproduce_paper
+from linkgauge.cli.starting_spec import starting_spec, write_new
 from linkgauge.report.privacy import MIN_GROUP
 from linkgauge.tables.folders import FORMATS
-from linkgauge.tables.read import home_expanded
 
 # Each verb, what it does, and the options that its spec must have.
 VERBS = {
@@ -123,7 +124,7 @@ def run_verb(arguments: argparse.Namespace) -> None:
     result.save(
         arguments.out, format=arguments.format, report=arguments.report, min_group=arguments.min_group
     )
-    print(summary(result) if isinstance(result, linkgauge.Result) else repr(result))
+    print(summary(result.linkage) if isinstance(result, linkgauge.Result) else repr(result))
     print(f"Results are in {arguments.out}")
     if not arguments.report and (arguments.out / REPORT_FILE).exists():
         print(f"Warning: {REPORT_FILE} there is from an earlier run. Add --report to replace it.")
@@ -133,8 +134,6 @@ def run_verb(arguments: argparse.Namespace) -> None:
 
 
 def run_init(arguments: argparse.Namespace) -> None:
-    from linkgauge.cli.starting_spec import starting_spec, write_new
-
     paths = [path for path in (arguments.a, arguments.b) if path]
     text = starting_spec(paths, arguments.out.parent if arguments.out else Path(), arguments.encoding)
     if arguments.out:
@@ -152,8 +151,6 @@ def run_review(arguments: argparse.Namespace) -> None:
 
 
 def run_demo(arguments: argparse.Namespace) -> None:
-    from linkgauge.cli.demo import demo
-
     print(demo(arguments.rows))
 
 

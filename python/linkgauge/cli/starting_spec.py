@@ -8,9 +8,10 @@ from pathlib import Path
 
 from linkgauge.base.errors import InputError, OutputError
 from linkgauge.base.limits import FIELDS
+from linkgauge.base.storage import home_expanded
 from linkgauge.records.profiles import Profile
 from linkgauge.tables.headers import header_key
-from linkgauge.tables.read import home_expanded, read_table
+from linkgauge.tables.read import read_table
 from linkgauge.tables.values import is_pattern
 
 Field = tuple[Profile, ...]
@@ -76,7 +77,7 @@ def _paired(a: list[Profile], b: list[Profile]) -> list[Field]:
     tests: list[Callable[[Profile, Profile], bool]] = [
         lambda x, y: x.name == y.name,
         lambda x, y: header_key(x.name) == header_key(y.name),
-        lambda x, y: _can_rename(x, y) and x.role == y.role and x.dated == y.dated,
+        lambda x, y: _can_rename(x, y) and x.meaning == y.meaning and x.dated == y.dated,
         lambda x, y: _can_rename(x, y) and _share_values(x, y),
     ]
     partners: dict[int, int] = {}

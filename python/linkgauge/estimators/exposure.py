@@ -16,7 +16,8 @@ from numpy.typing import ArrayLike
 from linkgauge.base import validate
 from linkgauge.base.arrays import Floats, Integers, Mask
 from linkgauge.base.errors import SpecError
-from linkgauge.model.gauge import Estimate
+from linkgauge.base.estimate import Estimate
+from linkgauge.base.warnings import QualityWarning
 
 NORMAL_95 = 1.96
 BEYOND_NOISE = 3.0
@@ -39,7 +40,7 @@ class TrueLinks:
     plain: float
     """mean(links - e): right even if the duplicate rate varies, but only if the parts are independent."""
     identified: bool
-    warnings: tuple[str, ...]
+    warnings: tuple[QualityWarning, ...]
 
 
 @dataclass(frozen=True)
@@ -78,7 +79,7 @@ def fit_exposure(
     whole = model.summarise(labels)
     by_stratum = {} if strata is None else {label: model.summarise([label]) for label in labels}
     warnings = whole.warnings + tuple(
-        f"Stratum {label}: {warning}"
+        warning.in_stratum(label)
         for label, part in by_stratum.items()
         for warning in part.warnings
         if warning not in whole.warnings
@@ -139,7 +140,10 @@ def _rows(records: pl.DataFrame) -> pl.DataFrame:
     alike, chance = ["heaped", "stratum", "first_only"], pl.col("chance")
     frame = records.lazy().with_columns(squares=chance * chance, size=pl.lit(1, pl.Int64))
     sums = ["links", "chance", "squares", "size"]
-    unlinked = frame.filter(links=0).group_by(alike).agg(pl.col(sums).sum()).sort(alike)
+    # Lists are added up in order, where a grouped sum would round as the threads happen to fall.
+    unlinked = (
+        frame.filter(links=0).group_by(alike).agg(sums).sort(alike).with_columns(pl.col(sums).list.sum())
+    )
     return pl.concat([frame.filter(pl.col("links") > 0).select(*alike, *sums), unlinked]).collect()
 
 
@@ -257,17 +261,19 @@ class _Model:
         if abs(true - plain) > BEYOND_NOISE * math.sqrt(gap) + 1:
             margin = self._margin(inside, [inside] * len(self.classes))
             low, high = min(low, plain - margin), max(high, plain + margin)
-            warnings.append(
+            text = (
                 "Two estimates of the true links disagree: the parts of the rule are dependent, or the "
                 "duplicate rate varies with how common a value is. The interval spans both."
             )
+            warnings.append(QualityWarning("estimates_disagree", text))
         true, low, high = (min(max(count, 0.0), links) for count in (true, low, high))
         obstacle = self.obstacle
         if not obstacle and high - low > WIDEST_PRECISION * links:
             obstacle = "they are too few, or too like chance links"
         if obstacle:
             low, high = 0.0, links
-            warnings.insert(0, f"The counts do not identify the true links: {obstacle}. Try another rule.")
+            text = f"The counts do not identify the true links: {obstacle}. Try another rule."
+            warnings.insert(0, QualityWarning("not_identified", text))
         return TrueLinks(
             p_bar=Estimate(true / records, low / records, high / records),
             precision=Estimate(true / links, low / links, high / links) if links else Estimate(),

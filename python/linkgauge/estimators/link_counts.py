@@ -13,8 +13,9 @@ import polars as pl
 from linkgauge.base import validate
 from linkgauge.base.arrays import Floats
 from linkgauge.base.errors import SpecError
+from linkgauge.base.estimate import Estimate
+from linkgauge.base.warnings import QualityWarning
 from linkgauge.estimators.count_model import LARGEST_COUNT, Mixture, whole_numbers
-from linkgauge.model.gauge import Estimate
 
 CRITERIA = ("aic", "bic")
 MOST_COMPONENTS = 6
@@ -58,7 +59,7 @@ class LinkCountFit:
     goodness: GoodnessOfFit
     histogram: pl.DataFrame
     """`links`, and the `observed` and `expected` number of records with that many."""
-    warnings: tuple[str, ...]
+    warnings: tuple[QualityWarning, ...]
 
     def to_json(self) -> dict[str, Any]:
         return dataclasses.asdict(self) | {
@@ -133,10 +134,11 @@ def fit_link_counts(
     warnings = []
     if rejected := goodness.p_value is not None and goodness.p_value < MISFIT:
         low, high = 0.0, 1.0
-        warnings.append(
+        text = (
             "The model does not fit the link counts, so they do not identify p-bar. "
             "Use strata, more components or a stricter rule."
         )
+        warnings.append(QualityWarning("poor_fit", text))
     else:
         low, high = _profile_interval(model, point)
         if len(sizes) > 1:
@@ -146,15 +148,17 @@ def fit_link_counts(
             low, high = min(low, ends[0]), max(high, ends[1])
     fitted = float(observed.sum()) / records
     if fitted < 1:
-        warnings.append(
+        text = (
             f"Records with more than {MOST_LINKS} links are left out of the fit: "
             f"{records - observed.sum():,.0f}. Declare placeholder values as missing, or use a stricter rule."
         )
+        warnings.append(QualityWarning("heaped_value", text))
     most = model.most_p
     p_bar = Estimate(float(point[0]) * most, low * most * fitted, high * most * fitted + (1 - fitted))
     identified = not rejected and is_settled(p_bar, mean)
     if not (identified or rejected):
-        warnings.append("The link counts do not identify p-bar: very different values fit them as well.")
+        text = "The link counts do not identify p-bar: very different values fit them as well."
+        warnings.append(QualityWarning("not_identified", text))
     parts = np.vstack(model.parameters(point[None])).T.tolist()
     return LinkCountFit(
         records=records,
@@ -201,7 +205,7 @@ def _without_model(records: int, mean: float, observed: Floats) -> LinkCountFit:
     p_bar = Estimate(linked / 2, 0.0, linked) if records else Estimate()
     precision = scaled(p_bar, 1 / mean) if mean else Estimate()
     crowded = f"Each linked record has more than {MOST_LINKS} links, which do not identify p-bar."
-    warnings = (f"{crowded} Use a stricter rule.",) if mean else ()
+    warnings = (QualityWarning("not_identified", f"{crowded} Use a stricter rule."),) if mean else ()
     table = _table(observed, observed)
     return LinkCountFit(records, mean, p_bar, precision, not mean, (), {}, GoodnessOfFit(), table, warnings)
 

@@ -4,7 +4,7 @@ import numpy as np
 import numpy.typing as npt
 
 from linkgauge.base import validate
-from linkgauge.base.arrays import Floats, Patterns
+from linkgauge.base.arrays import Floats, Patterns, row_numbers
 from linkgauge.base.errors import SpecError
 
 AGREE, DISAGREE, MISSING = range(3)
@@ -12,8 +12,7 @@ AGREE, DISAGREE, MISSING = range(3)
 
 def distinct_patterns(levels: Patterns, weights: npt.ArrayLike) -> tuple[Patterns, Floats]:
     """Each different row once, with its total weight."""
-    rows = np.ascontiguousarray(levels, np.uint8).view(f"V{levels.shape[1]}").ravel()
-    _, first, numbers = np.unique(rows, return_index=True, return_inverse=True)
+    _, first, numbers = np.unique(row_numbers(levels), return_index=True, return_inverse=True)
     return levels[first], np.bincount(numbers, weights, len(first)).astype(float)
 
 

@@ -12,7 +12,7 @@ import polars as pl
 from linkgauge.base import validate
 from linkgauge.base.arrays import Floats, Integers
 from linkgauge.base.errors import SpecError
-from linkgauge.model.gauge import Estimate
+from linkgauge.base.estimate import Estimate, share_lines
 from linkgauge.spec.passes import Pass, WeightPass
 
 
@@ -92,12 +92,8 @@ class Simulation:
         }
 
     def __repr__(self) -> str:
-        return (
-            f"Simulated {len(self.by_pass)} times: {self.links.show(',.0f')} links\n"
-            f"  precision  {self.precision.show()}\n"
-            f"  recall     {self.recall.show()}\n"
-            f"  link rate  {self.link_rate.show()}"
-        )
+        first = f"Simulated {len(self.by_pass)} times: {self.links.show(',.0f')} links"
+        return "\n".join([first, *share_lines(self)])
 
     @property
     def _last(self) -> int | None:

@@ -11,7 +11,7 @@ import numpy.typing as npt
 from linkgauge.base import validate
 from linkgauge.base.arrays import Floats, Integers, Mask
 from linkgauge.base.errors import LimitError, SpecError
-from linkgauge.model.parameters import Chances
+from linkgauge.spec.chances import Chances
 
 VALUE_GROUPS = 64
 """Values of nearly the same frequency are drawn as one outcome."""

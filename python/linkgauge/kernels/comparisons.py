@@ -10,7 +10,7 @@ from linkgauge.base import validate
 from linkgauge.base.arrays import Floats, Integers
 from linkgauge.base.errors import SpecError
 from linkgauge.estimators.simulated_fields import SimulatedField
-from linkgauge.model.parameters import Chances
+from linkgauge.spec.chances import Chances
 
 Frequencies: TypeAlias = Sequence[npt.ArrayLike | None]
 
@@ -29,10 +29,10 @@ def simulate_comparisons(
     None, the second result holds the value on which each pair agrees, from 1, and 0 elsewhere.
     """
     fields = _fields(m, u, frequencies)
-    kinds = validate.array("is_match", is_match, float)
-    if kinds.ndim != 1 or not ((kinds == 0) | (kinds == 1)).all():
+    flags = validate.array("is_match", is_match, float)
+    if flags.ndim != 1 or not ((flags == 0) | (flags == 1)).all():
         raise SpecError("is_match must be a flat array of true and false.")
-    match = kinds == 1
+    match = flags == 1
     random = np.random.default_rng(validate.whole("seed", seed))
     vectors = np.empty((len(match), len(fields)), np.int8, order="F")
     values = None if frequencies is None else np.zeros(vectors.shape, np.uint32, order="F")

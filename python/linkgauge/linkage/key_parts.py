@@ -1,32 +1,27 @@
 """What the closed forms need to know about the parts of keys, measured from a job's files and model."""
 
+import itertools
 import math
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 from dataclasses import dataclass
 
 import numpy as np
 
-from linkgauge.base.arrays import Codes, Floats, Integers, Mask, Rows
+from linkgauge.base.arrays import Floats, Integers, Mask
 from linkgauge.estimators.key_ranking import KeyChances
-from linkgauge.linkage.passes import loosest_agreement
-from linkgauge.model.fit import Fit
-from linkgauge.model.parameters import LEAST_CHANCE
-from linkgauge.pairs.scorer import given_presence
+from linkgauge.linkage.job import Job
+from linkgauge.pairs.nesting import Sharing
+from linkgauge.records.records import Records
+from linkgauge.spec.chances import LEAST_CHANCE, given_presence
 
-RECORDS_SEARCHED, PAIRS_TRIED, LEAST_PAIRS = 50_000, 2_000, 20
 RARE, LEAST_VALUES = 5, 20
-NESTED = 0.98
-"""How far from chance to certainty agreement on one part must lift agreement on another to imply it."""
 
 
 @dataclass(frozen=True)
-class Part:
+class KeyPart:
     name: str
     field: int
     column: str
-    loosest: int | None
-    """The last level that agrees, or None if only equal values do."""
-    codes: Codes
     m: float
     """Given that both values are present, as is `u`."""
     u: float
@@ -42,59 +37,35 @@ class Part:
 
 
 class KeyParts:
-    def __init__(self, fit: Fit, names: Sequence[str]) -> None:
-        self._fit = fit
-        self.parts = {name: _measure(fit, name) for name in dict.fromkeys(names)}
-        self.rows_a, self.rows_b = (max(len(file), 1) for file in fit.job.encoded.files)
-        self.d = min((fit.gauge.matches.estimate or 0) / self.rows_a, self.rows_b / self.rows_a, 1)
-        self.nested = self._nested()
+    def __init__(self, job: Job, names: Sequence[str]) -> None:
+        self.parts = {name: _measure(job, name) for name in dict.fromkeys(names)}
+        self.rows_a, self.rows_b = (max(len(file), 1) for file in job.records.files)
+        self.d = min((job.fit.gauge.matches.estimate or 0) / self.rows_a, self.rows_b / self.rows_a, 1)
+        self.nested = _nested(job.records, self.parts.values())
         """Pairs of a finer part and a coarser one that it implies."""
 
-    def essential(self, key: Sequence[str]) -> list[Part]:
+    def essential(self, key: Sequence[str]) -> list[KeyPart]:
         """The parts of a key that no other of its parts implies."""
         implied = {coarse for fine, coarse in self.nested if fine in key}
         return [self.parts[name] for name in key if name not in implied]
 
-    def _nested(self) -> list[tuple[str, str]]:
-        # Only a part that is earlier in this order can imply another, so a recode is dropped just once.
-        parts = sorted(self.parts.values(), key=lambda part: part.chances.u)
-        nested = []
-        for place, fine in enumerate(parts):
-            a, b = self._twins(fine)
-            for coarse in parts[place + 1 :]:
-                present = (coarse.codes[a] != 0) & (coarse.codes[b] != 0)
-                agreeing = _agree(self._fit, coarse, a[present], b[present])
-                lifted = len(agreeing) >= LEAST_PAIRS and 1 - agreeing.mean() < (1 - NESTED) * (1 - coarse.u)
-                if lifted or fine.column == coarse.column:
-                    nested.append((fine.name, coarse.name))
-        return nested
 
-    def _twins(self, part: Part) -> tuple[Rows, Rows]:
-        """Pairs within one file that share a value. Pairs across the files could be matches."""
-        pairs = []
-        for rows in map(self._fit.job.encoded.rows, (0, 1)):
-            some = rows[:RECORDS_SEARCHED]
-            ordered = some[np.argsort(part.codes[some], kind="stable")]
-            codes = part.codes[ordered]
-            same = np.flatnonzero((codes[1:] == codes[:-1]) & (codes[1:] != 0))
-            same = same[:: len(same) // PAIRS_TRIED + 1]
-            pairs.append(np.stack([ordered[same], ordered[same + 1]]))
-        a, b = np.hstack(pairs)
-        return a, b
+def _nested(records: Records, parts: Collection[KeyPart]) -> list[tuple[str, str]]:
+    sharing = Sharing(records, sorted({part.field for part in parts}))
+    certain = [{*both} for both in sharing.finer_first() if sharing.is_certain(*both)]
+    # Only a part that is earlier in this order can imply another, so a recode is dropped just once.
+    return [
+        (fine.name, coarse.name)
+        for fine, coarse in itertools.combinations(sorted(parts, key=lambda part: part.chances.u), 2)
+        if fine.column == coarse.column or {fine.field, coarse.field} in certain
+    ]
 
 
-def _agree(fit: Fit, part: Part, a: Rows, b: Rows) -> Mask:
-    if part.loosest is None:
-        return np.equal(part.codes[a], part.codes[b])
-    pairs = fit.scorer.compare(a, b)
-    return pairs.patterns[pairs.pattern, part.field] <= part.loosest
-
-
-def _measure(fit: Fit, name: str) -> Part:
-    encoded = fit.job.encoded
-    number, rows_a = encoded.field_of(name), len(encoded.files[0])
-    field = (encoded.fields + encoded.extras)[number]
-    codes, loosest = encoded.codes[:, field.columns[0]], loosest_agreement(fit.job.spec.compare.get(name))
+def _measure(job: Job, name: str) -> KeyPart:
+    fit, records = job.fit, job.records
+    number, rows_a = records.field_of(name), len(records.files[0])
+    field = records.field(name)
+    codes, loosest = records.codes[:, field.columns[0]], job.spec.loosest_agreement(name)
     held = field.counts[:, 1:].sum(axis=1)
     has_a, has_b = (held / np.maximum(field.counts.sum(axis=1), 1)).tolist()
     if loosest is None:
@@ -105,13 +76,13 @@ def _measure(fit: Fit, name: str) -> Part:
         u = min(float(given_presence(fit.scorer.chances[number].u)[: loosest + 1].sum()), 1.0)
         commonness = np.ones(rows_a, np.float32)
     a, b = codes[fit.candidates.a], codes[fit.candidates.b]
-    if number < len(encoded.fields) and (loosest is not None or field.starts_equal):
+    if number < len(records.fields) and (loosest is not None or field.starts_equal):
         m = min(float(given_presence(fit.scorer.chances[number].m)[: (loosest or 0) + 1].sum()), 1.0)
     else:  # The model has no m for equality in this column, so the likely matches give one.
         present = fit.probability * ((a != 0) & (b != 0))
         m = float((present[a == b].sum() + 0.5) / (present.sum() + 1))
     both = _complete_match(has_a, has_b, a != 0, b != 0, fit.probability)
-    return Part(name, number, field.name, loosest, codes, m, u, (has_a, has_b), both, commonness)
+    return KeyPart(name, number, field.name, m, u, (has_a, has_b), both, commonness)
 
 
 def _value_shares(counts: Integers) -> Floats:

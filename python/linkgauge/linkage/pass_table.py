@@ -1,4 +1,4 @@
-"""The books of a run of passes, from which `result.passes` is drawn up."""
+"""The links and precision of each pass, by the model and in closed form."""
 
 import math
 from collections.abc import Sequence
@@ -15,9 +15,9 @@ from linkgauge.estimators.closed_forms import (
     new_link_precision,
 )
 from linkgauge.estimators.key_ranking import KeyChances
+from linkgauge.linkage.job import Job
 from linkgauge.linkage.key_parts import KeyParts
 from linkgauge.linkage.passes import KeyMatches
-from linkgauge.model.fit import Fit
 from linkgauge.spec.passes import KeyPass
 
 APPROACHES = ("standard", "frequency")
@@ -29,23 +29,23 @@ def totals(passes: pl.DataFrame) -> dict[str, Any]:
     return {"passes": passes.height, "links": passes["links"].sum(), **precision}
 
 
-class Ledger:
+class PassTally:
     """Watches a job's passes run, so that no key is matched twice and none of its pairs is kept."""
 
-    def __init__(self, fit: Fit) -> None:
-        self._fit, self._passes = fit, fit.job.spec.passes
+    def __init__(self, job: Job) -> None:
+        self._gauge, self._passes = job.fit.gauge, job.spec.passes
         self._parts = KeyParts(
-            fit, [x for step in self._passes if isinstance(step, KeyPass) for x in step.key]
+            job, [x for step in self._passes if isinstance(step, KeyPass) for x in step.key]
         )
         self._free = len(self._passes)
-        self._linked_in = np.full(len(fit.job.encoded.codes), self._free, np.int32)
-        self._partner = np.zeros(len(fit.job.encoded.files[0]), np.uint32)
+        self._linked_in = np.full(len(job.records), self._free, np.int32)
+        self._partner = np.zeros(len(job.records.files[0]), np.uint32)
         self._links: list[int] = []
         self._earlier: dict[int, Earlier] = {}
         self._possible = np.full(len(self._passes), np.nan)
         self._own = np.full((len(APPROACHES), len(self._passes)), np.nan)
 
-    def enter(self, found: KeyMatches | None, a: Rows, b: Rows) -> None:
+    def add(self, found: KeyMatches | None, a: Rows, b: Rows) -> None:
         t = len(self._links)
         if found is not None and isinstance(step := self._passes[t], KeyPass):
             self._possible[t] = len(found.a)
@@ -58,9 +58,9 @@ class Ledger:
         self._partner[a] = b
         self._links.append(len(a))
 
-    def table(self, pairs: pl.DataFrame) -> pl.DataFrame:
-        """A row per pass. `pairs` are those of the result, with the model's probabilities."""
-        links, made = np.array(self._links), pairs.filter("assigned")
+    def table(self, ranked: pl.DataFrame) -> pl.DataFrame:
+        """A row per pass. `ranked` is the linkage's, with the model's probabilities."""
+        links, made = np.array(self._links), ranked.filter("assigned")
         right = np.bincount(made["pass_number"].to_numpy() - 1, made["probability"].to_numpy(), len(links))
         modelled = right / np.where(links > 0, links, np.nan)
         columns = {
@@ -69,7 +69,7 @@ class Ledger:
             "links": links,
             "precision": modelled,
             "cumulative_precision": cumulative_precision(links, modelled),
-            "cumulative_link_rate": np.cumsum(links) / (self._fit.gauge.matches.estimate or np.nan),
+            "cumulative_link_rate": np.cumsum(links) / (self._gauge.matches.estimate or np.nan),
             "possible_links": self._possible,
         }
         for approach, own in zip(APPROACHES, self._own, strict=True):

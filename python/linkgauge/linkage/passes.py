@@ -9,11 +9,9 @@ import numpy as np
 from linkgauge.base.arrays import Integers, Mask, Rows
 from linkgauge.base.progress import progress_bar
 from linkgauge.kernels import assign
-from linkgauge.model.unseen import Sieve
+from linkgauge.linkage.job import Job
 from linkgauge.pairs.scorer import Scorer
-from linkgauge.pairs.search import Job, check_kept, checked_pairs
-from linkgauge.spec.comparisons import Comparison
-from linkgauge.spec.levels import Within, WithinShare
+from linkgauge.pairs.search import keep_pairs
 from linkgauge.spec.passes import KeyPass, Pass, WeightPass
 
 KEYS_AT_ONCE = 64
@@ -27,39 +25,32 @@ class KeyMatches:
     b: Rows
 
 
-def loosest_agreement(comparison: Comparison | None) -> int | None:
-    """The last level that agrees in a key, if the user gave the comparison a tolerance."""
-    tests = comparison.tests if comparison else ()
-    return next((level for level, test in enumerate(tests) if isinstance(test, Within | WithinShare)), None)
-
-
 def key_matches(job: Job, keys: Sequence[Sequence[str]]) -> Iterator[KeyMatches]:
     """For each key in turn. Keys do not depend on each other, so they are matched in parallel."""
-    encoded = job.encoded
-    loosest = {name: loosest_agreement(job.spec.compare.get(name)) for key in keys for name in key}
+    records = job.records
+    loosest = {name: job.spec.loosest_agreement(name) for key in keys for name in key}
     split = [
         (
-            encoded.columns_of([name for name in key if loosest[name] is None]),
-            [(encoded.field_of(name), level) for name in key if (level := loosest[name]) is not None],
+            records.columns_of([name for name in key if loosest[name] is None]),
+            [(records.field_of(name), level) for name in key if (level := loosest[name]) is not None],
         )
         for key in keys
     ]
     for start in range(0, len(split), KEYS_AT_ONCE):
         batch = split[start : start + KEYS_AT_ONCE]
         yield from itertools.starmap(
-            KeyMatches, encoded.comparer.match_keys(batch, encoded.rows(0), encoded.rows(1))
+            KeyMatches, records.comparer.match_keys(batch, records.rows(0), records.rows(1))
         )
 
 
-def pass_scorer(job: Job, scorer: Scorer, step: WeightPass) -> Scorer:
+def pass_scorer(job: Job, step: WeightPass) -> Scorer:
     """The weights that one pass cuts on."""
-    fields = [job.encoded.field_of(label) for label in step.weighed(list(job.spec.compare))]
-    return scorer.only(fields, frequencies=step.frequencies)
+    fields = [job.records.field_of(label) for label in step.weighed(list(job.spec.compare))]
+    return job.fit.scorer.only(fields, frequencies=step.frequencies)
 
 
 def run_passes(
     job: Job,
-    scorer: Scorer,
     passes: Sequence[Pass],
     watch: Callable[[KeyMatches | None, Rows, Rows], None] = lambda _found, _a, _b: None,
 ) -> tuple[Rows, Rows, Integers]:
@@ -67,7 +58,7 @@ def run_passes(
 
     After each pass, `watch` gets what its key matched, if it has one, and the links that it made.
     """
-    free = np.ones(len(job.encoded.codes), bool)
+    free = np.ones(len(job.records), bool)
     keyed = key_matches(job, [step.key for step in passes if isinstance(step, KeyPass)])
     links = []
     with progress_bar("Passes", len(passes), "passes", job.spec.progress) as report:
@@ -76,11 +67,10 @@ def run_passes(
                 found = next(keyed)
                 usable = free.take(found.a) & free.take(found.b)
                 a, b = found.a[usable], found.b[usable]
-                if job.condition:
-                    met = job.condition.holds(a, b)
-                    a, b = a[met], b[met]
+                met = job.fit.pairs.allows(a, b)
+                a, b = a[met], b[met]
             else:
-                a, b = _weight_links(job, pass_scorer(job, scorer, step), step, free)
+                a, b = _weight_links(job, step, free)
             watch(found if isinstance(step, KeyPass) else None, a, b)
             free[a] = free[b] = False
             links.append((a, b))
@@ -90,15 +80,11 @@ def run_passes(
     return np.concatenate(rows_a), np.concatenate(rows_b), numbers
 
 
-def _weight_links(job: Job, scorer: Scorer, step: WeightPass, free: Mask) -> tuple[Rows, Rows]:
-    a, b = (rows[free[rows]] for rows in map(job.encoded.rows, (0, 1)))
-    blocking = job.encoded.blocking(step.block, a, b)
+def _weight_links(job: Job, step: WeightPass, free: Mask) -> tuple[Rows, Rows]:
+    a, b = (rows[free[rows]] for rows in map(job.records.rows, (0, 1)))
+    scorer = pass_scorer(job, step)
     # The kernel adds in single precision, so it keeps a little more and the exact weights decide.
-    sieve = Sieve(scorer, step.block, step.min_weight - 1e-3)
-    check_kept(sieve, checked_pairs(blocking, step.block), a, b)
-    kept = scorer.keep(blocking, sieve.threshold)
-    if job.condition:
-        kept = kept[job.condition.holds(kept.a, kept.b)]
+    kept, _ = keep_pairs(scorer, step.block, step.min_weight - 1e-3, (a, b), job.fit.pairs.condition)
     weights = scorer.weights(kept)
     chosen = assign(
         kept.a, kept.b, weights, method=step.assign, min_weight=step.min_weight, seed=job.spec.seed

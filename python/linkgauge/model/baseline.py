@@ -16,10 +16,10 @@ import numpy as np
 
 from linkgauge.base.arrays import Floats, Mask
 from linkgauge.model.agreement import Agreement
-from linkgauge.model.likeness import ABSENT, RANDOM, SHARED, identity_fields, roles_of
+from linkgauge.model.likeness import ABSENT, RANDOM, SHARED, identity_fields, likeness_of
 from linkgauge.model.loglinear import LogLinear
 from linkgauge.model.unseen import PatternSpace
-from linkgauge.pairs.search import Job
+from linkgauge.pairs.pairs import Pairs
 
 # Relative error of the baseline in a pattern: as allowed for in fitting it, and as feared in using it.
 FIT_ERROR, USE_ERROR = 0.1, 0.5
@@ -55,16 +55,19 @@ class Completed:
 
 
 class Baseline:
-    def __init__(self, job: Job, matches: float, *, one_file: bool) -> None:
-        self.fields, self.one_file, self.model = job.encoded.fields, one_file, LogLinear(job, matches)
-        self.identity = identity_fields(job.sieve.scorer, job.nested) & job.spec.adapts
+    def __init__(self, pairs: Pairs, matches: float, *, one_file: bool) -> None:
+        self.fields, self.one_file, self.model = pairs.records.fields, one_file, LogLinear(pairs, matches)
+        self.identity = identity_fields(pairs.scorer, pairs.nested) & (not pairs.hand_written)
 
     def complete(self, space: PatternSpace, observed: Observed, agreement: Agreement) -> Completed:
         self.model.prepare(space, agreement)
-        roles, unkept = roles_of(space.patterns, self.fields), np.zeros(len(space.patterns) - space.kept)
+        likeness, unkept = (
+            likeness_of(space.patterns, self.fields),
+            np.zeros(len(space.patterns) - space.kept),
+        )
         count, background = np.append(observed.count, unkept), np.append(observed.background, unkept)
         mu, slopes, information = self._fit(
-            space, count, background, (roles[:, self.identity] == RANDOM).any(axis=1)
+            space, count, background, (likeness[:, self.identity] == RANDOM).any(axis=1)
         )
         shown, unseen, doubt = (
             mu * space.visibility,
@@ -74,7 +77,7 @@ class Baseline:
         surprise = count - background - shown
         # A count that no background could explain shows that the baseline is wrong there. But one file has no
         # known non-matches, so there a pattern with a real difference may hide related pairs.
-        known = ((roles == SHARED) | (roles == ABSENT)).all(axis=1) | (not self.one_file)
+        known = ((likeness == SHARED) | (likeness == ABSENT)).all(axis=1) | (not self.one_file)
         plain_excess = np.maximum(surprise - 4 * np.sqrt(background + doubt + 1), 0)
         own = shown + (USE_ERROR * (shown + plain_excess * known)) ** 2
         doubt = doubt + np.maximum(surprise - 4 * np.sqrt(own + 1), 0) ** 2 * ~known
@@ -113,7 +116,7 @@ class Baseline:
             )
             balance = renamed / renamed.sum() - named / named.sum()
             slope, *gradients = (slopes @ (model.terms @ np.array([pull, hidden, hopeless, balance]).T)).T
-            # Most matches are taken to be in sight, or ties could grow without end where nothing checks them.
+            # Most matches are taken to be visible, or dependencies could grow unchecked.
             # And most agree on who they are, or twins would be the matches of files that have none.
             over = np.log(renamed.sum() / named.sum() / MOST_UNLIKE)
             sizes = hidden.sum(), hopeless.sum(), over

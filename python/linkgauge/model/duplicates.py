@@ -9,44 +9,44 @@ from linkgauge.base.arrays import Floats
 from linkgauge.model.agreement import Agreement
 from linkgauge.model.evidence import Evidence
 from linkgauge.model.matching import Matching, match, pattern_ratios
-from linkgauge.model.relations import Kinds, fit_kinds
-from linkgauge.model.relatives import Within
+from linkgauge.model.relations import Relations, fit_relations
+from linkgauge.model.relatives import PairsInFile
 from linkgauge.pairs.chance import mask_chances
-from linkgauge.pairs.search import Job
+from linkgauge.pairs.pairs import Pairs
 
 
 @dataclass(frozen=True)
 class Duplicates:
-    kinds: Kinds
+    relations: Relations
     matching: Matching
     evidence: Floats
     """Each pair's log likelihood ratio."""
 
 
-def count_duplicates(job: Job, within: Within, agreement: Agreement) -> tuple[Kinds, float]:
-    """The kinds of related pairs, and roughly how many kept pairs are matches that agree like this."""
-    kept, scorer = within.kept, job.sieve.scorer
+def count_duplicates(pairs: Pairs, within: PairsInFile, agreement: Agreement) -> tuple[Relations, float]:
+    """The relations, and roughly how many kept pairs are matches that agree like this."""
+    kept, scorer = within.kept, pairs.scorer
     exposure: Floats = np.zeros(len(kept.patterns))
     if len(kept):
-        exposure = mask_chances(kept.patterns, job.sample, job.encoded, floor=0.5) * job.sieve.visibility(
+        exposure = mask_chances(kept.patterns, pairs.sample, pairs.records, floor=0.5) * pairs.visibility(
             kept.patterns
         )
     ratios = pattern_ratios(scorer, agreement, kept.patterns)
-    return fit_kinds(kept, within.offset, ratios, exposure, scorer, job.nested, within.pairs)
+    return fit_relations(kept, within.offset, ratios, exposure, scorer, pairs.nested, within.pairs)
 
 
 def fit_duplicates(
-    job: Job,
-    within: Within,
+    pairs: Pairs,
+    within: PairsInFile,
     agreement: Agreement,
     *,
     learn: bool,
     report: Callable[[int], None] = lambda _done: None,
 ) -> Duplicates:
-    kept, records = within.kept, len(within.rows)
-    kinds, matches = count_duplicates(job, within, agreement)
-    offset = kinds.allow(kept, within.offset) if job.spec.adapts else kept.rarity
-    evidence = Evidence(job, kept, offset, (records, (records - 1) / 2))
+    kept, record_count = within.kept, len(within.rows)
+    relations, matches = count_duplicates(pairs, within, agreement)
+    offset = relations.allow(kept, within.offset) if not pairs.hand_written else kept.rarity
+    evidence = Evidence(pairs, kept, offset, (record_count, (record_count - 1) / 2))
     matching = match(evidence, agreement, max(matches, 1), learn=learn, report=report)
     ratios = np.log(np.maximum(matching.pattern_odds / matching.prior_odds, 1e-300)).astype(np.float32)
-    return Duplicates(kinds, matching, ratios[kept.pattern] + offset)
+    return Duplicates(relations, matching, ratios[kept.pattern] + offset)

@@ -3,16 +3,16 @@
 from dataclasses import dataclass
 
 from linkgauge.base.arrays import Floats, Rows
-from linkgauge.pairs.scorer import Kept
-from linkgauge.pairs.search import Job
+from linkgauge.pairs.pairs import Pairs
+from linkgauge.pairs.scorer import Compared
 
 FEWEST_UNMATCHED = 5.0
 
 
 @dataclass(frozen=True)
 class Evidence:
-    job: Job
-    kept: Kept
+    pairs: Pairs
+    kept: Compared
     offset: Floats
     """Per pair, what its values add to its pattern's log likelihood ratio."""
     sizes: tuple[float, float]

@@ -3,46 +3,12 @@
 import dataclasses
 import math
 from dataclasses import dataclass
-from typing import Any
 
 import numpy as np
 import polars as pl
 
 from linkgauge.base.arrays import Floats
-
-
-@dataclass(frozen=True)
-class Estimate:
-    """`low` and `high` bound the true value for this run at 95%. All are None where it is undefined."""
-
-    estimate: float | None = None
-    low: float | None = None
-    high: float | None = None
-
-    def show(self, style: str = ".1%") -> str:
-        if self.estimate is None:
-            return "undefined"
-        bounds = (
-            f"at least {self.low:{style}}"
-            if self.high is None
-            else f"{self.low:{style}} to {self.high:{style}}"
-        )
-        return f"{self.estimate:{style}} ({bounds})"
-
-
-@dataclass(frozen=True)
-class Quality:
-    links: int
-    linked_share_a: float | None
-    linked_share_b: float | None
-    precision: Estimate
-    recall: Estimate
-    link_rate: Estimate
-    matches: Estimate
-    warnings: tuple[str, ...]
-
-    def to_json(self) -> dict[str, Any]:
-        return dataclasses.asdict(self)
+from linkgauge.base.estimate import Estimate
 
 
 @dataclass(frozen=True)

@@ -3,15 +3,16 @@
 import itertools
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
+from functools import cached_property
 
 import numpy as np
 
 from linkgauge import _core
-from linkgauge.base.arrays import Codes, Floats, Mask, Patterns, Rows
-from linkgauge.model.nesting import Nested
-from linkgauge.pairs.chance import row_numbers
-from linkgauge.pairs.scorer import Kept, Scorer
-from linkgauge.records.encode import Encoded
+from linkgauge.base.arrays import Codes, Floats, Mask, Patterns, Rows, row_numbers
+from linkgauge.base.value import Value
+from linkgauge.pairs.nesting import Nested
+from linkgauge.pairs.scorer import Compared, Scorer
+from linkgauge.records.records import Records
 
 MOST_VALUES = 250
 SAMPLED_RECORDS = 50_000
@@ -20,8 +21,8 @@ LEAST_DEPENDENCE = 0.02
 """Mutual information, beyond what sampling error gives, for a field to count as depending on another."""
 
 
-@dataclass(frozen=True)
-class Joint:
+@dataclass(frozen=True, eq=False)
+class Joint(Value):
     """How much more often random records show a pattern than independent fields would: its lift.
 
     Fields with few values that depend on each other share a latent-class model. A field that another implies
@@ -31,18 +32,25 @@ class Joint:
     scorer: Scorer
     nested: Sequence[Nested]
     fields: list[int]
-    classes: _core.Classes | None
+    sample: Rows
+    """The records that the classes are fitted to."""
+
+    @cached_property
+    def classes(self) -> _core.Classes:
+        fields = [self.records.fields[f] for f in self.fields]
+        columns, sizes = [x.columns[0] for x in fields], [x.counts.shape[1] for x in fields]
+        return _core.Classes(self.records.codes, self.sample, columns, sizes, ROUNDS, self.records.seed)
 
     @property
-    def encoded(self) -> Encoded:
-        return self.scorer.encoded
+    def records(self) -> Records:
+        return self.scorer.records
 
-    def offsets(self, kept: Kept) -> Floats:
+    def offsets(self, kept: Compared) -> Floats:
         """What each pair's values add to its pattern's log likelihood ratio."""
         offsets = kept.rarity
         for usual, applies, rarity in self._nested_lifts(kept.patterns, kept.a):
             offsets = offsets - usual[kept.pattern] - applies[kept.pattern] * rarity
-        if self.classes is None:
+        if not self.fields:
             return offsets
         outcomes = self._outcomes(kept.patterns).ravel()
         a, b = (self.classes.log_lifts(rows, kept.pattern, outcomes) for rows in (kept.a, kept.b))
@@ -53,7 +61,7 @@ class Joint:
         lifts = np.zeros((len(patterns), len(rows)), np.float32)
         for usual, applies, rarity in self._nested_lifts(patterns, rows):
             lifts += usual[:, None] + applies[:, None] * rarity
-        if self.classes is None:
+        if not self.fields:
             return lifts
         outcomes = self._outcomes(patterns)
         _, first, same = np.unique(row_numbers(outcomes), return_index=True, return_inverse=True)
@@ -64,38 +72,34 @@ class Joint:
     def _nested_lifts(self, patterns: Patterns, rows: Rows) -> Iterator[tuple[Floats, Mask, Floats]]:
         """Per pattern, the lift at a usual value and whether rarity adds to it; per record, that rarity."""
         for each in self.nested:
-            codes = self.encoded.codes[rows, self.encoded.fields[each.coarser].columns[0]]
+            codes = self.records.codes[rows, self.records.fields[each.coarser].columns[0]]
             applies = (patterns[:, each.finer] == 0) & (patterns[:, each.coarser] == 0)
             yield each.log_lifts(patterns, self.scorer), applies, self.scorer.rarities[each.coarser][codes]
 
     def _outcomes(self, patterns: Patterns) -> Patterns:
         levels = patterns[:, self.fields]
         return (levels > 0).astype(np.uint8) + (
-            levels > [self.encoded.fields[f].different for f in self.fields]
+            levels > [self.records.fields[f].different for f in self.fields]
         )
 
 
-def fit_joint(scorer: Scorer, nested: Sequence[Nested], seed: int) -> Joint:
-    encoded = scorer.encoded
+def fit_joint(scorer: Scorer, nested: Sequence[Nested]) -> Joint:
+    records = scorer.records
     implied = {each.coarser for each in nested if each.implied > 0.99}
-    share = min(SAMPLED_RECORDS / max(len(encoded.codes), 1), 1)
-    rows = np.concatenate([encoded.rows(i)[: int(share * len(file))] for i, file in enumerate(encoded.files)])
+    share = min(SAMPLED_RECORDS / max(len(records), 1), 1)
+    rows = np.concatenate([records.rows(i)[: int(share * len(file))] for i, file in enumerate(records.files)])
     few = {
-        f: encoded.codes[rows, field.columns[0]]
-        for f, field in enumerate(encoded.fields)
+        f: records.codes[rows, field.columns[0]]
+        for f, field in enumerate(records.fields)
         if field.informative
         and f not in implied
         and len(field.dictionary.values) <= MOST_VALUES
         and len(field.columns) == 1
         and field.starts_equal
     }
-    tied = [pair for pair in itertools.combinations(few, 2) if _depend(few[pair[0]], few[pair[1]])]
-    if not (fields := sorted({f for pair in tied for f in pair})):
-        return Joint(scorer, nested, [], None)
-    columns = [encoded.fields[f].columns[0] for f in fields]
-    sizes = [encoded.fields[f].counts.shape[1] for f in fields]
-    rest = [each for each in nested if not {each.finer, each.coarser} <= set(fields)]
-    return Joint(scorer, rest, fields, _core.Classes(encoded.codes, rows, columns, sizes, ROUNDS, seed))
+    dependent = [pair for pair in itertools.combinations(few, 2) if _depend(few[pair[0]], few[pair[1]])]
+    fields = sorted({f for pair in dependent for f in pair})
+    return Joint(scorer, [x for x in nested if not {x.finer, x.coarser} <= set(fields)], fields, rows)
 
 
 def _depend(x: Codes, y: Codes) -> bool:

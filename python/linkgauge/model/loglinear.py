@@ -1,7 +1,7 @@
 """A log-linear model of the matches in each pattern, and the priors on its coefficients.
 
 The coefficients are the log of the matches; one for whether errors come together; per field, the log odds of
-each level against the first, and the effects of one and of both values missing; and those of the ties.
+each level against the first, and the effects of one and of both values missing; and the dependencies.
 """
 
 import itertools
@@ -11,43 +11,43 @@ import numpy as np
 from linkgauge.base.arrays import Floats
 from linkgauge.model.agreement import Agreement
 from linkgauge.model.unseen import PatternSpace
-from linkgauge.pairs.scorer import given_presence
-from linkgauge.pairs.search import Job
+from linkgauge.pairs.pairs import Pairs
+from linkgauge.spec.chances import given_presence
 
 # Prior standard deviations, on the log scale.
-LEVEL_SD, SHARED_SD, TOGETHER_SD, GAP_SD, TIE_SD, NESTED_SD = 1.0, 1.2, 1.5, 0.7, 1.0, 2.0
+LEVEL_SD, SHARED_SD, TOGETHER_SD, GAP_SD, DEPENDENCY_SD, NESTED_SD = 1.0, 1.2, 1.5, 0.7, 1.0, 2.0
 PINNED_DOUBT = 0.05
 PER_NESTED = 5
 """Both fields disagree; or either does, while the other has one or both values missing."""
 
 
 class LogLinear:
-    def __init__(self, job: Job, matches: float) -> None:
-        self.m = [given_presence(chances.m) for chances in job.sieve.scorer.chances]
-        self.nested = [each[:2] for each in job.nested if each.part_of_one and job.spec.adapts]
-        self.ties: list[tuple[int, int]] = []
+    def __init__(self, pairs: Pairs, matches: float) -> None:
+        self.m = [given_presence(chances.m) for chances in pairs.scorer.chances]
+        self.nested = [each[:2] for each in pairs.nested if each.part_of_one and not pairs.hand_written]
+        self.dependencies: list[tuple[int, int]] = []
         # 1 for a field whose m is a guess, and 0 for one whose m is certain.
         implied = {coarser for _, coarser in self.nested}
         self.doubt = [
             (PINNED_DOUBT if field.comparison.m and f not in implied else 1)
-            * (job.spec.adapts and field.informative)
-            for f, field in enumerate(job.encoded.fields)
+            * (field.informative and not pairs.hand_written)
+            for f, field in enumerate(pairs.records.fields)
         ]
         ends = np.cumsum([2, *(len(m) + 1 for m in self.m)]).tolist()
         self.levels = [slice(start, end - 2) for start, end in itertools.pairwise(ends)]
-        self.first_nested, self.first_tie = ends[-1], ends[-1] + PER_NESTED * len(self.nested)
-        self.coefficients = np.zeros(self.first_tie)
+        self.first_nested, self.first_dependency = ends[-1], ends[-1] + PER_NESTED * len(self.nested)
+        self.coefficients = np.zeros(self.first_dependency)
         self.coefficients[0] = np.log(max(matches, 1))
         self.space: PatternSpace | None = None
 
     def prepare(self, space: PatternSpace, agreement: Agreement) -> None:
-        """Lay out the terms of these patterns. Fields that `agreement` ties may disagree together."""
-        known = [set(tie) for tie in self.nested + self.ties]
-        new = [(x.parent, x.child) for x in agreement.ties if self.doubt[x.parent] == 1]
-        new = [tie for tie in new if set(tie) not in known]
+        """Lay out the terms of these patterns. Fields that depend on each other may disagree together."""
+        known = [set(dependency) for dependency in self.nested + self.dependencies]
+        new = [(x.parent, x.child) for x in agreement.dependencies if self.doubt[x.parent] == 1]
+        new = [dependency for dependency in new if set(dependency) not in known]
         if space is self.space and not new:
             return
-        self.ties += new
+        self.dependencies += new
         self.coefficients = np.append(self.coefficients, np.zeros(len(new)))
         levels, sizes = np.ascontiguousarray(space.patterns.T), np.array([len(m) for m in self.m])
         errors = ((levels > 0) & (levels < sizes[:, None])).sum(axis=0)
@@ -63,7 +63,7 @@ class LogLinear:
         for f, g in self.nested:
             terms.append(apart[f] * apart[g])
             terms += [apart[x] * (levels[y] == sizes[y] + gap) for x, y in ((f, g), (g, f)) for gap in (0, 1)]
-        self.terms = np.array(terms + [apart[f] * apart[g] for f, g in self.ties])
+        self.terms = np.array(terms + [apart[f] * apart[g] for f, g in self.dependencies])
         self.space, self.base = space, space.base
 
     def predict(self) -> tuple[Floats, Floats]:
@@ -83,12 +83,12 @@ class LogLinear:
         return self.base * np.exp(np.minimum(effects @ self.terms, 30)), slopes
 
     def prior_precision(self) -> Floats:
-        # Most ties and gaps are nothing and a few are large, so their priors widen with them; slowly for
-        # fields that are not nested, since relatives would pass for matches with such a tie.
+        # Most dependencies and gaps are nothing and a few are large, so their priors widen with them; slowly
+        # for fields that are not nested, since relatives would pass for matches with such a dependency.
         place = np.arange(len(self.coefficients))
         sd, widening = (
-            np.where(place < self.first_nested, GAP_SD, TIE_SD),
-            np.where(place < self.first_tie, 0.5, 0.1),
+            np.where(place < self.first_nested, GAP_SD, DEPENDENCY_SD),
+            np.where(place < self.first_dependency, 0.5, 0.1),
         )
         precision = np.diag(1 / (sd**2 + widening * self.coefficients**2))
         precision[0, 0], precision[1, 1] = 1e-6, 1 / (TOGETHER_SD * max(self.doubt) + 1e-3) ** 2

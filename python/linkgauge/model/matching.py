@@ -12,7 +12,8 @@ from linkgauge.model.baseline import Baseline, Completed, Observed
 from linkgauge.model.evidence import Evidence
 from linkgauge.model.propensity import Propensity
 from linkgauge.model.unseen import pattern_space
-from linkgauge.pairs.scorer import Scorer, given_presence
+from linkgauge.pairs.scorer import Scorer
+from linkgauge.spec.chances import given_presence
 
 MOST_ROUNDS = 60
 PROPENSITY_ROUNDS = (1, 3, 5, 7, 11, 15)
@@ -41,7 +42,7 @@ def starting_agreement(scorer: Scorer) -> Agreement:
 
 
 def pattern_ratios(scorer: Scorer, agreement: Agreement, patterns: Patterns) -> Floats:
-    """The log likelihood ratio of each pattern, with the ties between the fields of a match."""
+    """The log likelihood ratio of each pattern, with the dependencies between the fields of a match."""
     start = starting_agreement(scorer)
     return scorer.pattern_weights(patterns) + agreement.log_chance(patterns) - start.log_chance(patterns)
 
@@ -50,7 +51,7 @@ class Parameters:
     """What the loop updates."""
 
     def __init__(self, evidence: Evidence, agreement: Agreement, matches: float) -> None:
-        self.evidence, self.agreement, self.job = evidence, agreement, evidence.job
+        self.evidence, self.agreement, self.pairs = evidence, agreement, evidence.pairs
         self.matches = matches if evidence.known_matches is None else evidence.known_matches
         self.draw_patterns()
         self.kept_matches = self.matches * float(self.chances @ self.space.visibility)
@@ -61,10 +62,8 @@ class Parameters:
         self.step, self.moved = 1.0, 0.0
 
     def draw_patterns(self) -> None:
-        rng = np.random.default_rng(self.job.spec.seed)
-        self.space = pattern_space(
-            self.evidence.kept.patterns, self.job.sieve, self.job.sample, self.agreement, rng
-        )
+        rng = np.random.default_rng(self.pairs.records.seed)
+        self.space = pattern_space(self.evidence.kept.patterns, self.pairs, self.agreement, rng)
         self.use(self.agreement)
 
     def use(self, agreement: Agreement) -> None:
@@ -76,7 +75,7 @@ class Parameters:
         return self.evidence.prior_odds(self.matches, self.kept_matches)
 
     def odds(self) -> Floats:
-        ratios = pattern_ratios(self.job.sieve.scorer, self.agreement, self.evidence.kept.patterns)
+        ratios = pattern_ratios(self.pairs.scorer, self.agreement, self.evidence.kept.patterns)
         return np.exp(np.minimum(ratios, 600)) * self.prior_odds * self.gaps / self.scale
 
     def expected(self) -> Floats:
@@ -84,7 +83,7 @@ class Parameters:
         return self.matches * self.gaps * (self.chances * self.space.visibility)[: self.space.kept]
 
     def update(self, completed: Completed, *, learn: bool, damp: bool) -> None:
-        evidence, space, scorer = self.evidence, self.space, self.job.sieve.scorer
+        evidence, space, scorer = self.evidence, self.space, self.pairs.scorer
         target = min(max(completed.total, 1e-3), evidence.most_matches)
         target = target if evidence.known_matches is None else evidence.known_matches
         # Where the total must shrink, the unseen give way first, but not wholly: with none left, the last
@@ -98,7 +97,7 @@ class Parameters:
         self.counts = counts if self.step == 1 else self.counts + self.step * (counts - self.counts)
         self.kept_matches += self.step * self.moved
         self.matches += self.step * (target - self.matches)
-        if self.job.spec.adapts:
+        if not self.pairs.hand_written:
             self.scale = self.scale ** (1 - self.step) * completed.background_scale**self.step
             found, usual = (
                 np.bincount(space.mask, self.counts),
@@ -106,7 +105,7 @@ class Parameters:
             )
             self.gaps = ((found + PSEUDO_PAIRS) / (usual + PSEUDO_PAIRS))[space.mask[: space.kept]]
         if learn:
-            fixed = [not field.informative for field in scorer.encoded.fields]
+            fixed = [not field.informative for field in scorer.records.fields]
             self.use(fit_agreement(space.patterns, self.counts, starting_agreement(scorer), fixed))
 
 
@@ -114,23 +113,23 @@ def match(
     evidence: Evidence, agreement: Agreement, matches: float, *, learn: bool, report: Callable[[int], None]
 ) -> Matching:
     """Start from this agreement and number of matches. Without `learn`, the agreement stays as it is."""
-    kept, job = evidence.kept, evidence.job
-    records = len(job.encoded.codes)
+    kept, pairs = evidence.kept, evidence.pairs
+    record_count = len(pairs.records)
     if not len(kept):
         odds: Floats = np.ones(len(kept.patterns))
         return Matching(
-            agreement, 0.0, 0.0, kept.rarity, np.zeros(records), evidence.prior_odds(matches, 0), odds
+            agreement, 0.0, 0.0, kept.rarity, np.zeros(record_count), evidence.prior_odds(matches, 0), odds
         )
     a, b = evidence.units_of(kept.a), evidence.units_of(kept.b)
-    beliefs = _core.Beliefs(a, b, kept.pattern, evidence.offset, records, evidence.exclusive)
+    beliefs = _core.Beliefs(a, b, kept.pattern, evidence.offset, record_count, evidence.exclusive)
 
     def partners() -> Floats:
         return beliefs.partners()[slice(None) if evidence.unit is None else evidence.unit]
 
     state = Parameters(evidence, agreement, matches)
-    baseline = Baseline(job, matches, one_file=not any(evidence.exclusive))
-    propensity, factors = Propensity(job.encoded, evidence.exclusive), None
-    pairs = np.bincount(kept.pattern, minlength=len(kept.patterns))
+    baseline = Baseline(pairs, matches, one_file=not any(evidence.exclusive))
+    propensity, factors = Propensity(pairs.records, evidence.exclusive), None
+    sizes = np.bincount(kept.pattern, minlength=len(kept.patterns))
     # Until records have heard from their rivals, each claims every pair.
     before = beliefs.sweep(state.odds(), factors)[::2] if any(evidence.exclusive) else 0.0
     for turn in range(MOST_ROUNDS):
@@ -138,11 +137,11 @@ def match(
             state.draw_patterns()
         matches, odds, prior_odds = state.matches, state.odds(), state.prior_odds
         found, squares = beliefs.sweep(odds, factors).reshape(-1, 2).T
-        if turn in PROPENSITY_ROUNDS and job.spec.adapts and any(evidence.exclusive):
+        if turn in PROPENSITY_ROUNDS and not pairs.hand_written and any(evidence.exclusive):
             factors = propensity.factors(partners())
         if turn == 1:
             beliefs.prune(NEGLIGIBLE)
-        observed = _observe(evidence, pairs, found, squares, state.expected(), state.scale)
+        observed = _observe(evidence, sizes, found, squares, state.expected(), state.scale)
         completed = baseline.complete(state.space, observed, state.agreement)
         state.update(completed, learn=learn, damp=turn > 3)
         report(turn + 1)

@@ -8,34 +8,16 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any, TypeVar
 
-import numpy as np
 import polars as pl
 
 from linkgauge.base import validate
 from linkgauge.base.arrays import Floats
 from linkgauge.base.errors import InputError, SpecError
 from linkgauge.base.storage import FORMAT, read_json, write_files
+from linkgauge.spec.chances import Chances
 from linkgauge.spec.comparisons import Comparison, ComparisonSpec, parse_compare
 
-LEAST_CHANCE = 1e-12
 Weight = TypeVar("Weight", float, Floats, pl.Series, pl.Expr)
-
-
-@dataclass(frozen=True)
-class Chances:
-    """Of each level of one field and of "different", for a match and for a non-match. The rest is missing."""
-
-    m: tuple[float, ...]
-    u: tuple[float, ...]
-
-    @property
-    def weights(self) -> Floats:
-        """ln(m / u) of each level, of "different", and of "missing", which is 0 unless both leave room."""
-        rest = (1 - sum(self.m), 1 - sum(self.u))
-        missing = rest if min(rest) > 1e-6 else (1.0, 1.0)
-        chances = np.array([[*self.m, missing[0]], [*self.u, missing[1]]])
-        m, u = np.where(chances > 0, chances, LEAST_CHANCE)
-        return np.log(m) - np.log(u)
 
 
 @dataclass(frozen=True)
@@ -51,7 +33,7 @@ class Model:
     """The blocking rules to use when a job gives none."""
     fitted: Mapping[str, Chances] = field(default_factory=dict)
     """By label, with the columns that were only blocked on."""
-    ties: Sequence[tuple[str, str, Sequence[Sequence[float]]]] = ()
+    dependencies: Sequence[tuple[str, str, Sequence[Sequence[float]]]] = ()
     """Parent, child, and the chance of each level of the child at each level of the parent, for a match."""
     match_share: float | None = None
     """Matches per record of the smaller file. New files start from it and measure their own."""
@@ -110,7 +92,7 @@ class Model:
             "compare": {label: each.to_spec() for label, each in self.comparisons.items()},
             "block": self.block,
             "fitted": {label: {"m": each.m, "u": each.u} for label, each in self.fitted.items()},
-            "ties": [{"parent": parent, "child": child, "m": m} for parent, child, m in self.ties],
+            "ties": [{"parent": parent, "child": child, "m": m} for parent, child, m in self.dependencies],
             "match_share": self.match_share,
             "id": self.id,
             "derive": dict(self.derive),

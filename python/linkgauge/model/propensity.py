@@ -8,7 +8,7 @@ import numpy as np
 
 from linkgauge.base.arrays import Codes, Floats, Integers
 from linkgauge.model.joint import MOST_VALUES
-from linkgauge.records.encode import Encoded, Field
+from linkgauge.records.records import Field, Records
 
 SAMPLED_RECORDS = 50_000
 RANGES = 20
@@ -17,16 +17,16 @@ RIDGE = 4.0
 
 
 class Propensity:
-    def __init__(self, encoded: Encoded, exclusive: tuple[bool, bool]) -> None:
-        self.encoded, self.exclusive = encoded, exclusive
-        self.groups = [(x.columns[0], groups) for x in encoded.fields if (groups := _groups(x)) is not None]
+    def __init__(self, records: Records, exclusive: tuple[bool, bool]) -> None:
+        self.records, self.exclusive = records, exclusive
+        self.groups = [(x.columns[0], groups) for x in records.fields if (groups := _groups(x)) is not None]
 
     def factors(self, partners: Floats) -> Floats | None:
         """What each record multiplies its pairs' odds by, given each record's expected number of partners."""
         factors = None
         for file in np.flatnonzero(self.exclusive).tolist():
-            start, size = sum(map(len, self.encoded.files[:file])), len(self.encoded.files[file])
-            codes = self.encoded.codes[start : start + size]
+            start, size = sum(map(len, self.records.files[:file])), len(self.records.files[file])
+            codes = self.records.codes[start : start + size]
             linked = np.minimum(partners[start : start + min(size, SAMPLED_RECORDS)], 1).astype(float)
             usual = (linked.sum() + 1) / (len(linked) + 2)
             if telling := [x for x in self.groups if _differ(x[1][codes[: len(linked), x[0]]], linked)]:

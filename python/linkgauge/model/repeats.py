@@ -14,11 +14,11 @@ from linkgauge import _core
 from linkgauge.base.arrays import Floats, Integers, Rows
 from linkgauge.model.duplicates import count_duplicates, fit_duplicates
 from linkgauge.model.joint import Joint
-from linkgauge.model.likeness import ABSENT, SHARED, roles_of
+from linkgauge.model.likeness import ABSENT, SHARED, likeness_of
 from linkgauge.model.matching import starting_agreement
-from linkgauge.model.relatives import Within, pairs_within
-from linkgauge.pairs.scorer import Kept
-from linkgauge.pairs.search import Job
+from linkgauge.model.relatives import PairsInFile, pairs_within
+from linkgauge.pairs.pairs import Pairs
+from linkgauge.pairs.scorer import Compared
 
 LEAST_SAMPLE, LARGEST_SAMPLE = 100_000, 500_000
 LEAST_IDENTICAL = 0.3
@@ -30,27 +30,27 @@ SURE = 0.9
 
 @dataclass(frozen=True)
 class Examined:
-    within: Within
+    within: PairsInFile
     repeats: int = 0
     """How many of the file's records repeat an earlier one."""
     unit: Rows | None = None
     """Per record of the job, the record that stands for its unit, if repeats are linked as one."""
 
 
-def examine(job: Job, joint: Joint, file: int, between: Kept) -> Examined:
+def examine(pairs: Pairs, joint: Joint, file: int, between: Compared) -> Examined:
     """The pairs within a sample of one file, with any repeats among them marked.
 
     `between` holds the kept pairs between the two files.
     """
-    rows, scorer = job.encoded.rows(file), job.sieve.scorer
+    rows, scorer = pairs.records.rows(file), pairs.scorer
     # There is no use in many more pairs within than between.
-    enough = min(len(rows) // 5, math.isqrt(math.prod(map(len, job.encoded.files))), LARGEST_SAMPLE)
-    within = pairs_within(job, joint, rows[: max(LEAST_SAMPLE, enough)])
-    identical = _identical(job, within.kept, within.offset, len(within.rows))
+    enough = min(len(rows) // 5, math.isqrt(math.prod(map(len, pairs.records.files))), LARGEST_SAMPLE)
+    within = pairs_within(pairs, joint, rows[: max(LEAST_SAMPLE, enough)])
+    identical = _identical(pairs, within.kept, within.offset, len(within.rows))
     start = starting_agreement(scorer)
     to_file = len(rows) ** 2 / max(len(within.rows), 1) ** 2
-    kinds, matches = count_duplicates(job, within, start)
-    within = dataclasses.replace(within, kinds=kinds)
+    relations, matches = count_duplicates(pairs, within, start)
+    within = dataclasses.replace(within, relations=relations)
     if not identical.any():
         return Examined(within)
     if min(matches, identical.sum() / LEAST_IDENTICAL) * to_file < max(
@@ -58,41 +58,43 @@ def examine(job: Job, joint: Joint, file: int, between: Kept) -> Examined:
     ):
         repeated = identical * min(matches / identical.sum(), 1)
         return Examined(dataclasses.replace(within, distinct=1 - repeated))
-    if _also_in_other_file(job, joint, within.kept[identical > 0], between, file):
+    if _also_in_other_file(pairs, joint, within.kept[identical > 0], between, file):
         return Examined(within)
     if len(within.rows) < len(rows):
-        within = dataclasses.replace(pairs_within(job, joint, rows), kinds=kinds)
-    probability = fit_duplicates(job, within, start, learn=True).matching.probability
+        within = dataclasses.replace(pairs_within(pairs, joint, rows), relations=relations)
+    probability = fit_duplicates(pairs, within, start, learn=True).matching.probability
     within, sure = dataclasses.replace(within, distinct=1 - probability), probability > SURE
     if sure.sum() < probability.sum() / 2:  # The fields are too weak to say which records are repeats.
         return Examined(within)
-    unit = _core.components(len(job.encoded.codes), within.kept.a[sure], within.kept.b[sure])
+    unit = _core.components(len(pairs.records), within.kept.a[sure], within.kept.b[sure])
     first = np.unique(unit, return_index=True)[1].astype(np.uint32)
     return Examined(within, len(unit) - len(first), first[unit])
 
 
-def _identical(job: Job, kept: Kept, offset: Floats, records: int) -> Floats:
+def _identical(pairs: Pairs, kept: Compared, offset: Floats, record_count: int) -> Floats:
     """1 for each pair that shows no real difference, and agrees in more than chance would bring about."""
-    roles = roles_of(kept.patterns, job.encoded.fields)
-    alike = ((roles == SHARED) | (roles == ABSENT)).all(axis=1)
-    rare = offset > (job.sieve.scorer.log_u(kept.patterns) + np.log(max(records, 1)) + 4)[kept.pattern]
+    likeness = likeness_of(kept.patterns, pairs.records.fields)
+    alike = ((likeness == SHARED) | (likeness == ABSENT)).all(axis=1)
+    rare = offset > (pairs.scorer.log_u(kept.patterns) + np.log(max(record_count, 1)) + 4)[kept.pattern]
     return (alike[kept.pattern] & rare).astype(np.float32)
 
 
-def _also_in_other_file(job: Job, joint: Joint, identical: Kept, between: Kept, file: int) -> bool:
+def _also_in_other_file(
+    pairs: Pairs, joint: Joint, identical: Compared, between: Compared, file: int
+) -> bool:
     """Whether the records that come twice in one file, unlike the rest, come twice in the other: twins."""
-    records = len(job.encoded.codes)
-    same = _identical(job, between, joint.offsets(between), len(job.encoded.files[file]))
-    partners = np.bincount((between.a, between.b)[file], same, records)
-    twice = np.zeros(records, bool)
+    record_count = len(pairs.records)
+    same = _identical(pairs, between, joint.offsets(between), len(pairs.records.files[file]))
+    partners = np.bincount((between.a, between.b)[file], same, record_count)
+    twice = np.zeros(record_count, bool)
     twice[identical.a] = twice[identical.b] = True
     theirs, usual = (
         (partners[which] > 1).sum() / ((partners[which] > 0).sum() + 1) for which in (twice, ~twice)
     )
-    return bool(theirs > 0.35 + usual and twice.sum() < 0.15 * len(job.encoded.files[file]))
+    return bool(theirs > 0.35 + usual and twice.sum() < 0.15 * len(pairs.records.files[file]))
 
 
-def best_of_units(kept: Kept, ratios: Floats, unit: Rows) -> tuple[Integers, Integers, Floats]:
+def best_of_units(kept: Compared, ratios: Floats, unit: Rows) -> tuple[Integers, Integers, Floats]:
     """For each pair of units its best pair; for each pair its pair of units; and what pooling adds.
 
     Two units are as alike as their records are on average. `ratios` holds the pairs' log likelihood ratios.

@@ -1,6 +1,6 @@
 """Finds series: different units that share all fields but one, as a column's title and author recur.
 
-Too few records are in series for them to be a kind of relative, but each adds many pairs. A series shows
+Too few records are in series for them to be a relation, but each adds many pairs. A series shows
 itself in the one field, which varies within it far more than errors would make it.
 """
 
@@ -9,29 +9,29 @@ import math
 import numpy as np
 
 from linkgauge.base.arrays import Floats
-from linkgauge.model.likeness import ABSENT, RAREST_CHANCE, SHARED, roles_of
+from linkgauge.model.likeness import ABSENT, RAREST_CHANCE, SHARED, likeness_of
 from linkgauge.model.matching import Matching
-from linkgauge.pairs.scorer import Kept, Scorer
+from linkgauge.pairs.scorer import Compared, Scorer
 
 LOG_PRIOR = -5.0
 """The log odds that a record is in a series."""
 
 
-def allow_for_series(scorer: Scorer, kept: Kept, evidence: Floats, matching: Matching) -> Floats:
+def allow_for_series(scorer: Scorer, kept: Compared, evidence: Floats, matching: Matching) -> Floats:
     """The pairs' log likelihood ratios, capped where what they share only places them in a series."""
-    records, roles = len(scorer.encoded.codes), roles_of(kept.patterns, scorer.encoded.fields)
-    apart = (roles != SHARED) & (roles != ABSENT)
-    complete_enough = (roles == SHARED).sum(axis=1) >= 2
+    record_count, likeness = len(scorer.records), likeness_of(kept.patterns, scorer.records.fields)
+    apart = (likeness != SHARED) & (likeness != ABSENT)
+    complete_enough = (likeness == SHARED).sum(axis=1) >= 2
     close = np.flatnonzero(((apart.sum(axis=1) <= 1) & complete_enough)[kept.pattern])
     pairs, evidence, believed = kept[close], evidence.copy(), matching.probability[close] > 0.01
 
     # Where large units are common, a large group is no sign of a series.
     usual = 2 * np.quantile(np.append(matching.partners, 0), 0.8) + 1
 
-    def per_record(chosen: Kept) -> Floats:
-        return (np.bincount(chosen.a, minlength=records) + np.bincount(chosen.b, minlength=records)).astype(
-            float
-        )
+    def per_record(chosen: Compared) -> Floats:
+        return (
+            np.bincount(chosen.a, minlength=record_count) + np.bincount(chosen.b, minlength=record_count)
+        ).astype(float)
 
     for f, chances in enumerate(scorer.chances):
         # Agreeing on a field that tells units apart is evidence in a series too.
@@ -40,7 +40,7 @@ def allow_for_series(scorer: Scorer, kept: Kept, evidence: Floats, matching: Mat
         differing = pairs[apart[pairs.pattern, f] & believed]
         if np.unique(np.concatenate([differing.a, differing.b]), return_counts=True)[1].max(initial=0) < 2:
             continue
-        agreeing = (~apart.any(axis=1) & (roles[:, f] == SHARED))[pairs.pattern]
+        agreeing = (~apart.any(axis=1) & (likeness[:, f] == SHARED))[pairs.pattern]
         alike, unlike = per_record(pairs[agreeing]), per_record(differing)
         # How often a match errs in the field, judged where groups are small, since series would inflate it.
         small, fitted = (
@@ -55,7 +55,7 @@ def allow_for_series(scorer: Scorer, kept: Kept, evidence: Floats, matching: Mat
         same, other = alike[large], unlike[large]
         as_series = np.array([_log_beta(*counts) for counts in zip(same + 1, other + 1, strict=True)])
         as_unit = same * np.log1p(-min(errs, 0.999)) + other * np.log(errs)
-        size = np.zeros(records)
+        size = np.zeros(record_count)
         size[large] = (same + other) * (LOG_PRIOR + as_series > as_unit)
         members = np.flatnonzero(agreeing | apart[pairs.pattern, f])
         largest = np.maximum(size[pairs.a[members]], size[pairs.b[members]])
@@ -63,7 +63,7 @@ def allow_for_series(scorer: Scorer, kept: Kept, evidence: Floats, matching: Mat
         np.maximum.at(size, pairs.b[members], largest)
         largest = np.maximum(size[pairs.a[members]], size[pairs.b[members]])
         members, largest = members[largest > 0], largest[largest > 0]
-        most = np.log(records / largest) + np.where(agreeing[members], np.log(2), np.log(2 * errs))
+        most = np.log(record_count / largest) + np.where(agreeing[members], np.log(2), np.log(2 * errs))
         evidence[close[members]] = np.minimum(evidence[close[members]], most)
     return evidence
 

@@ -9,9 +9,9 @@ import polars as pl
 from linkgauge import _core
 from linkgauge.base.arrays import Codes, Floats, Mask, Rows
 from linkgauge.base.limits import KEPT_PAIRS
-from linkgauge.model.likeness import ALIKE, RANDOM, roles_of
+from linkgauge.model.likeness import ALIKE, RANDOM, likeness_of
 from linkgauge.model.matching import Matching
-from linkgauge.pairs.scorer import Kept, Scorer
+from linkgauge.pairs.scorer import Compared, Scorer
 
 ROUNDS = 4
 """Each learns the sizes of units, and which patterns are often non-matches, from the one before."""
@@ -30,7 +30,7 @@ class Units:
     """The expected matches among the kept pairs."""
 
 
-def per_unit(kept: Kept, evidence: Floats, matching: Matching) -> Floats:
+def per_unit(kept: Compared, evidence: Floats, matching: Matching) -> Floats:
     """The evidence when each record has one vote on how matches agree, where before each pair had one.
 
     A few large groups of related records hold many pairs, and would pass their pattern for a usual error.
@@ -47,13 +47,13 @@ def per_unit(kept: Kept, evidence: Floats, matching: Matching) -> Floats:
 
 def find_units(
     scorer: Scorer,
-    kept: Kept,
+    kept: Compared,
     evidence: Floats,
     log_prior: float,
-    allowed: Callable[[Rows, Rows], Mask] | None,
+    allowed: Callable[[Rows, Rows], Mask],
 ) -> Units:
     """`evidence` is each pair's log likelihood ratio, and `log_prior` the log odds of any pair."""
-    comparer, records = scorer.encoded.comparer, len(scorer.encoded.codes)
+    comparer, record_count = scorer.records.comparer, len(scorer.records)
     weights, given = scorer.weights(kept).astype(np.float32), evidence
     sizes: list[float] = []
     forbidden: list[tuple[int, int]] = []
@@ -63,17 +63,17 @@ def find_units(
         a, b, inside = _core.cluster(
             comparer, scorer.for_kernel(), pairs, log_prior, sizes, forbidden, KEPT_PAIRS
         )
-        if allowed and not (met := allowed(a, b)).all():
+        if not (met := allowed(a, b)).all():
             forbidden += zip(a[~met].tolist(), b[~met].tolist(), strict=True)
         elif rounds := rounds - 1:
-            unit = _core.components(records, a[inside > 0.5], b[inside > 0.5])
+            unit = _core.components(record_count, a[inside > 0.5], b[inside > 0.5])
             sizes, before = np.bincount(np.bincount(unit)).tolist(), sizes
-            if before and abs(sum(sizes) - sum(before)) < 0.005 * (records - sum(sizes)):
+            if before and abs(sum(sizes) - sum(before)) < 0.005 * (record_count - sum(sizes)):
                 break
             evidence = given + _discounts(kept, given + log_prior, unit)[kept.pattern]
     clustered = pl.DataFrame({"a": a, "b": b, "probability": inside})
 
-    sureness = np.zeros(records)
+    sureness = np.zeros(record_count)
     np.maximum.at(sureness, a, inside)
     np.maximum.at(sureness, b, inside)
     doubt = np.where(sureness > 0.5, 1 - sureness, 0)
@@ -90,7 +90,7 @@ def find_units(
     return Units(clustered, across, float(edges["probability"].sum()) + float(across["probability"].sum()))
 
 
-def _discounts(kept: Kept, log_odds: Floats, unit: Codes) -> Floats:
+def _discounts(kept: Compared, log_odds: Floats, unit: Codes) -> Floats:
     """Per pattern, how far its log odds must fall to hold the non-matches that the units reveal.
 
     Errors leave single records beside a unit. A pair whose records each have duplicates of their own, in
@@ -115,7 +115,7 @@ def _discounts(kept: Kept, log_odds: Floats, unit: Codes) -> Floats:
     return np.minimum(after - before, 0).astype(np.float32)
 
 
-def suspect_pairs(units: Units, pairs: Kept, scorer: Scorer, identity: Mask) -> tuple[float, float]:
+def suspect_pairs(units: Units, pairs: Compared, scorer: Scorer, identity: Mask) -> tuple[float, float]:
     """How many links may be false for reasons that one file cannot show. `pairs` are those of `units.inside`.
 
     Twins and namesakes look like a unit with an error in a field that says who it is. Large units may be
@@ -125,13 +125,13 @@ def suspect_pairs(units: Units, pairs: Kept, scorer: Scorer, identity: Mask) -> 
     if not linked.any():
         return 0.0, 0.0
     pairs = pairs[np.flatnonzero(linked)]
-    unit = _core.components(len(scorer.encoded.codes), pairs.a, pairs.b)
+    unit = _core.components(len(scorer.records), pairs.a, pairs.b)
     sizes = np.bincount(unit)
     counts = np.bincount(sizes, minlength=4) + 1e-9
     usual = counts[3] * min(1.25 * (counts[3] + 1) / (counts[2] + 1), 1) ** np.maximum(
         np.arange(len(counts)) - 3, 0
     )
     outsized = (np.clip(1 - usual / counts, 0, 1) * (np.arange(len(counts)) > 3))[sizes[unit[pairs.a]]]
-    roles = roles_of(pairs.patterns, scorer.encoded.fields)[:, identity]
-    erring = ((roles == ALIKE) | (roles == RANDOM)).any(axis=1)[pairs.pattern]
+    likeness = likeness_of(pairs.patterns, scorer.records.fields)[:, identity]
+    erring = ((likeness == ALIKE) | (likeness == RANDOM)).any(axis=1)[pairs.pattern]
     return float((0.15 * erring / (sizes[unit[pairs.a]] - 1)).sum()), float(outsized.sum())

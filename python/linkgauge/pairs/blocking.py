@@ -6,10 +6,9 @@ import math
 import numpy as np
 
 from linkgauge.base.arrays import Floats, Mask
-from linkgauge.model.agreement import Agreement
-from linkgauge.pairs.chance import RandomPairs, chance_of_equality
+from linkgauge.pairs.chance import RandomPairs, chance_of_equality, draw_levels
 from linkgauge.pairs.scorer import Scorer
-from linkgauge.records.encode import Encoded, Field
+from linkgauge.records.records import Field, Records, pair_count
 from linkgauge.spec.options import Rule
 
 # Work is counted in pairs of short fields.
@@ -26,20 +25,20 @@ def choose_rules(
     scorer: Scorer, sample: RandomPairs, threshold: float, rng: np.random.Generator
 ) -> tuple[Rule, ...]:
     """All pairs if they fit the budget. Otherwise, rules picked greedily to cover simulated matches."""
-    encoded = scorer.encoded
-    fields = [f for f, field in enumerate(encoded.fields) if field.informative]
-    records, pairs = len(encoded.codes), _pair_count([len(file) for file in encoded.files])
-    pair_cost = 1 + TEXT_COST * sum(field.comparison.reads == "words" for field in encoded.fields)
-    budget = max(LEAST_BUDGET, BUDGET_PER_RECORD * records)
+    records = scorer.records
+    fields = [f for f, field in enumerate(records.fields) if field.informative]
+    rows, pairs = len(records), pair_count(*records.pool)
+    pair_cost = 1 + TEXT_COST * sum(field.comparison.reads == "words" for field in records.fields)
+    budget = max(LEAST_BUDGET, BUDGET_PER_RECORD * rows)
     if pairs * pair_cost <= budget or not fields:
         return ((),)
     candidates = _candidates(
-        {f: chance_of_equality(encoded.fields[f]) for f in fields}, budget / pairs / pair_cost
+        {f: chance_of_equality(records.fields[f]) for f in fields}, budget / pairs / pair_cost
     )
     equal = _simulated_matches(scorer, sample, threshold, rng)
     covers = np.array([equal[:, rule].all(axis=1) for rule in candidates])
-    rules = [tuple(encoded.fields[f].label for f in rule) for rule in candidates]
-    costs = np.array(list(candidates.values())) * pairs * pair_cost + RULE_COST_PER_RECORD * records
+    rules = [tuple(records.fields[f].label for f in rule) for rule in candidates]
+    costs = np.array(list(candidates.values())) * pairs * pair_cost + RULE_COST_PER_RECORD * rows
     measured: set[int] = set()
     while True:
         # No one trade of coverage against cost suits every job, so a few are tried.
@@ -48,13 +47,9 @@ def choose_rules(
         if not (guessed := [at for at in chosen if at not in measured]):
             return tuple(rules[at] for at in chosen)
         # Dependent fields give more pairs than their product says, so chosen rules are counted.
-        shares = _measured_shares(encoded, [rules[at] for at in guessed])
-        costs[guessed] = shares * pairs * pair_cost + RULE_COST_PER_RECORD * records
+        shares = _measured_shares(records, [rules[at] for at in guessed])
+        costs[guessed] = shares * pairs * pair_cost + RULE_COST_PER_RECORD * rows
         measured.update(guessed)
-
-
-def _pair_count(sizes: list[int]) -> float:
-    return sizes[0] * sizes[1] if len(sizes) == 2 else sizes[0] * (sizes[0] - 1) / 2
 
 
 def _candidates(equality: dict[int, float], affordable: float) -> dict[tuple[int, ...], float]:
@@ -75,9 +70,9 @@ def _simulated_matches(
     scorer: Scorer, sample: RandomPairs, threshold: float, rng: np.random.Generator
 ) -> Mask:
     """Which fields are equal, in matches that err often but still weigh enough to be found."""
-    fields = scorer.encoded.fields
-    levels = Agreement(tuple(map(_pessimistic_m, fields))).draw(SIMULATED_MATCHES, rng)
-    patterns = sample.with_gaps(levels, scorer.encoded, rng)
+    fields = scorer.records.fields
+    levels = draw_levels(list(map(_pessimistic_m, fields)), SIMULATED_MATCHES, rng)
+    patterns = sample.with_gaps(levels, scorer.records, rng)
     weights = scorer.pattern_weights(patterns)
     findable = patterns[weights >= min(threshold + 4, float(np.median(weights)))]
     # A first level with a tolerance holds values that a block would part.
@@ -105,6 +100,6 @@ def _greedy(covers: Mask, costs: Floats, budget: float, power: float) -> list[in
     return chosen or [int(costs.argmin())]
 
 
-def _measured_shares(encoded: Encoded, rules: list[Rule]) -> Floats:
-    rows = [encoded.rows(file)[:SAMPLED_RECORDS] for file in range(len(encoded.files))]
-    return np.array(encoded.blocking(rules, *rows).pairs()) / _pair_count(list(map(len, rows)))
+def _measured_shares(records: Records, rules: list[Rule]) -> Floats:
+    rows = [records.rows(file)[:SAMPLED_RECORDS] for file in range(len(records.files))]
+    return np.array(records.blocking(rules, *rows).pairs()) / pair_count(*rows)

@@ -1,11 +1,12 @@
 """How records agree by chance: u-probabilities and value frequencies, measured over all pairs."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 
 import numpy as np
 
-from linkgauge.base.arrays import Floats, Integers, Patterns, Rows, WeightArguments
-from linkgauge.records.encode import Encoded, Field
+from linkgauge.base.arrays import Floats, Integers, Patterns, Rows, WeightArguments, row_numbers
+from linkgauge.records.records import Field, Records
 
 SAMPLED_PAIRS = 300_000
 
@@ -19,42 +20,41 @@ class RandomPairs:
     patterns: Patterns
     counts: Floats
 
-    def with_gaps(self, levels: Patterns, encoded: Encoded, rng: np.random.Generator) -> Patterns:
+    def with_gaps(self, levels: Patterns, records: Records, rng: np.random.Generator) -> Patterns:
         """These levels, with fields missing as they are in random pairs."""
         gaps = self.patterns[rng.choice(len(self.counts), len(levels), p=self.counts / self.counts.sum())]
-        return np.where(gaps > [field.different for field in encoded.fields], gaps, levels)
+        return np.where(gaps > [field.different for field in records.fields], gaps, levels)
 
 
-def random_pairs(encoded: Encoded, rng: np.random.Generator) -> RandomPairs:
-    rows_a, rows_b = encoded.rows(0), encoded.rows(len(encoded.files) - 1)
+def random_pairs(records: Records, rng: np.random.Generator) -> RandomPairs:
+    rows_a, rows_b = map(records.rows, records.ends)
     total = len(rows_a) * len(rows_b)
     drawn = np.arange(total) if total <= SAMPLED_PAIRS else np.sort(rng.integers(total, size=SAMPLED_PAIRS))
     i, j = np.divmod(drawn, max(len(rows_b), 1))
     distinct = rows_a[i] != rows_b[j]
     a, b = rows_a[i[distinct]], rows_b[j[distinct]]
     unweighted: WeightArguments = [
-        ([], np.zeros(field.counts.shape[1], np.float32)) for field in encoded.fields
+        ([], np.zeros(field.counts.shape[1], np.float32)) for field in records.fields
     ]
-    *_, levels, counts = encoded.comparer.compare(a, b, unweighted)
-    return RandomPairs(a, b, levels.reshape(-1, len(encoded.fields)), counts.astype(float))
+    *_, levels, counts = records.comparer.compare(a, b, unweighted)
+    return RandomPairs(a, b, levels.reshape(-1, len(records.fields)), counts.astype(float))
 
 
-def mask_chances(patterns: Patterns, sample: RandomPairs, encoded: Encoded, floor: float = 0.0) -> Floats:
+def draw_levels(chances: Sequence[Floats], count: int, rng: np.random.Generator) -> Patterns:
+    """Patterns of independent fields."""
+    return np.stack([rng.choice(len(each), count, p=each) for each in chances], axis=1).astype(np.uint8)
+
+
+def mask_chances(patterns: Patterns, sample: RandomPairs, records: Records, floor: float = 0.0) -> Floats:
     """The chance that a pair lacks just the fields that each pattern does. `floor` is the least count."""
-    masks = mask_numbers(np.vstack([patterns, sample.patterns]), encoded)
+    masks = mask_numbers(np.vstack([patterns, sample.patterns]), records)
     counts = np.bincount(masks[len(patterns) :], sample.counts, minlength=masks.max() + 1)
     return np.maximum(counts[masks[: len(patterns)]], floor) / sample.counts.sum()
 
 
-def mask_numbers(patterns: Patterns, encoded: Encoded) -> Integers:
+def mask_numbers(patterns: Patterns, records: Records) -> Integers:
     """The same number for patterns that lack the same fields."""
-    return row_numbers(np.where(patterns > [field.different for field in encoded.fields], patterns, 0))
-
-
-def row_numbers(patterns: Patterns) -> Integers:
-    """The same number for equal rows."""
-    rows = np.ascontiguousarray(patterns, np.uint8).view(f"V{patterns.shape[1]}").ravel()
-    return np.unique(rows, return_inverse=True)[1]
+    return row_numbers(np.where(patterns > [field.different for field in records.fields], patterns, 0))
 
 
 def chance_of_equality(field: Field) -> float:

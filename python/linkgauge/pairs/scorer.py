@@ -1,20 +1,29 @@
 """Weights for the kernel, and the pairs that it keeps."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
 
 import numpy as np
 
 from linkgauge import _core
-from linkgauge.base.arrays import Codes, Floats, Integers, KeptArrays, Mask, Patterns, Rows, WeightArguments
+from linkgauge.base.arrays import (
+    Codes,
+    ComparedArrays,
+    Floats,
+    Integers,
+    Mask,
+    Patterns,
+    Rows,
+    WeightArguments,
+)
 from linkgauge.base.limits import KEPT_PAIRS
-from linkgauge.model.parameters import LEAST_CHANCE, Chances, Model
 from linkgauge.pairs.chance import RandomPairs, chance_of_equality, measure_u, rarity
-from linkgauge.records.encode import Encoded
+from linkgauge.records.records import Records
+from linkgauge.spec.chances import Chances, given_presence
 
 
 @dataclass(frozen=True)
-class Kept:
+class Compared:
     """Pairs of rows with their comparison patterns."""
 
     a: Rows
@@ -30,8 +39,8 @@ class Kept:
     def __len__(self) -> int:
         return len(self.a)
 
-    def __getitem__(self, chosen: Mask | Integers | slice) -> "Kept":
-        return Kept(
+    def __getitem__(self, chosen: Mask | Integers | slice) -> "Compared":
+        return Compared(
             self.a[chosen],
             self.b[chosen],
             self.pattern[chosen],
@@ -45,7 +54,7 @@ class Kept:
 class Scorer:
     """Fellegi-Sunter weights of every field of a job."""
 
-    encoded: Encoded
+    records: Records
     chances: tuple[Chances, ...]
     rarities: tuple[Floats, ...]
     """Per field and code."""
@@ -62,7 +71,7 @@ class Scorer:
         by_level = [np.append(np.log(given_presence(chances.u)), [0, 0]) for chances in self.chances]
         return np.sum([logs[patterns[:, f]] for f, logs in enumerate(by_level)], axis=0)
 
-    def weights(self, kept: Kept) -> Floats:
+    def weights(self, kept: Compared) -> Floats:
         return self.pattern_weights(kept.patterns)[kept.pattern] + kept.rarity
 
     def only(self, fields: Sequence[int], *, frequencies: bool = True) -> "Scorer":
@@ -71,17 +80,17 @@ class Scorer:
         rarities = [
             x if f in fields and frequencies else np.zeros_like(x) for f, x in enumerate(self.rarities)
         ]
-        return Scorer(self.encoded, tuple(chances), tuple(rarities))
+        return Scorer(self.records, tuple(chances), tuple(rarities))
 
     def with_m(self, m: Sequence[Floats]) -> "Scorer":
         chances = [Chances(tuple(new.tolist()), old.u) for old, new in zip(self.chances, m, strict=True)]
-        return Scorer(self.encoded, tuple(chances), self.rarities)
+        return Scorer(self.records, tuple(chances), self.rarities)
 
     def published(self, m: Sequence[Floats]) -> "Scorer":
         """The weights that users see and passes cut on: this fitted `m`, unless a comparison pins its own."""
         chances, rarities = [], []
         for field, start, fitted, added in zip(
-            self.encoded.fields, self.chances, m, self.rarities, strict=True
+            self.records.fields, self.chances, m, self.rarities, strict=True
         ):
             own = field.comparison
             if own.m and own.u:
@@ -93,7 +102,7 @@ class Scorer:
             # A pinned u sets the average weight, and frequencies only spread it.
             spread = rarity(field, chance_of_equality(field)) if own.u else added
             rarities.append(spread if own.frequencies else np.zeros_like(spread))
-        return Scorer(self.encoded, tuple(chances), tuple(rarities))
+        return Scorer(self.records, tuple(chances), tuple(rarities))
 
     def for_kernel(self) -> WeightArguments:
         return [(levels.tolist(), x) for levels, x in zip(self.level_weights(), self.rarities, strict=True)]
@@ -104,48 +113,44 @@ class Scorer:
         threshold: float,
         report: Callable[[int], None] = lambda _done: None,
         exclusive: tuple[bool, bool] = (False, False),
-    ) -> Kept:
+    ) -> Compared:
         """The blocked pairs whose weight reaches the threshold, in order of `a`.
 
         Where a side's records are `exclusive`, pairs that have a plainly better rival are left out.
         """
         return self._kept(
-            self.encoded.comparer.keep(blocking, self.for_kernel(), threshold, exclusive, KEPT_PAIRS, report)
+            self.records.comparer.keep(blocking, self.for_kernel(), threshold, exclusive, KEPT_PAIRS, report)
         )
 
-    def compare(self, a: Rows, b: Rows) -> Kept:
-        return self._kept(self.encoded.comparer.compare(a, b, self.for_kernel()))
+    def compare(self, a: Rows, b: Rows) -> Compared:
+        return self._kept(self.records.comparer.compare(a, b, self.for_kernel()))
 
-    def _kept(self, arrays: KeptArrays) -> Kept:
-        return Kept(*arrays[:4], arrays[4].reshape(-1, len(self.chances)), arrays[5])
-
-
-def given_presence(chances: Sequence[float]) -> Floats:
-    """Chances of the levels, given that both values are present."""
-    positive = np.maximum(chances, LEAST_CHANCE)
-    return positive / positive.sum()
+    def _kept(self, arrays: ComparedArrays) -> Compared:
+        return Compared(*arrays[:4], arrays[4].reshape(-1, len(self.chances)), arrays[5])
 
 
-def starting_scorer(encoded: Encoded, sample: RandomPairs, model: Model | None) -> Scorer:
+def starting_scorer(
+    records: Records, sample: RandomPairs, fitted: Mapping[str, Chances], hand_written: bool
+) -> Scorer:
     """The weights that decide which pairs are kept: measured u, and an m that is lenient with errors.
 
-    A fitted model's m is left out, so that applying the model keeps the pairs that fitting it did. A
-    hand-written model is taken at its word.
+    Of chances that were `fitted` before only u counts, so the same pairs are kept again. `hand_written`
+    comparisons are taken at their word.
     """
     chances, rarities = [], []
-    for f, field in enumerate(encoded.fields):
-        saved = model.fitted.get(field.label) if model else None
+    for f, field in enumerate(records.fields):
+        saved = fitted.get(field.label)
         u = np.array(saved.u) if saved else measure_u(field, sample.patterns[:, f], sample.counts)
         pinned = field.comparison.m
         m = u if not field.informative else given_presence(pinned) if pinned else _starting_m(u)
         added = rarity(field, u[0] if len(field.columns) == 1 else chance_of_equality(field))
-        if model and not model.fitted and f >= encoded.compared:
+        if hand_written and f >= records.compared:
             # Only blocked on, so it weighs nothing. Its m still says how many matches the rules lose.
             u, added = m, np.zeros_like(added)
         chances.append(Chances(tuple(m.tolist()), tuple(u.tolist())))
         rarities.append(added)
-    scorer = Scorer(encoded, tuple(chances), tuple(rarities))
-    return scorer.published([np.array(x.m) for x in chances]) if model and not model.fitted else scorer
+    scorer = Scorer(records, tuple(chances), tuple(rarities))
+    return scorer.published([np.array(x.m) for x in chances]) if hand_written else scorer
 
 
 def _starting_m(u: Floats) -> Floats:

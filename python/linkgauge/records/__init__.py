@@ -1,1 +1,1 @@
-"""`Records`: any number of files, cleaned and encoded."""
+"""`Records`: any number of files, cleaned and records."""

@@ -1,28 +1,25 @@
 """The `where` condition that every link must meet."""
 
+from dataclasses import dataclass
+
 import polars as pl
 
 from linkgauge.base.arrays import Mask, Rows
 from linkgauge.base.errors import SpecError
-from linkgauge.records.encode import Encoded
-from linkgauge.records.files import read_columns
-from linkgauge.spec.comparisons import Formatted
-from linkgauge.spec.options import Spec
+from linkgauge.records.records import Records
 from linkgauge.tables.derive import first_line, typed
 
 
+@dataclass(frozen=True, eq=False)
 class Condition:
-    def __init__(self, where: pl.Expr, encoded: Encoded, spec: Spec) -> None:
-        names = dict.fromkeys(where.meta.root_names())
-        if unsided := [name for name in names if name[:2] not in ("a_", "b_")]:
-            raise SpecError(f"where must say which record it means: write a_{unsided[0]} or b_{unsided[0]}.")
-        self.where = where
-        self.columns = {name[2:] for name in names}
-        self.first_b = len(encoded.files[0]) if len(encoded.files) == 2 else 0
-        self.sides = [
-            _typed_columns([name for name in names if name.startswith(prefix)], side, encoded, spec)
-            for prefix, side in (("a_", 0), ("b_", len(encoded.files) - 1))
-        ]
+    where: pl.Expr
+    sides: tuple[list[pl.Series], ...]
+    """The columns that it reads of a pair's `a`, and of its `b`."""
+    first_b: int
+
+    @property
+    def columns(self) -> set[str]:
+        return {name[2:] for name in self.where.meta.root_names()}
 
     def holds(self, a: Rows, b: Rows) -> Mask:
         """Within one file a pair has no direction, so either way round will do."""
@@ -42,17 +39,21 @@ class Condition:
         return met.fill_null(False).to_numpy()
 
 
-def _typed_columns(names: list[str], side: int, encoded: Encoded, spec: Spec) -> list[pl.Series]:
+def read_condition(where: pl.Expr, records: Records) -> Condition:
+    names = dict.fromkeys(where.meta.root_names())
+    if unsided := [name for name in names if name[:2] not in ("a_", "b_")]:
+        raise SpecError(f"where must say which record it means: write a_{unsided[0]} or b_{unsided[0]}.")
+    sides = (
+        _typed_columns([name for name in names if name.startswith(prefix)], side, records)
+        for prefix, side in zip(("a_", "b_"), records.ends, strict=True)
+    )
+    return Condition(where, tuple(sides), sum(map(len, records.files[:-1])))
+
+
+def _typed_columns(names: list[str], side: int, records: Records) -> list[pl.Series]:
     if not names:
         return []
-    file = encoded.files[side]
-    frame = read_columns(file.source, file.spec, spec, [name[2:] for name in names])
-    formats = {
-        field.name: field.comparison.format_of(side)
-        for field in encoded.fields
-        if isinstance(field.comparison, Formatted)
-    }
-    return [
-        typed(frame[name[2:]], file.name, formats.get(name[2:])).gather(file.order).alias(name)
-        for name in names
-    ]
+    file = records.files[side]
+    frame = file.read([name[2:] for name in names])
+    formats = {field.name: x for field in records.fields if (x := field.comparison.format_of(side))}
+    return [typed(frame[x[2:]], file.name, formats.get(x[2:])).gather(file.order).alias(x) for x in names]

@@ -10,6 +10,7 @@ from linkgauge import _core
 from linkgauge.base.arrays import Codes, Floats, Integers
 from linkgauge.base.errors import LimitError
 from linkgauge.base.limits import VALUE_LENGTH
+from linkgauge.base.warnings import QualityWarning
 from linkgauge.tables.dates import normalise_dates, to_dates
 from linkgauge.tables.values import as_text, clean_exact, clean_name, clean_words, parse_numbers
 
@@ -23,7 +24,7 @@ class Cleaned:
     codes: Codes
     values: pl.Series
     was_numeric: bool
-    warnings: list[str]
+    warnings: list[QualityWarning]
 
 
 @dataclass(frozen=True)
@@ -64,7 +65,8 @@ def clean_column(
         values = as_text(numbers.set(numbers.is_infinite().fill_null(False), None))
         doubtful, problem = values.is_null(), "not numbers. They count as missing"
     rows = int(counts[(doubtful & (raw.str.strip_chars() != "")).to_numpy()].sum())
-    return Cleaned(codes, values, False, [f"{where}: {rows:,} of the values are {problem}."] if rows else [])
+    warning = QualityWarning("unreadable_values", f"{where}: {rows:,} of the values are {problem}.")
+    return Cleaned(codes, values, False, [warning] if rows else [])
 
 
 def share_dictionary(columns: Sequence[Cleaned], reads: str) -> tuple[Dictionary, list[Integers]]:

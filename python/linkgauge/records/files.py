@@ -1,5 +1,7 @@
 """One input file, ready to encode: missing codes blanked, derived columns added and ids checked."""
 
+import os
+import zlib
 from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any
@@ -9,13 +11,14 @@ import polars as pl
 from linkgauge import _core
 from linkgauge.base.arrays import Rows
 from linkgauge.base.errors import InputError
-from linkgauge.spec.options import FileSpec, Spec
+from linkgauge.base.storage import home_expanded
+from linkgauge.spec.options import FileSpec
 from linkgauge.tables.derive import with_derived
 from linkgauge.tables.read import Source, describe, read_table
 from linkgauge.tables.values import as_text, clean_exact, is_pattern
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, eq=False)
 class File:
     source: Source
     spec: FileSpec
@@ -24,6 +27,9 @@ class File:
     order: Rows
     """The input row of each record. Records are sorted by a hash of the seed and the id, so nothing after
     this depends on the order of the input, and the first records are a random sample."""
+    used: tuple[str, ...]
+    """The columns that were read."""
+    fingerprint: tuple[int, ...]
 
     @property
     def name(self) -> str:
@@ -32,9 +38,40 @@ class File:
     def __len__(self) -> int:
         return len(self.ids)
 
+    def read(self, columns: Collection[str], optional: Collection[str] = ()) -> pl.DataFrame:
+        """More columns of the same records, with the spec's derived columns and missing codes."""
+        self._check_unchanged()
+        return read_columns(self.source, self.spec, columns, optional)
+
+    def read_as_given(self, only: Sequence[str] | None = None) -> pl.DataFrame:
+        self._check_unchanged()
+        name, encoding, columns = self.spec.name, self.spec.encoding, None if only is None else ()
+        return read_table(self.source, name=name, columns=columns, optional=only or (), encoding=encoding)
+
+    def _check_unchanged(self) -> None:
+        now = stamp(self.source) or _digest(read_columns(self.source, self.spec, self.used), self.used)
+        if now != self.fingerprint:
+            raise InputError(f"{self.name} has changed since the job read it. Run the job again.")
+
+
+def stamp(source: Source) -> tuple[int, ...]:
+    """A file is known by its size and its time of last change. A table in memory has neither."""
+    if not isinstance(source, str | os.PathLike):
+        return ()
+    try:
+        status = home_expanded(source).stat()
+    except (OSError, ValueError):
+        return ()
+    return status.st_size, status.st_mtime_ns
+
+
+def _digest(frame: pl.DataFrame, names: Sequence[str]) -> tuple[int, ...]:
+    columns = (as_text(x) if x.dtype == pl.Object else x for x in map(frame.get_column, names))
+    return tuple(zlib.crc32(column.alias("").hash().to_numpy().data) for column in columns)
+
 
 def read_columns(
-    source: Source, file: FileSpec, spec: Spec, columns: Collection[str], optional: Collection[str] = ()
+    source: Source, file: FileSpec, columns: Collection[str], optional: Collection[str] = ()
 ) -> pl.DataFrame:
     """The id and these columns of one file, in the user's order."""
     needed, derived = dict.fromkeys([file.id, *columns] if file.id else columns), {}
@@ -45,11 +82,11 @@ def read_columns(
             derived[name] = expression
     required = list(needed) or None  # With no column at all, the number of rows would be lost.
     extra = [name for name in optional if name not in needed and name not in derived]
-    frame = read_table(source, name=file.name, columns=required, optional=extra, encoding=spec.encoding)
-    frame = _without_codes(frame, spec.missing, frame.columns)
+    frame = read_table(source, name=file.name, columns=required, optional=extra, encoding=file.encoding)
+    frame = _without_codes(frame, file.missing, frame.columns)
     for name, expression in reversed(derived.items()):
         frame = with_derived(frame, name, expression, describe(source, file.name))
-        frame = _without_codes(frame, spec.missing, [name])
+        frame = _without_codes(frame, file.missing, [name])
     return frame
 
 
@@ -70,7 +107,14 @@ def _without_codes(
     return frame
 
 
-def identify(source: Source, file: FileSpec, frame: pl.DataFrame, seed: int) -> File:
+def identify(
+    source: Source,
+    file: FileSpec,
+    frame: pl.DataFrame,
+    used: Sequence[str],
+    stamped: tuple[int, ...],
+    seed: int,
+) -> File:
     """Check a file's ids, or number its rows if it has none."""
     ids = frame[file.id] if file.id else pl.int_range(frame.height, eager=True)
     if is_pattern(ids.name):
@@ -86,4 +130,4 @@ def identify(source: Source, file: FileSpec, frame: pl.DataFrame, seed: int) -> 
             f"{where} repeats an id, in data rows {first} and {second}. "
             "Make the ids unique, or leave id out to use row numbers."
         )
-    return File(source, file, ids, order)
+    return File(source, file, ids, order, tuple(used), stamped or _digest(frame, used))

@@ -15,7 +15,7 @@ from linkgauge.tables.values import as_text, clean_exact, parse_numbers
 
 SAMPLE_ROWS = 20_000
 # Patterns for a whole column name, in lower case and without punctuation.
-ROLES = {
+MEANINGS = {
     "given name": "(first|given|fore|christian|f)names?|first|given|vorname|prenom",
     "surname": "(last|family|sur|l)name|last|nachname",
     "birth date": "dob|dateofbirth|birthdate|birthday|born",
@@ -62,10 +62,10 @@ class Profile:
         return re.findall(r"[^\W_]+", re.sub("(?<=[a-z])(?=[A-Z])", " ", self.name).casefold())
 
     @cached_property
-    def role(self) -> str:
+    def meaning(self) -> str:
         """What columns of the same meaning have in common, whatever they are called."""
         bare = "".join(self.words) or self.name
-        return next((role for role, names in ROLES.items() if re.fullmatch(names, bare)), bare)
+        return next((meaning for meaning, names in MEANINGS.items() if re.fullmatch(names, bare)), bare)
 
     @cached_property
     def missing_codes(self) -> list[str]:
@@ -91,7 +91,7 @@ class Profile:
         """Whether it numbers rows or units. Such a column can agree across files for no real reason."""
         if self.named_as_id:
             return True
-        if self.role in ROLES or self.dated or MEASURE_WORDS & set(self.words):
+        if self.meaning in MEANINGS or self.dated or MEASURE_WORDS & set(self.words):
             return False
         codes = self._share(r"^[^\s@.]*\d[^\s@.]*$") > 0.9
         return codes and self.values.n_unique() > 0.95 * len(self.values)
@@ -129,14 +129,14 @@ class Profile:
     def kind(self) -> str:
         if self.dated:
             return "date"
-        if self.role in ("postcode", "phone", "email", "sex"):
+        if self.meaning in ("postcode", "phone", "email", "sex"):
             return "exact"
         if self._share(r"^[-+]?[\d.,]+$") > 0.9:
             measured = MEASURE_WORDS & set(self.words) or self._share(r"[.,]") > 0.5
             return "number" if measured and self._parses_as_numbers() else "exact"
         if self._share(r"\p{L}{2}") < 0.5:
             return "exact"
-        if self.role in ("given name", "surname"):
+        if self.meaning in ("given name", "surname"):
             return "name"
         if self._share(r"\S \S+ \S") > 0.4 or (TEXT_WORDS & set(self.words) and self._share(" ") > 0.5):
             return "text"

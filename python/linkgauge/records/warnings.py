@@ -2,34 +2,39 @@
 
 import numpy as np
 
-from linkgauge.records.encode import Encoded, Field
+from linkgauge.base.warnings import QualityWarning
+from linkgauge.records.records import Field, Records
 
 
-def field_warnings(encoded: Encoded) -> list[str]:
-    found = list(encoded.warnings)
-    if all(map(len, encoded.files)):
-        found += [text for field in encoded.fields if (text := _problem(field, encoded))]
+def field_warnings(records: Records) -> list[QualityWarning]:
+    found = list(records.warnings)
+    if all(map(len, records.files)):
+        found += [text for field in records.fields if (text := _problem(field, records))]
     return found
 
 
-def _problem(field: Field, encoded: Encoded) -> str | None:
+def _problem(field: Field, records: Records) -> QualityWarning | None:
     held = field.counts[:, 1:]
     if not field.informative:
-        empty = [file.name for file, counts in zip(encoded.files, held, strict=True) if not counts.any()]
+        empty = [file.name for file, counts in zip(records.files, held, strict=True) if not counts.any()]
         state = f"is wholly missing in {' and '.join(empty)}" if empty else "has only one value"
-        return f"Field {field.label!r} {state}, so it carries no weight."
-    if len(held) == 2 and len(field.columns) == 1 and held.sum(axis=1).min() >= 30 and not held.all(0).any():
-        return (
-            f"Field {field.label!r} has no value that is in both files. If they write it in different ways, "
-            "such as codes and labels, recode one with `derive_b`."
+        return QualityWarning(
+            "uninformative_field", f"Field {field.label!r} {state}, so it carries no weight."
         )
-    for file, counts in zip(encoded.files, held, strict=True):
+    if len(held) == 2 and len(field.columns) == 1 and held.sum(axis=1).min() >= 30 and not held.all(0).any():
+        return QualityWarning(
+            "no_shared_values",
+            f"Field {field.label!r} has no value that is in both files. If they write it in different ways, "
+            "such as codes and labels, recode one with `derive_b`.",
+        )
+    for file, counts in zip(records.files, held, strict=True):
         if np.count_nonzero(counts) < 30:
             continue
         second, first = np.partition(counts, -2)[-2:]
         if first >= 10 * second and first >= 0.005 * len(file):
-            return (
+            return QualityWarning(
+                "heaped_value",
                 f"In {file.name}, one value of {field.label!r} is held by {first:,} records, far more than "
-                "any other, so it earns little weight. If it stands for unknown, declare it in `missing`."
+                "any other, so it earns little weight. If it stands for unknown, declare it in `missing`.",
             )
     return None

@@ -7,7 +7,7 @@ import polars as pl
 
 from linkgauge.base import validate
 from linkgauge.base.errors import SpecError
-from linkgauge.model.gauge import Estimate
+from linkgauge.base.estimate import Estimate
 from linkgauge.report import svg
 from linkgauge.report.cutoffs import CutOff
 from linkgauge.report.findings import Findings

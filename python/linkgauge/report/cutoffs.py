@@ -5,9 +5,9 @@ from dataclasses import dataclass
 import numpy as np
 import polars as pl
 
-from linkgauge.api.result import Result
-from linkgauge.assess.planning.forecasts import Plan, last_weight_pass
-from linkgauge.model.gauge import Estimate
+from linkgauge.assess.planning.forecasts import PlannedLinkage, last_weight_pass
+from linkgauge.base.estimate import Estimate
+from linkgauge.linkage.linkage import Linkage
 
 PROBABILITIES = (
     *(0.999999, 0.99999, 0.99995, 0.9999, 0.9998, 0.9995, 0.999, 0.998, 0.997, 0.995, 0.993),
@@ -26,19 +26,19 @@ class CutOff:
     reported: bool = False
 
 
-def cut_offs(source: Result | Plan) -> list[CutOff]:
+def cut_offs(source: Linkage | PlannedLinkage) -> list[CutOff]:
     """Strictest first. One of them is the source's own."""
     quality = source.quality
-    others = _by_weight(source) if isinstance(source, Plan) else _by_probability(source)
+    others = _by_weight(source) if isinstance(source, PlannedLinkage) else _by_probability(source)
     by_links = {each.links: each for each in others if each.links}
     by_links[quality.links] = CutOff(_rule(source), quality.links, quality.precision, quality.recall, True)
     return [by_links[links] for links in sorted(by_links)]
 
 
-def _rule(source: Result | Plan) -> str:
+def _rule(source: Linkage | PlannedLinkage) -> str:
     if source.cut.min_precision is not None:
         return f"the most links at a precision of {100 * source.cut.min_precision:g}%"
-    if isinstance(source, Plan):
+    if isinstance(source, PlannedLinkage):
         return "all links" if source.min_weight is None else f"weight above {source.min_weight:g}"
     return _at_least(source.cut.min_probability or 0)
 
@@ -47,8 +47,8 @@ def _at_least(probability: float) -> str:
     return f"probability at least {probability:g}" if probability else "all links"
 
 
-def _by_probability(result: Result) -> list[CutOff]:
-    curve, gauge, found = result.curve, result.gauge, []
+def _by_probability(linkage: Linkage) -> list[CutOff]:
+    curve, gauge, found = linkage.curve, linkage.gauge, []
     reached = np.searchsorted(-curve["min_probability"].to_numpy(), np.negative(PROBABILITIES), "right")
     figures = curve.select("links", right=pl.col("links") * pl.col("precision"))
     for probability, rows in zip(PROBABILITIES, reached.tolist(), strict=True):
@@ -62,11 +62,11 @@ def _by_probability(result: Result) -> list[CutOff]:
             )
     # Cut-offs that lose links and gain next to nothing would squeeze the bend of the curve into a corner.
     flawless = sum((each.precision.estimate or 0) >= FLAWLESS for each in found)
-    few = result.quality.links / 2
+    few = linkage.quality.links / 2
     return [x for x in found[max(flawless - 1, 0) :] if x.links >= few or (x.precision.estimate or 0) < HIGH]
 
 
-def _by_weight(plan: Plan) -> list[CutOff]:
+def _by_weight(plan: PlannedLinkage) -> list[CutOff]:
     name, forecast = next(iter(plan.forecasts.items()))
     last = last_weight_pass(forecast.simulation.steps)
     if last is None:

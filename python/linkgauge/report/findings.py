@@ -8,13 +8,16 @@ from typing import Any
 
 import polars as pl
 
-from linkgauge.api.result import Result
-from linkgauge.assess.planning.forecasts import Plan
+from linkgauge.assess.checks import RUNNERS
+from linkgauge.assess.counts.estimate import link_counts_of
+from linkgauge.assess.planning.forecasts import PlannedLinkage
 from linkgauge.assess.planning.spec import parse_plan
 from linkgauge.base.errors import LinkgaugeError
-from linkgauge.model.gauge import Estimate
-from linkgauge.model.parameters import Chances
+from linkgauge.base.estimate import Estimate
+from linkgauge.linkage.linkage import Linkage
+from linkgauge.linkage.pass_table import totals
 from linkgauge.report.cutoffs import CutOff, cut_offs
+from linkgauge.spec.chances import Chances
 
 QUICK_RECORDS = 200_000
 """A larger job shows only the checks that it asked for."""
@@ -31,7 +34,7 @@ class Opinion:
 
 
 class Findings:
-    def __init__(self, source: Result | Plan) -> None:
+    def __init__(self, source: Linkage | PlannedLinkage) -> None:
         self.source = source
 
     @cached_property
@@ -40,23 +43,19 @@ class Findings:
 
     @cached_property
     def checks(self) -> dict[str, Any]:
-        result = self.source
-        if isinstance(result, Plan):
+        linkage = self.source
+        if isinstance(linkage, PlannedLinkage):
             return {}
-        runners: dict[str, Callable[[], Any]] = {"link_counts": result.link_counts}
         # The simulation makes links of its own, so it says nothing of an audit's.
-        if result.settings["verb"] == "link":
-            runners["simulation"] = result.simulate
-        found = {name: self._if_quick(run) for name, run in runners.items() if name not in result.checks}
-        return {name: each for name, each in found.items() if each} | dict(result.checks)
+        names = ["link_counts", "simulation"] if linkage.settings["verb"] == "link" else ["link_counts"]
+        found = {name: self._if_quick(RUNNERS[name]) for name in names if name not in linkage.checks}
+        return {name: each for name, each in found.items() if each} | dict(linkage.checks)
 
     @cached_property
     def opinions(self) -> list[Opinion]:
-        from linkgauge.linkage.pass_table import totals
-
         source, quality = self.source, self.source.quality
         found = [Opinion("Default model", "the reported links", quality.precision, quality.recall)]
-        passes = source.tables.get("passes") if isinstance(source, Result) else None
+        passes = source.tables.get("passes") if isinstance(source, Linkage) else None
         if check := self.checks.get("simulation"):
             subject = "a weight cut-off at even odds" if passes is None else "all links of the passes"
             found.append(Opinion("Simulation", subject, *_precision_and_recall(check)))
@@ -74,9 +73,9 @@ class Findings:
     @cached_property
     def mixture(self) -> dict[str, Any] | None:
         """The link counts by the mixture method, which alone has expected counts to show."""
-        result, check = self.source, self.checks.get("link_counts")
-        if check and check["method"] != "mixture" and isinstance(result, Result):
-            check = self._if_quick(lambda: result.link_counts(method="mixture"))
+        linkage, check = self.source, self.checks.get("link_counts")
+        if check and check["method"] != "mixture" and isinstance(linkage, Linkage):
+            check = self._if_quick(lambda _: link_counts_of(linkage, method="mixture").to_json())
         fit = check["strata"][0]["fit"] if check and len(check["strata"]) == 1 else None
         return {**fit, "rule": check["rule"]} if check and fit and fit["components"] else None
 
@@ -84,7 +83,7 @@ class Findings:
     def weights(self) -> list[tuple[str, str, float, float, float]]:
         """Field, level, m, u and weight, of the levels that can occur."""
         source = self.source
-        if isinstance(source, Result):
+        if isinstance(source, Linkage):
             rows = source.model.weights.rows()
         else:
             rows = []
@@ -98,16 +97,16 @@ class Findings:
         return [row for row in rows if row[1] != "missing" or row[4]]
 
     def table(self, name: str) -> pl.DataFrame | None:
-        if isinstance(self.source, Result):
+        if isinstance(self.source, Linkage):
             return self.source.tables.get(name)
         if name != "passes":
             return None
         return self.source.passes.rename({"pass": "description", "marginal_precision": "precision"})
 
-    def _if_quick(self, run: Callable[[], Any]) -> dict[str, Any] | None:
-        if isinstance(self.source, Result) and sum(map(len, self.source.ids)) <= QUICK_RECORDS:
+    def _if_quick(self, run: Callable[[Linkage], dict[str, Any]]) -> dict[str, Any] | None:
+        if isinstance(self.source, Linkage) and sum(map(len, self.source.ids)) <= QUICK_RECORDS:
             with suppress(LinkgaugeError):  # It does not apply to this job, or the records are gone.
-                return run().to_json()
+                return run(self.source)
         return None
 
 

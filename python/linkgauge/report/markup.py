@@ -5,7 +5,7 @@ import math
 import re
 from collections.abc import Iterable, Sequence
 
-from linkgauge.model.gauge import Estimate
+from linkgauge.base.estimate import Estimate
 
 NO_VALUE = "\N{EN DASH}"
 NOT_IN_XML = re.compile("[\x00-\x08\x0b\x0c\x0e-\x1f\ud800-\udfff\ufffe\uffff]")

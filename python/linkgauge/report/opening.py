@@ -2,29 +2,28 @@
 
 import json
 
-from linkgauge.api.result import Result
-from linkgauge.assess.planning.forecasts import Plan
-from linkgauge.model.gauge import Estimate
+from linkgauge.assess.planning.forecasts import PlannedLinkage
+from linkgauge.base.estimate import Estimate
+from linkgauge.linkage.linkage import Linkage
 from linkgauge.report.charts import Charts, curve_scales, marker
 from linkgauge.report.cutoffs import CutOff
 from linkgauge.report.findings import Findings
 from linkgauge.report.markup import Markup, count, interval, join, note, percent, tag
-from linkgauge.report.privacy import shown_warning
 
 
-def answer(source: Result | Plan) -> Markup:
+def answer(source: Linkage | PlannedLinkage) -> Markup:
     quality = source.quality
     sentences = [_what_was_done(source)]
-    if isinstance(source, Result) and not source.gauge.trusted:
+    if isinstance(source, Linkage) and not source.gauge.trusted:
         sentences.append("These data cannot support an estimate of quality, so do not rely on the figures.")
     elif quality.precision.estimate is not None and quality.recall.estimate is not None:
-        are, find = ("would be", "would find") if isinstance(source, Plan) else ("are", "find")
+        are, find = ("would be", "would find") if isinstance(source, PlannedLinkage) else ("are", "find")
         sentences.append(
             f"An estimated {percent(quality.precision.estimate)} of the links {are} right, and they {find} "
             f"{percent(quality.recall.estimate)} of the true matches."
         )
     matches = quality.matches
-    spread = "as assumed" if isinstance(source, Plan) else interval(matches, counts=True)
+    spread = "as assumed" if isinstance(source, PlannedLinkage) else interval(matches, counts=True)
     figures = tag(
         "dl",
         _figure("Links", count(quality.links), _linked_share(source)),
@@ -35,14 +34,14 @@ def answer(source: Result | Plan) -> Markup:
     )
     basis = (
         "The figures are simulated from the given rates, with fields that err independently."
-        if isinstance(source, Plan)
+        if isinstance(source, PlannedLinkage)
         else "The figures come from a statistical model of the records, not from pairs checked by hand."
     )
     meaning = note(
         "Precision is the share of links that are right. Recall is the share of true matches that are "
         f"linked. Ranges are 95% intervals. {basis}"
     )
-    warnings = [tag("li", shown_warning(each, source.settings)) for each in quality.warnings]
+    warnings = [tag("li", each.public) for each in quality.warnings]
     box = tag("aside", tag("h3", "Before you rely on this"), tag("ul", *warnings)) if warnings else ""
     return join([tag("p", " ".join(sentences), class_="answer"), figures, box, meaning])
 
@@ -103,23 +102,23 @@ def _figure(name: str, value: str, detail: str) -> Markup:
     return tag("div", tag("dt", name), tag("dd", value, class_="value"), tag("dd", detail))
 
 
-def _what_was_done(source: Result | Plan) -> str:
+def _what_was_done(source: Linkage | PlannedLinkage) -> str:
     links = f"{source.quality.links:,} link{'s' * (source.quality.links != 1)}"
-    if isinstance(source, Plan):
+    if isinstance(source, PlannedLinkage):
         strategy = f", by the strategy “{next(iter(source.forecasts))}”" * (len(source.forecasts) > 1)
         return (
             f"Files of {source.rows[0]:,} and {source.rows[1]:,} records would give about {links}{strategy}."
         )
     sizes = " and ".join(f"{len(ids):,}" for ids in source.ids)
-    files = f"between files of {sizes} records" if len(source.ids) == 2 else f"among {sizes} records"
+    files = f"among {sizes} records" if source.one_file else f"between files of {sizes} records"
     if source.settings["verb"] == "audit":
         return f"This audit judges {links} made elsewhere, {files}."
-    if len(source.ids) == 1:
+    if source.one_file:
         units = source.clusters["cluster"].n_unique()
         return f"The {sizes} records form {units:,} clusters, with {links} between records of one cluster."
     return f"The linkage made {links} {files}."
 
 
-def _linked_share(source: Result | Plan) -> str:
-    one_file = isinstance(source, Result) and len(source.ids) == 1
+def _linked_share(source: Linkage | PlannedLinkage) -> str:
+    one_file = isinstance(source, Linkage) and source.one_file
     return f"{percent(source.quality.linked_share_a)} of {'records' if one_file else 'file A'} linked"

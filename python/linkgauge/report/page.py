@@ -6,14 +6,13 @@ import os
 from importlib.resources import files
 from pathlib import Path
 
-from linkgauge.api.result import Result
-from linkgauge.assess.planning.forecasts import Plan
+from linkgauge.assess.planning.forecasts import PlannedLinkage
 from linkgauge.base import validate
-from linkgauge.base.storage import write_files
+from linkgauge.base.storage import home_expanded, write_files
+from linkgauge.linkage.linkage import Linkage
 from linkgauge.report import opening, sections
 from linkgauge.report.findings import Findings
 from linkgauge.report.markup import Markup, tag
-from linkgauge.tables.read import home_expanded
 
 TITLES = {
     "link": "Linkage quality report",
@@ -23,11 +22,11 @@ TITLES = {
 }
 
 
-def write_report(source: Result | Plan, path: str | os.PathLike[str], min_group: int) -> None:
+def write_report(source: Linkage | PlannedLinkage, path: str | os.PathLike[str], min_group: int) -> None:
     write_files(home_expanded(path).parent, {Path(path).name: render(source, min_group)})
 
 
-def render(source: Result | Plan, min_group: int) -> str:
+def render(source: Linkage | PlannedLinkage, min_group: int) -> str:
     min_group, findings = validate.whole("min_group", min_group, 1), Findings(source)
     contents = {
         "Precision against recall": opening.trade_off(findings),

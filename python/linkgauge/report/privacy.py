@@ -1,6 +1,5 @@
 """What the report leaves out, so that it can go to people who may not see the records."""
 
-import json
 import re
 from collections.abc import Mapping
 from pathlib import PureWindowsPath
@@ -14,7 +13,6 @@ WITHHELD = "[withheld]"
 EXPRESSIONS = ("where", "derive", "derive_a", "derive_b")
 # All that follows a quote goes: polars prints text unescaped, so its end cannot be found.
 CONSTANT = re.compile(r"""["'$].*|\b\d{3}[\w.:-]*""", re.DOTALL)
-QUOTED = re.compile(r"""(?<!\w)(?:'(?:[^'\\]|\\.)*'|"(?:[^"\\]|\\.)*")""")
 
 
 def shown_groups(groups: pl.DataFrame, min_group: int) -> pl.DataFrame:
@@ -45,16 +43,6 @@ def shown_settings(settings: Mapping[str, Any]) -> dict[str, Any]:
     if shown["verb"] == "plan":
         shown["compare"] = {label: _without_frequencies(x) for label, x in shown["compare"].items()}
     return shown
-
-
-def shown_warning(text: str, settings: Mapping[str, Any]) -> str:
-    """Warnings quote both columns and values. A quotation stays only if the shown settings have it too."""
-    public = json.dumps(shown_settings(settings), ensure_ascii=False)
-
-    def checked(quoted: re.Match[str]) -> str:
-        return quoted[0] if json.dumps(quoted[0][1:-1], ensure_ascii=False) in public else WITHHELD
-
-    return QUOTED.sub(checked, text)
 
 
 def _without_constants(expression: str | Mapping[str, str]) -> Any:

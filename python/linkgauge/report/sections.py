@@ -3,20 +3,20 @@
 import json
 from typing import Any
 
-from linkgauge.api.result import Result
-from linkgauge.assess.planning.forecasts import Plan
+from linkgauge.assess.planning.forecasts import PlannedLinkage
 from linkgauge.assess.summary import HEADLINES
+from linkgauge.linkage.linkage import Linkage
 from linkgauge.report.charts import MOST_GROUPS, Charts, estimate_in, group_rows, link_count_rows
 from linkgauge.report.findings import Findings
 from linkgauge.report.markup import NO_VALUE, count, note, percent, table, tag, with_interval
-from linkgauge.report.privacy import WITHHELD, shown_settings, shown_warning
+from linkgauge.report.privacy import WITHHELD, shown_settings
 
 OTHER_CHECKS = {"independence": "Test of independence", "classical_em": "Classical EM"}
 
 
 def strategies(findings: Findings) -> list[str]:
     plan = findings.source
-    if not isinstance(plan, Plan) or len(plan.forecasts) < 2:
+    if not isinstance(plan, PlannedLinkage) or len(plan.forecasts) < 2:
         return []
     rows = [
         [
@@ -36,8 +36,8 @@ def estimators(findings: Findings) -> list[str]:
     notes = [note(f"{title}: {HEADLINES[x](checks[x])}.") for x, title in OTHER_CHECKS.items() if x in checks]
     if len(findings.opinions) < 2:
         return list(notes)
-    for warning in checks.get("link_counts", {}).get("warnings", ()):
-        notes.append(note("Link counts: ", shown_warning(warning, findings.source.settings)))
+    # The check has no strata, so its warnings name no value.
+    notes += [note("Link counts: ", text) for text in checks.get("link_counts", {}).get("warnings", ())]
     rows = [
         [x.method, x.subject, with_interval(x.precision), with_interval(x.recall)] for x in findings.opinions
     ]
@@ -67,7 +67,7 @@ def passes(findings: Findings) -> list[str]:
         for row in found.to_dicts()
     ]
     words = "Passes run in order, and a record that one links is not offered to the next."
-    if isinstance(findings.source, Result) and found["links"].sum() != findings.source.quality.links:
+    if isinstance(findings.source, Linkage) and found["links"].sum() != findings.source.quality.links:
         words += " These are all their links, before the cut-off."
     return [
         tag("p", words),
@@ -137,7 +137,7 @@ def link_counts(findings: Findings) -> list[str]:
 
 def missed(findings: Findings, min_group: int) -> list[str]:
     found = findings.table("groups")
-    if isinstance(findings.source, Plan):
+    if isinstance(findings.source, PlannedLinkage):
         return []
     if found is None:
         return [
@@ -155,7 +155,7 @@ def missed(findings: Findings, min_group: int) -> list[str]:
             ]
             for row in shown[:MOST_GROUPS]
         ]
-        side = f", in file {groups['side'][0].upper()}" * (len(findings.source.ids) == 2)
+        side = f", in file {groups['side'][0].upper()}" * (not findings.source.one_file)
         parts.append(tag("h3", f"By {column}{side}"))
         if rows:
             parts.append(Charts(findings).groups(column, min_group=min_group).svg)
@@ -178,10 +178,10 @@ def settings(findings: Findings) -> list[str]:
     # `at` may have moved the cut since the run.
     shown = {name: value for name, value in shown.items() if name not in vars(source.cut)}
     shown |= {name: value for name, value in vars(source.cut).items() if value is not None}
-    if isinstance(source, Result):
+    if isinstance(source, Linkage):
         shown.setdefault("block", source.model.block)
     rows = [[name, tag("code", _written(value))] for name, value in shown.items() if value is not None]
-    inputs = "" if isinstance(source, Plan) else " on the same inputs"
+    inputs = "" if isinstance(source, PlannedLinkage) else " on the same inputs"
     parts: list[str] = [
         tag(
             "p",

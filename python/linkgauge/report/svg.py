@@ -8,10 +8,9 @@ from pathlib import Path
 from typing import Self
 
 from linkgauge.base.errors import SpecError
-from linkgauge.base.storage import write_files
-from linkgauge.model.gauge import Estimate
+from linkgauge.base.estimate import Estimate
+from linkgauge.base.storage import home_expanded, write_files
 from linkgauge.report.markup import Markup, join, tag
-from linkgauge.tables.read import home_expanded
 
 WIDTH, ROW = 720, 24
 INK, GREY, GRID = "#1d2730", "#5d6973", "#e4e7e9"

@@ -6,7 +6,17 @@ from typing import Any, ClassVar, TypeAlias
 
 from linkgauge.base import validate
 from linkgauge.base.errors import SpecError
-from linkgauge.spec.levels import Cosine, DateParts, DateSlip, Equal, JaroWinkler, Level, Within, parse_level
+from linkgauge.spec.levels import (
+    Cosine,
+    DateParts,
+    DateSlip,
+    Equal,
+    JaroWinkler,
+    Level,
+    Within,
+    WithinShare,
+    parse_level,
+)
 
 MOST_LEVELS = 30
 
@@ -66,6 +76,17 @@ class Comparison:
         """How the values are cleaned: "exact", "name", "words", "number" or "date"."""
         wanted = {test.reads for test in self.tests}
         return next((way for way in ("date", "number", "words", "name") if way in wanted), "exact")
+
+    @property
+    def loosest_agreement(self) -> int | None:
+        """The last level that agrees in a key, if there is a tolerance."""
+        return next(
+            (at for at, test in enumerate(self.tests) if isinstance(test, Within | WithinShare)), None
+        )
+
+    def format_of(self, file: int) -> str | None:
+        """How a file writes its dates, if that is given."""
+        return None
 
     def serves(self, asked: "Comparison") -> bool:
         """Whether parameters made for this comparison mean the same for another."""

@@ -6,55 +6,22 @@ import re
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Any, TypeAlias, TypedDict
+from typing import Any, TypeAlias
 
 import polars as pl
 
 from linkgauge import _core
 from linkgauge.base import validate
 from linkgauge.base.errors import SpecError
-from linkgauge.model.parameters import Model
-from linkgauge.spec.comparisons import Comparison, ComparisonSpec, parse_compare
+from linkgauge.spec.comparisons import Comparison, parse_compare
 from linkgauge.spec.passes import Pass, parse_passes
-from linkgauge.splink.settings import from_splink, is_splink_model
 from linkgauge.tables.derive import parse_expression
 
 Rule: TypeAlias = tuple[str, ...]
-Derived: TypeAlias = Mapping[str, str | pl.Expr]
 DEFAULT_SEED = 1
 CHECKS = ("simulation", "link_counts", "closed_forms", "independence", "classical_em")
 # Whether a record of A, and a record of B, has at most one partner.
 CARDINALITIES = {"1:1": (True, True), "many:1": (True, False), "1:many": (False, True)}
-
-
-class Options(TypedDict, total=False):
-    """The keywords of every verb that reads files. docs/reference.md describes them."""
-
-    id: str | Sequence[str] | None
-    compare: Mapping[str, ComparisonSpec] | None
-    block: Sequence[Sequence[str]] | None
-    min_probability: float | None
-    min_precision: float | None
-    where: str | pl.Expr | None
-    derive: Derived | None
-    missing: Mapping[str, Any] | None
-    model: Model | str | os.PathLike[str] | Mapping[str, Any] | None
-    checks: Sequence[str] | None
-    groups: Sequence[str] | None
-    encoding: str | None
-    seed: int | None
-    threads: int | None
-    progress: bool | None
-
-
-class LinkOptions(Options, total=False):
-    """The keywords for two files."""
-
-    cardinality: str | None
-    overlap: float | None
-    derive_a: Derived | None
-    derive_b: Derived | None
-    passes: Sequence[Pass | Mapping[str, Any]] | None
 
 
 @dataclass(frozen=True)
@@ -79,6 +46,8 @@ class FileSpec:
     name: str
     id: str | None
     derive: dict[str, pl.Expr]
+    missing: dict[str, tuple[Any, ...]]
+    encoding: str | None
 
 
 @dataclass(frozen=True)
@@ -87,15 +56,13 @@ class Spec:
     compare: dict[str, Comparison]
     block: tuple[Rule, ...] | None
     cut: Cut
-    cardinality: str
+    exclusive: tuple[bool, bool]
+    """Whether each end of a pair has at most one partner. Within one file, neither has."""
     overlap: float | None
     where: pl.Expr | None
-    missing: dict[str, tuple[Any, ...]]
-    model: Model | None
     passes: tuple[Pass, ...]
     checks: tuple[str, ...]
     groups: tuple[str, ...]
-    encoding: str | None
     seed: int
     threads: int
     """0 for all cores."""
@@ -103,59 +70,39 @@ class Spec:
     settings: dict[str, Any]
     """The verb and the options as plain data, to repeat the run."""
 
-    @property
-    def adapts(self) -> bool:
-        """False for a hand-written model, which is taken at its word: its fields are independent."""
-        return self.model is None or bool(self.model.fitted)
-
-    @property
-    def exclusive(self) -> tuple[bool, bool]:
-        return CARDINALITIES[self.cardinality]
+    def loosest_agreement(self, name: str) -> int | None:
+        """Only a tolerance that the user gave counts in a key."""
+        return self.compare[name].loosest_agreement if name in self.compare else None
 
 
 def parse_spec(verb: str, files: Sequence[str], options: Mapping[str, Any]) -> Spec:
     """Check the options of a verb that reads the files with these names."""
-    validate.known_options(verb, options, (LinkOptions if len(files) == 2 else Options).__annotations__)
     given = {name: value for name, value in options.items() if value is not None}
 
     def optional(name: str, check: Any) -> Any:
         return check(name, given[name]) if name in given else None
 
-    model = optional("model", _model)
-    if model and not isinstance(given["model"], str | os.PathLike):
-        given["model"] = model
-    if model and model.id:
-        given.setdefault("id", model.id)
-    if model and model.derive:
-        own = validate.table("derive", given.get("derive", {}))
-        given["derive"] = own | dict(model.derive) | own
-    block = optional("block", validate.rules) or (model.block if model else None)
     passes = optional("passes", parse_passes) or ()
     if passes and given.get("cardinality", "1:1") != "1:1":
         raise SpecError("Passes link one to one, so they take no other cardinality.")
     if not passes and "closed_forms" in (optional("checks", validate.names) or ()):
         raise SpecError("The check 'closed_forms' judges passes. Give passes, or leave it out.")
-    if passes and model is None:
+    cardinality = validate.choice("cardinality", given.get("cardinality", "1:1"), CARDINALITIES)
+    if passes:
         given.setdefault("compare", {name: "exact" for each in passes for name in each.names})
     return Spec(
         files=_files(files, given),
-        compare=_compare(given.get("compare"), model),
-        block=block,
+        compare=parse_compare(given.get("compare", {})),
+        block=optional("block", validate.rules),
         cut=Cut(given.get("min_probability"), given.get("min_precision")),
-        cardinality=validate.choice("cardinality", given.get("cardinality", "1:1"), CARDINALITIES),
+        exclusive=CARDINALITIES[cardinality] if len(files) > 1 else (False, False),
         overlap=optional("overlap", validate.share),
         where=optional("where", _condition),
-        missing={
-            column: _codes(f"missing.{column}", codes)
-            for column, codes in validate.table("missing", given.get("missing", {})).items()
-        },
-        model=model,
         passes=passes,
         checks=tuple(
             validate.choice("Each check", x, CHECKS) for x in optional("checks", validate.names) or ()
         ),
         groups=optional("groups", validate.names) or (),
-        encoding=optional("encoding", validate.text),
         seed=validate.whole("seed", given.get("seed", DEFAULT_SEED)),
         threads=validate.whole("threads", given["threads"], 1, 1024) if "threads" in given else 0,
         progress=optional("progress", validate.flag),
@@ -169,8 +116,6 @@ def plain(value: Any) -> Any:
         return {str(key): plain(item) for key, item in value.items() if key not in ("threads", "progress")}
     if isinstance(value, list | tuple | set):
         return [plain(item) for item in value]
-    if isinstance(value, Model):
-        return "model.json"
     if isinstance(value, os.PathLike):
         return Path(value).name
     if hasattr(value, "to_spec"):
@@ -199,26 +144,6 @@ def _codes(name: str, given: Any) -> tuple[Any, ...]:
     return codes
 
 
-def _model(name: str, value: Any) -> Model:
-    if is_splink_model(value):
-        return from_splink(value)
-    if not isinstance(value, Model | str | os.PathLike):
-        raise SpecError(f"{name} must be a Model or the path of a saved one, not {value!r}.")
-    return value if isinstance(value, Model) else Model.load(value)
-
-
-def _compare(given: Any, model: Model | None) -> dict[str, Comparison]:
-    if model is None:
-        return parse_compare({} if given is None else given)
-    own = model.comparisons
-    if given is not None:
-        asked = parse_compare(given)
-        if asked.keys() != own.keys() or not all(own[label].serves(asked[label]) for label in own):
-            raise SpecError("compare differs from the comparisons that the model holds. Leave it out.")
-        return {label: own[label].reading_as(asked[label]) for label in own}
-    return own
-
-
 def _files(names: Sequence[str], given: Mapping[str, Any]) -> tuple[FileSpec, ...]:
     ids = given.get("id")
     if ids is None or isinstance(ids, str):
@@ -230,8 +155,13 @@ def _files(names: Sequence[str], given: Mapping[str, Any]) -> tuple[FileSpec, ..
         table = validate.table(option, given.get(option, {}))
         return {column: parse_expression(f"{option}.{column}", each) for column, each in table.items()}
 
+    declared = validate.table("missing", given.get("missing", {}))
+    missing = {column: _codes(f"missing.{column}", codes) for column, codes in declared.items()}
+    encoding = validate.text("encoding", given["encoding"]) if "encoding" in given else None
     # A file's own columns come first, so that shared ones can build on what it renamed.
     return tuple(
-        FileSpec(name, column, (own := derived(f"derive_{name}")) | derived("derive") | own)
+        FileSpec(
+            name, column, (own := derived(f"derive_{name}")) | derived("derive") | own, missing, encoding
+        )
         for name, column in zip(names, ids, strict=True)
     )

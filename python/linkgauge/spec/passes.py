@@ -11,6 +11,10 @@ from linkgauge.base.errors import SpecError
 ASSIGNMENTS = ("greedy", "optimal")
 
 
+def rule_name(rule: Sequence[str]) -> str:
+    return " + ".join(rule) or "all pairs"
+
+
 @dataclass(frozen=True)
 class KeyPass:
     """Links two records if they agree on every part of a key, and neither agrees with any other record.
@@ -82,7 +86,7 @@ class WeightPass:
         return {name: value for name, value in dataclasses.asdict(self).items() if value is not None}
 
     def __str__(self) -> str:
-        rules = " or ".join(" + ".join(rule) or "all pairs" for rule in self.block)
+        rules = " or ".join(map(rule_name, self.block))
         return f"weight above {self.min_weight:g} in {rules}"
 
 
@@ -95,11 +99,11 @@ def parse_passes(name: str, given: Any) -> tuple[Pass, ...]:
     for number, each in enumerate(validate.items(name, given), 1):
         if not isinstance(each, KeyPass | WeightPass):
             options = validate.table(f"Pass {number}", each)
-            either = [x.name for kind in (KeyPass, WeightPass) for x in dataclasses.fields(kind)]
+            either = [x.name for cls in (KeyPass, WeightPass) for x in dataclasses.fields(cls)]
             validate.known_options(f"Pass {number}", options, either)
-            kind = KeyPass if "key" in options else WeightPass
-            validate.known_options(f"Pass {number}", options, [x.name for x in dataclasses.fields(kind)])
-            each = kind(**options)
+            cls = KeyPass if "key" in options else WeightPass
+            validate.known_options(f"Pass {number}", options, [x.name for x in dataclasses.fields(cls)])
+            each = cls(**options)
         passes.append(each)
     if not passes:
         raise SpecError(f"{name} must hold at least one pass.")

@@ -8,11 +8,9 @@ import polars as pl
 
 from linkgauge.base import validate
 from linkgauge.base.errors import InputError, SpecError
-from linkgauge.pairs.search import Job
 from linkgauge.records.files import File
 from linkgauge.splink.settings import DEFAULT_ID
 from linkgauge.tables.links import known_rows, pairs_of, rows_of
-from linkgauge.tables.read import read_table
 from linkgauge.tables.values import as_text
 
 SOURCE, CLUSTER = "source_dataset", "cluster_id"
@@ -32,9 +30,10 @@ def splink_id(table: pl.DataFrame, own: str | None) -> str | None:
     return None
 
 
-def splink_pairs(table: pl.DataFrame, where: str, job: Job, names: Sequence[str] | None) -> pl.DataFrame:
+def splink_pairs(
+    table: pl.DataFrame, where: str, files: Sequence[File], names: Sequence[str] | None
+) -> pl.DataFrame:
     """The rows `a` and `b` of each pair. With two files, pairs inside one of them are left out."""
-    files = job.encoded.files
     id = str(splink_id(table, files[0].spec.id))
     clustered = f"{id}_l" not in table
     if clustered and (len(files) == 1 or SOURCE not in table):
@@ -50,7 +49,7 @@ def splink_pairs(table: pl.DataFrame, where: str, job: Job, names: Sequence[str]
         groups = pl.int_range(members.height, eager=True) % max(table.height, 1)
     members = members.with_columns(as_text(members[SOURCE]).fill_null(""), groups.alias(CLUSTER))
     sides = []
-    for side, file, name in zip("ab", files, _sources(members, id, where, job, names), strict=True):
+    for side, file, name in zip("ab", files, _sources(members, id, where, files, names), strict=True):
         own = members.filter(pl.col(SOURCE) == name)
         sides.append(own.select(group=CLUSTER).with_columns(known_rows(own[id], file.ids, where).alias(side)))
     return sides[0].join(sides[1], on="group", maintain_order="left_right")
@@ -63,7 +62,7 @@ def _end(predictions: pl.DataFrame, end: str) -> pl.DataFrame:
 
 
 def _sources(
-    members: pl.DataFrame, id: str, where: str, job: Job, given: Sequence[str] | None
+    members: pl.DataFrame, id: str, where: str, files: Sequence[File], given: Sequence[str] | None
 ) -> Sequence[str]:
     """Splink's names for file A and file B: by the ids, then by the values it kept, then by file names."""
     found = sorted(members[SOURCE].unique())
@@ -76,15 +75,15 @@ def _sources(
         return "a", "b"
     if len(found) != 2:
         raise InputError(f"{where} has the sources {found}, not two. Name two in source_datasets.")
-    files, records = job.encoded.files, {name: members.filter(pl.col(SOURCE) == name) for name in found}
+    mentions = {name: members.filter(pl.col(SOURCE) == name) for name in found}
     orders = [list(zip(order, files, strict=True)) for order in itertools.permutations(found)]
-    orders = [x for x in orders if not any(rows_of(records[n][id], file.ids).has_nulls() for n, file in x)]
+    orders = [x for x in orders if not any(rows_of(mentions[n][id], file.ids).has_nulls() for n, file in x)]
     if not orders:
         raise InputError(f"{where} names ids that the files lack, whichever of {found} is file a. Check id.")
     if len(orders) == 2:
         scores = [
             (
-                sum(_agreeing(records[name].head(EVIDENCE_ROWS), id, file, job) for name, file in order),
+                sum(_agreeing(mentions[name].head(EVIDENCE_ROWS), id, file) for name, file in order),
                 all(name == Path(file.name).stem != file.name for name, file in order),
             )
             for order in orders
@@ -98,12 +97,10 @@ def _sources(
     return [name for name, _ in orders[0]]
 
 
-def _agreeing(records: pl.DataFrame, id: str, file: File, job: Job) -> int:
+def _agreeing(mentions: pl.DataFrame, id: str, file: File) -> int:
     """How many of the values that Splink kept beside these ids are those that the file has for them."""
-    kept = [name for name, dtype in records.schema.items() if name != id and not dtype.is_nested()]
-    own = read_table(file.source, name=file.spec.name, columns=(), optional=kept, encoding=job.spec.encoding)
-    if own.height != len(file):
-        return 0
-    rows = rows_of(records[id], file.ids)
+    kept = [name for name, dtype in mentions.schema.items() if name != id and not dtype.is_nested()]
+    own = file.read_as_given(kept)
+    rows = rows_of(mentions[id], file.ids)
     plain = (column for column in own if not column.dtype.is_nested())
-    return sum(int((as_text(x.gather(rows)) == as_text(records[x.name])).sum()) for x in plain)
+    return sum(int((as_text(x.gather(rows)) == as_text(mentions[x.name])).sum()) for x in plain)

@@ -12,8 +12,7 @@ import polars as pl
 
 from linkgauge.base import validate
 from linkgauge.base.errors import InputError
-from linkgauge.base.storage import FORMAT, REPORT_FILE, read_json, write_files
-from linkgauge.tables.read import home_expanded
+from linkgauge.base.storage import FORMAT, REPORT_FILE, home_expanded, read_json, write_files
 from linkgauge.tables.spreadsheet import TEXT_MARK, for_spreadsheet, from_text, to_csv
 
 FORMATS = ("parquet", "csv")

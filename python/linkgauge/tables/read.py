@@ -9,6 +9,7 @@ from typing import Any, Protocol, TypeAlias
 import polars as pl
 
 from linkgauge.base.errors import InputError, nearest
+from linkgauge.base.storage import home_expanded
 from linkgauge.tables.delimited import read_delimited
 from linkgauge.tables.headers import Wanted
 from linkgauge.tables.statistical import STATISTICAL_READERS, read_statistical
@@ -27,11 +28,6 @@ Source: TypeAlias = str | os.PathLike[str] | pl.DataFrame | pl.LazyFrame | Arrow
 def describe(source: Source, name: str) -> str:
     """What messages call a table: a file by its file name, anything else by `name`."""
     return Path(source).name if isinstance(source, str | os.PathLike) else name
-
-
-def home_expanded(path: str | os.PathLike[str]) -> Path:
-    """Unlike `Path.expanduser`, this leaves a name such as `~old.csv` as it is."""
-    return Path(os.path.expanduser(path))  # noqa: PTH111
 
 
 def read_table(

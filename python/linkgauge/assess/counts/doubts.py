@@ -9,9 +9,10 @@ import numpy as np
 from linkgauge.assess.counts.figures import Group
 from linkgauge.assess.counts.rules import Counted
 from linkgauge.base.arrays import Mask
+from linkgauge.base.estimate import Estimate
+from linkgauge.base.warnings import QualityWarning
 from linkgauge.estimators.link_counts import scaled
 from linkgauge.model.fit import Fit
-from linkgauge.model.gauge import Estimate
 
 FEW_LARGE = 0.1
 """If no greater share of the linked components has three or more records, units look like pairs."""
@@ -20,7 +21,7 @@ TOO_MANY_FOR_PAIRS = 1.25
 
 
 @dataclass(frozen=True)
-class Opinion:
+class ModelView:
     """What a job's model makes of a rule's pairs."""
 
     fit: Fit
@@ -38,7 +39,7 @@ class Opinion:
         precision = fit.gauge.precision(total, float(share @ fit.probability[self.meets]))
         # The rule's other pairs may be matches that the job's blocking lost, or that its `where` forbade.
         unseen = max(total - float(share.sum()), 0.0)
-        if not fit.job.condition:
+        if not fit.pairs.condition:
             unseen = min(unseen, max((fit.gauge.matches.high or 0) - float(fit.probability.sum()), 0.0))
         precision = dataclasses.replace(precision, high=min((precision.high or 0) + unseen / total, 1.0))
         mean = float(counted.links[inside].mean())
@@ -47,15 +48,15 @@ class Opinion:
 
 @dataclass(frozen=True)
 class Doubt:
-    warning: str
+    warning: QualityWarning
     p_bar: Callable[[Group, Mask], Estimate]
     """What else a group's p-bar may be, given which records are in it."""
 
 
-def doubts_of(whole: Group, counted: Counted, opinion: Opinion | None) -> list[Doubt]:
+def doubts_of(whole: Group, counted: Counted, view: ModelView | None) -> list[Doubt]:
     if not whole.mean_links:
         return []
-    found = [opinion and _disagreement(whole, counted, opinion), _large_components(whole, counted)]
+    found = [view and _disagreement(whole, counted, view), _large_components(whole, counted)]
     return [doubt for doubt in found if doubt]
 
 
@@ -66,16 +67,16 @@ def widened(group: Group, inside: Mask, doubts: Sequence[Doubt]) -> Group:
     return dataclasses.replace(group, p_bar=Estimate(group.p_bar.estimate, low, high), identified=False)
 
 
-def _disagreement(whole: Group, counted: Counted, opinion: Opinion) -> Doubt | None:
-    own, other = whole.p_bar, opinion.p_bar(counted, np.ones(len(counted.links), bool))
+def _disagreement(whole: Group, counted: Counted, view: ModelView) -> Doubt | None:
+    own, other = whole.p_bar, view.p_bar(counted, np.ones(len(counted.links), bool))
     if max(own.low or 0, other.low or 0) <= min(own.high or 0, other.high or 0) + 1e-9:
         return None
     first, second = (scaled(each, 1 / whole.mean_links).show() for each in (own, other))
-    return Doubt(
+    text = (
         f"The link counts give this rule a precision of {first}, but the default model gives {second}. "
-        "The intervals span both. A clerical review would tell which is right.",
-        lambda _, inside: opinion.p_bar(counted, inside),
+        "The intervals span both. A clerical review would tell which is right."
     )
+    return Doubt(QualityWarning("estimates_disagree", text), lambda _, inside: view.p_bar(counted, inside))
 
 
 def _large_components(whole: Group, counted: Counted) -> Doubt | None:
@@ -93,9 +94,9 @@ def _large_components(whole: Group, counted: Counted) -> Doubt | None:
         low = max((group.p_bar.low or 0) - float(suspect[inside].mean()), 0.0)
         return dataclasses.replace(group.p_bar, low=low)
 
-    return Doubt(
+    text = (
         f"{suspect.sum() / counted.links.sum():.0%} of the links lie in the {large:,} of "
         f"{(sizes > 1).sum():,} components that are larger than a pair. They may share a stock value and not "
-        "a unit, so the intervals allow for their being false. Look at the records with the most links.",
-        without_them,
+        "a unit, so the intervals allow for their being false. Look at the records with the most links."
     )
+    return Doubt(QualityWarning("large_units", text), without_them)

@@ -9,18 +9,20 @@ import numpy as np
 import polars as pl
 
 from linkgauge.assess.counts import rules
-from linkgauge.assess.counts.doubts import Doubt, Opinion, doubts_of, widened
+from linkgauge.assess.counts.doubts import Doubt, ModelView, doubts_of, widened
 from linkgauge.assess.counts.figures import Figures, Group, LinkCounts, combined, figures
 from linkgauge.assess.counts.rules import Counted, LinkRule, RuleSpec
 from linkgauge.assess.counts.strata import Strata, one_stratum, strata_by_column, strata_by_frequency
 from linkgauge.base import validate
 from linkgauge.base.errors import SpecError
+from linkgauge.base.threads import using_threads
+from linkgauge.base.warnings import QualityWarning
 from linkgauge.estimators.exposure import TrueLinks, fit_exposure
 from linkgauge.estimators.link_counts import CRITERIA, LinkCountFit, fit_link_counts, mixture_sizes
+from linkgauge.linkage.linkage import Linkage
 from linkgauge.linkage.passes import pass_scorer
-from linkgauge.model.fit import Fit
-from linkgauge.pairs.search import using_threads
-from linkgauge.records.encode import Encoded, encode
+from linkgauge.records.encode import encode
+from linkgauge.records.records import Records
 from linkgauge.spec.comparisons import Comparison, Exact, Levels
 from linkgauge.spec.levels import Equal, Level
 from linkgauge.spec.options import Spec, parse_spec
@@ -65,7 +67,7 @@ class _Request:
     mixture: dict[str, Any]
     large_units: bool = False
     """Whether the job's model finds that units often have three or more records."""
-    opinion: Opinion | None = None
+    view: ModelView | None = None
 
 
 def link_counts(
@@ -95,42 +97,40 @@ def link_counts(
     reading["compare"] = implied | validate.table("compare", reading.get("compare", {}))
     spec = parse_spec("link_counts", ["records"] if b is None else ["a", "b"], reading)
     with using_threads(spec.threads):
-        encoded = encode(sources, spec)
-        found = _by_rule(encoded, spec, parsed or rules.default_key(encoded), request)
-    return dataclasses.replace(found, warnings=encoded.warnings + found.warnings)
+        records = encode(sources, spec)
+        found = _by_rule(records, spec, parsed or rules.default_key(records), request)
+    return dataclasses.replace(found, warnings=records.warnings + found.warnings)
 
 
-def link_counts_of(fit: Fit, rule: RuleSpec | None, **options: Unpack[CountOptions]) -> LinkCounts:
+def link_counts_of(
+    linkage: Linkage, rule: RuleSpec | None = None, **options: Unpack[CountOptions]
+) -> LinkCounts:
     validate.known_options("link_counts", options, CountOptions.__annotations__)
-    job, spec, encoded = fit.job, fit.job.spec, fit.job.encoded
-    request = _request(options, len(encoded.files))
+    fit, spec, records = linkage.job.fit, linkage.job.spec, linkage.job.records
+    request = _request(options, len(records.files))
     if request.rate is None and request.recall is None:
         request = dataclasses.replace(request, rate=spec.overlap)
-    if len(encoded.files) == 1:
+    if linkage.one_file:
         likely = fit.candidates[fit.probability > 0.5]
         partners = np.bincount(np.append(likely.a, likely.b))
         often = (partners > 1).sum() > LARGE_UNITS * (partners > 0).sum()
         request = dataclasses.replace(request, large_units=bool(often))
     with using_threads(spec.threads):
         if isinstance(rule, WeightPass):
-            for name in rule.names:
-                rules.field_named(encoded, name)
-            scorer = pass_scorer(job, fit.scorer, rule)
+            scorer = pass_scorer(linkage.job, rule)
             counted = rules.count_by_weight(scorer, rule, spec.progress)
-            opinion = Opinion(fit, rules.meets_weight(scorer, rule, fit.candidates))
-            request = dataclasses.replace(request, opinion=opinion)
-            return _estimate(encoded, spec, str(rule), counted, None, request)
-        chosen = LinkRule(job.rules)
+            view = ModelView(fit, rules.meets_weight(scorer, rule, fit.candidates))
+            request = dataclasses.replace(request, view=view)
+            return _estimate(records, spec, str(rule), counted, None, request)
+        chosen = LinkRule(fit.pairs.rules)
         if rule is None:
-            links = rules.links_by_rule(encoded, chosen, spec.progress) if len(encoded.files) == 2 else None
+            links = None if linkage.one_file else rules.links_by_rule(records, chosen, spec.progress)
             if links is None or links.sum() > LAX_BLOCKING * len(links):
-                chosen = rules.default_key(encoded)
+                chosen = rules.default_key(records)
         elif not (isinstance(rule, str) and rule == "block"):
             chosen = rules.parse_rule(rule)
-        for name in chosen.names:
-            rules.field_named(encoded, name)
-        opinion = Opinion(fit, rules.meets_rule(encoded, chosen, fit.candidates))
-        return _by_rule(encoded, spec, chosen, dataclasses.replace(request, opinion=opinion))
+        view = ModelView(fit, rules.meets_rule(records, chosen, fit.candidates))
+        return _by_rule(records, spec, chosen, dataclasses.replace(request, view=view))
 
 
 def _request(options: Mapping[str, Any], files: int) -> _Request:
@@ -166,18 +166,16 @@ def _request(options: Mapping[str, Any], files: int) -> _Request:
     )
 
 
-def _by_rule(encoded: Encoded, spec: Spec, rule: LinkRule, request: _Request) -> LinkCounts:
-    for name in rule.names:
-        rules.field_named(encoded, name)
-    parts = None if request.method == "mixture" else rules.two_parts(encoded, rule)
-    if parts and not request.method and any(rules.pairs_to_compare(encoded, x) > QUICK_PAIRS for x in parts):
+def _by_rule(records: Records, spec: Spec, rule: LinkRule, request: _Request) -> LinkCounts:
+    parts = None if request.method == "mixture" else rules.two_parts(records, rule)
+    if parts and not request.method and any(rules.pairs_to_compare(records, x) > QUICK_PAIRS for x in parts):
         parts = None
-    counted = rules.count_by_rule(encoded, rule, spec.progress)
-    return _estimate(encoded, spec, str(rule), counted, parts, request)
+    counted = rules.count_by_rule(records, rule, spec.progress)
+    return _estimate(records, spec, str(rule), counted, parts, request)
 
 
 def _estimate(
-    encoded: Encoded,
+    records: Records,
     spec: Spec,
     rule: str,
     counted: Counted,
@@ -190,15 +188,15 @@ def _estimate(
             'Use method="mixture".'
         )
     links, components = counted.links, counted.components
-    strata = one_stratum(encoded)
+    strata = one_stratum(records)
     if request.column and len(links):
-        strata = strata_by_column(encoded, spec, request.column)
+        strata = strata_by_column(records, request.column)
     elif request.frequency_of and len(links):
-        strata = strata_by_frequency(encoded, request.frequency_of, counted, request.frequencies)
+        strata = strata_by_frequency(records, request.frequency_of, counted, request.frequencies)
     labels = strata.labels.to_list()
     fits: dict[Any, LinkCountFit] = {}
     if parts and components is not None and len(links):
-        first, second = (rules.links_by_rule(encoded, part, spec.progress) for part in parts)
+        first, second = (rules.links_by_rule(records, part, spec.progress) for part in parts)
         exposure = fit_exposure(links, first, second, len(links) - 1, components, strata.numbers)
         found: list[TrueLinks | LinkCountFit] = [exposure.by_stratum[n] for n in range(len(labels))]
         warnings = list(exposure.pool(range(len(labels))).warnings)
@@ -223,22 +221,21 @@ def _estimate(
             )
 
     for label, each in zip(labels, found, strict=True):
-        warnings += [f"Stratum {label}: {text}" for text in each.warnings if text not in warnings]
+        warnings += [text.in_stratum(label) for text in each.warnings if text not in warnings]
     if request.large_units:
-        warnings.append(
-            "Many units have three or more records, so "
-            + ("the mixture takes true links for false ones." if fits else "only p-bar and precision hold.")
-        )
+        effect = "the mixture takes true links for false ones" if fits else "only p-bar and precision hold"
+        warnings.append(QualityWarning("large_units", f"Many units have three or more records, so {effect}."))
     # A model that the data cannot support has no opinion.
-    opinion = request.opinion if request.opinion and request.opinion.fit.gauge.trusted else None
-    doubts = doubts_of(pool(range(len(labels))), counted, opinion)
+    view = request.view if request.view and request.view.fit.gauge.trusted else None
+    doubts = doubts_of(pool(range(len(labels))), counted, view)
     warnings += [doubt.warning for doubt in doubts]
     figures_of = _applications(pool, strata, counted, request, doubts)
     whole = figures_of(range(len(labels)))
     if (whole.p_bar.low or 0) > (request.rate or request.recall or np.inf):
         known = "recall" if request.recall else "overlap" if components is None else "duplicate rate"
-        warnings.append(f"There are more true links than the given {known} allows. Check it, and the rule.")
-    file = encoded.files[0]
+        text = f"There are more true links than the given {known} allows. Check it, and the rule."
+        warnings.append(QualityWarning("overlap", text))
+    file = records.files[0]
     in_order = np.empty_like(links)
     in_order[file.order] = links
     return LinkCounts(

@@ -8,8 +8,9 @@ from typing import Any
 
 import polars as pl
 
+from linkgauge.base.estimate import Estimate
+from linkgauge.base.warnings import QualityWarning
 from linkgauge.estimators.link_counts import LinkCountFit, is_settled, scaled, shown
-from linkgauge.model.gauge import Estimate
 
 ESTIMATES = {
     "precision": "precision",
@@ -117,7 +118,7 @@ class LinkCounts(Figures):
     """The mixture of each stratum, with its observed and expected counts. Empty for the exposure method."""
     counts: pl.DataFrame
     """`id` and `links` of each record of file A, in the order of the input."""
-    warnings: tuple[str, ...]
+    warnings: tuple[QualityWarning, ...]
 
     @property
     def table(self) -> pl.DataFrame:

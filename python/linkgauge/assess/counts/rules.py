@@ -12,13 +12,13 @@ from linkgauge.base.arrays import Integers, Mask, Rows, WeightArguments
 from linkgauge.base.errors import SpecError
 from linkgauge.base.progress import progress_bar
 from linkgauge.pairs.chance import chance_of_equality
-from linkgauge.pairs.scorer import Kept, Scorer
+from linkgauge.pairs.scorer import Compared, Scorer
 from linkgauge.pairs.search import checked_pairs
-from linkgauge.records.encode import Encoded, Field
+from linkgauge.records.records import Field, Records
 from linkgauge.spec.comparisons import Date, Name
 from linkgauge.spec.levels import Equal, Level, parse_level
 from linkgauge.spec.options import Rule
-from linkgauge.spec.passes import KeyPass, WeightPass
+from linkgauge.spec.passes import KeyPass, WeightPass, rule_name
 
 NEAR = "near"
 RuleSpec: TypeAlias = str | Sequence[str] | Sequence[Sequence[str]] | Mapping[str, Any] | WeightPass
@@ -42,7 +42,7 @@ class LinkRule:
         return LinkRule(keys, tuple(each for each in self.levels if each[0] in names))
 
     def __str__(self) -> str:
-        keys = " or ".join(" + ".join(key) or "all pairs" for key in self.keys)
+        keys = " or ".join(map(rule_name, self.keys))
         levels = [f"{name} ({level})" for name, level in self.levels]
         return " + ".join(levels if levels and self.keys == ((),) else [keys, *levels])
 
@@ -75,91 +75,85 @@ def parse_rule(given: Any) -> LinkRule:
     return rule
 
 
-def field_named(encoded: Encoded, name: str) -> Field:
-    fields = encoded.fields + encoded.extras
-    validate.choice("Each column", name, dict.fromkeys(x for f in fields for x in (f.label, f.name)))
-    return fields[encoded.field_of(name)]
-
-
-def default_key(encoded: Encoded) -> LinkRule:
+def default_key(records: Records) -> LinkRule:
     """The names and dates, then the most telling other fields until there are two and chance links are few.
 
     Other fields come second, because people who live together share an address far more often than by chance.
     """
-    fields = sorted(encoded.fields[: encoded.compared], key=chance_of_equality)
+    fields = sorted(records.fields[: records.compared], key=chance_of_equality)
     fields = [field for field in fields if field.informative] or fields
     personal = [field for field in fields if isinstance(field.comparison, Name | Date)]
     fields = personal + [field for field in fields if not isinstance(field.comparison, Name | Date)]
-    chance_links = len(encoded.files[-1]) * np.cumprod([chance_of_equality(field) for field in fields])
+    chance_links = len(records.files[-1]) * np.cumprod([chance_of_equality(field) for field in fields])
     size = max(len(personal), 2, int((chance_links > FEW_CHANCE_LINKS).sum()) + 1)
     return LinkRule((tuple(field.label for field in fields[:size]),))
 
 
-def two_parts(encoded: Encoded, rule: LinkRule) -> tuple[LinkRule, LinkRule] | None:
+def two_parts(records: Records, rule: LinkRule) -> tuple[LinkRule, LinkRule] | None:
     """A rule that needs all its fields, as the rest and its last date, or else its last field."""
     names = rule.names
-    if len(encoded.files) > 1 or len(rule.keys) > 1 or len(names) < 2:
+    if len(records.files) > 1 or len(rule.keys) > 1 or len(names) < 2:
         return None
-    dates = [name for name in names if field_named(encoded, name).comparison.reads == "date"]
+    dates = [name for name in names if records.field(name).comparison.reads == "date"]
     second = (dates or names)[-1]
     return rule.only([name for name in names if name != second]), rule.only([second])
 
 
-def count_by_rule(encoded: Encoded, rule: LinkRule, progress: bool | None) -> Counted:
+def count_by_rule(records: Records, rule: LinkRule, progress: bool | None) -> Counted:
     if not rule.levels:
-        links = links_by_rule(encoded, rule, progress)
-        keys = [encoded.columns_of(key) for key in rule.keys]
-        return Counted(links, _core.key_components(encoded.codes, keys) if len(encoded.files) == 1 else None)
+        links = links_by_rule(records, rule, progress)
+        keys = [records.columns_of(key) for key in rule.keys]
+        return Counted(links, _core.key_components(records.codes, keys) if len(records.files) == 1 else None)
     # A level that falls short weighs -1 and every other nothing.
-    levels = [np.zeros(field.different + 3) for field in encoded.fields]
+    levels = [np.zeros(field.different + 3) for field in records.fields]
     for name, level in rule.levels:
-        levels[encoded.field_of(name)][_level_number(field_named(encoded, name), level) + 1 :] = -1
+        levels[records.field_of(name)][_level_number(records.field(name), level) + 1 :] = -1
     weights = [
         (each.tolist(), np.zeros(field.counts.shape[1], np.float32))
-        for each, field in zip(levels, encoded.fields, strict=True)
+        for each, field in zip(levels, records.fields, strict=True)
     ]
-    return _scan(encoded, rule.keys, weights, -0.5, _first_alike(encoded, rule), progress)
+    return _scan(records, rule.keys, weights, -0.5, _first_alike(records, rule), progress)
 
 
-def links_by_rule(encoded: Encoded, rule: LinkRule, progress: bool | None) -> Integers:
+def links_by_rule(records: Records, rule: LinkRule, progress: bool | None) -> Integers:
     """The counts alone, which for keys is quicker."""
     if rule.levels:
-        return count_by_rule(encoded, rule, progress).links
-    rows, keys = len(encoded.files[0]), [encoded.columns_of(key) for key in rule.keys]
-    split = rows if len(encoded.files) == 2 else None
-    return _core.count_key_links(encoded.codes, keys, split)[:rows].astype(np.int64)
+        return count_by_rule(records, rule, progress).links
+    rows, keys = len(records.files[0]), [records.columns_of(key) for key in rule.keys]
+    split = rows if len(records.files) == 2 else None
+    return _core.count_key_links(records.codes, keys, split)[:rows].astype(np.int64)
 
 
 def count_by_weight(scorer: Scorer, step: WeightPass, progress: bool | None) -> Counted:
-    rows = np.arange(len(scorer.encoded.codes), dtype=np.uint32)
+    rows = np.arange(len(scorer.records), dtype=np.uint32)
     above = float(np.nextafter(np.float32(np.clip(step.min_weight, -1e30, 1e30)), np.float32(np.inf)))
-    return _scan(scorer.encoded, step.block, scorer.for_kernel(), above, rows, progress)
+    return _scan(scorer.records, step.block, scorer.for_kernel(), above, rows, progress)
 
 
-def meets_rule(encoded: Encoded, rule: LinkRule, pairs: Kept) -> Mask:
+def meets_rule(records: Records, rule: LinkRule, pairs: Compared) -> Mask:
     meets = np.zeros(len(pairs), bool)
     for key in rule.keys:
         equal = np.ones(len(pairs), bool)
-        for column in encoded.columns_of(key):
-            a, b = encoded.codes[pairs.a, column], encoded.codes[pairs.b, column]
+        for column in records.columns_of(key):
+            a, b = records.codes[pairs.a, column], records.codes[pairs.b, column]
             equal &= (a == b) & (a != 0)
         meets |= equal
     for name, level in rule.levels:
-        reached = pairs.patterns[pairs.pattern, encoded.field_of(name)]
-        meets &= reached <= _level_number(field_named(encoded, name), level)
+        reached = pairs.patterns[pairs.pattern, records.field_of(name)]
+        meets &= reached <= _level_number(records.field(name), level)
     return meets
 
 
-def meets_weight(scorer: Scorer, step: WeightPass, pairs: Kept) -> Mask:
+def meets_weight(scorer: Scorer, step: WeightPass, pairs: Compared) -> Mask:
     heavy = scorer.weights(scorer.compare(pairs.a, pairs.b)) > step.min_weight
-    return heavy & meets_rule(scorer.encoded, LinkRule(tuple(map(tuple, step.block))), pairs)
+    return heavy & meets_rule(scorer.records, LinkRule(tuple(map(tuple, step.block))), pairs)
 
 
-def pairs_to_compare(encoded: Encoded, rule: LinkRule) -> int:
+def pairs_to_compare(records: Records, rule: LinkRule) -> int:
     """The work of counting a rule's links in one file."""
     if not rule.levels:
         return 0
-    return sum(encoded.blocking(rule.keys, np.unique(_first_alike(encoded, rule))).pairs())
+    return sum(records.blocking(rule.keys, np.unique(_first_alike(records, rule))).pairs())
 
 
 def _level_number(field: Field, level: Level | str) -> int:
@@ -174,16 +168,16 @@ def _level_number(field: Field, level: Level | str) -> int:
     return tests.index(level)
 
 
-def _first_alike(encoded: Encoded, rule: LinkRule) -> Rows:
+def _first_alike(records: Records, rule: LinkRule) -> Rows:
     """In one file, records that are equal on all of a rule's columns are compared as one."""
-    if len(encoded.files) > 1:
-        return np.arange(len(encoded.codes), dtype=np.uint32)
-    columns = [column for name in rule.names for column in field_named(encoded, name).columns]
-    return _core.key_components(encoded.codes, [columns])
+    if len(records.files) > 1:
+        return np.arange(len(records), dtype=np.uint32)
+    columns = [column for name in rule.names for column in records.field(name).columns]
+    return _core.key_components(records.codes, [columns])
 
 
 def _scan(
-    encoded: Encoded,
+    records: Records,
     keys: Sequence[Sequence[str]],
     weights: WeightArguments,
     threshold: float,
@@ -191,11 +185,11 @@ def _scan(
     progress: bool | None,
 ) -> Counted:
     copies = np.bincount(first_alike, minlength=len(first_alike)).astype(np.uint32)
-    a, b = encoded.pool
-    blocking = encoded.blocking(keys, a[copies[a] > 0], b)
+    a, b = records.pool
+    blocking = records.blocking(keys, a[copies[a] > 0], b)
     with progress_bar("Counting links", checked_pairs(blocking, keys), "pairs", progress) as report:
         links, roots = _core.count_scanned_links(
-            encoded.comparer, blocking, weights, threshold, copies, report
+            records.comparer, blocking, weights, threshold, copies, report
         )
     firsts = first_alike[a]
     return Counted(links[firsts].astype(np.int64) + copies[firsts] - 1, roots[firsts] if b is None else None)

@@ -6,15 +6,13 @@ from dataclasses import dataclass
 import numpy as np
 import polars as pl
 
-from linkgauge.assess.counts.rules import Counted, field_named
+from linkgauge.assess.counts.rules import Counted
 from linkgauge.base import validate
 from linkgauge.base.arrays import Floats, Integers
 from linkgauge.base.errors import InputError, LimitError
 from linkgauge.records.dictionary import clean_column
-from linkgauge.records.encode import Encoded, Field
-from linkgauge.records.files import code_text, read_columns
-from linkgauge.spec.comparisons import Formatted
-from linkgauge.spec.options import Spec
+from linkgauge.records.files import code_text
+from linkgauge.records.records import Field, Records
 from linkgauge.tables.read import Source, read_table
 from linkgauge.tables.values import as_text
 
@@ -38,13 +36,13 @@ def _numbered(labels: pl.Series) -> tuple[Integers, pl.Series]:
     return (labels.rank("dense") - 1).fill_null(max(len(distinct) - 1, 0)).to_numpy(), distinct
 
 
-def one_stratum(encoded: Encoded) -> Strata:
-    return Strata(np.zeros(len(encoded.files[0]), np.int64), pl.Series(["all"]))
+def one_stratum(records: Records) -> Strata:
+    return Strata(np.zeros(len(records.files[0]), np.int64), pl.Series(["all"]))
 
 
-def strata_by_column(encoded: Encoded, spec: Spec, column: str) -> Strata:
-    file = encoded.files[0]
-    values = read_columns(file.source, file.spec, spec, [column])[column]
+def strata_by_column(records: Records, column: str) -> Strata:
+    file = records.files[0]
+    values = file.read([column])[column]
     values = values if values.dtype.is_integer() else as_text(values)
     strata = Strata(*_numbered(values.gather(file.order)))
     if len(strata.labels) > MOST_STRATA:
@@ -56,16 +54,16 @@ def strata_by_column(encoded: Encoded, spec: Spec, column: str) -> Strata:
 
 
 def strata_by_frequency(
-    encoded: Encoded, name: str, counted: Counted, table: Source | Mapping[str, float] | None
+    records: Records, name: str, counted: Counted, table: Source | Mapping[str, float] | None
 ) -> Strata:
     """By the floor of log10 of the frequency of each record's value."""
-    field = field_named(encoded, name)
-    codes = encoded.codes[: len(counted.links), field.columns[0]]
+    field = records.field(name)
+    codes = records.codes[: len(counted.links), field.columns[0]]
     # A record's own links must not make its value look common, or the strata would sort records by outcome.
     if table is not None:
         shares = _given_shares(field, table)[codes]
     elif counted.components is None:
-        shares = ((field.counts[1][codes] - counted.links).clip(0) + 1) / (len(encoded.files[1]) + 1)
+        shares = ((field.counts[1][codes] - counted.links).clip(0) + 1) / (len(records.files[1]) + 1)
     else:
         holders = pl.DataFrame({"code": codes, "component": counted.components})
         shares = holders.select(pl.col("component").n_unique().over("code")).to_series().to_numpy() / len(
@@ -88,9 +86,8 @@ def _given_shares(field: Field, table: Source | Mapping[str, float]) -> Floats:
         raise InputError("frequencies must be shares or counts: numbers of at least 0, and not all 0.")
     shares = shares / max(shares.sum(), 1)
     comparison = field.comparison
-    pattern = comparison.format_of(0) if isinstance(comparison, Formatted) else None
     cleaned = clean_column(
-        values, comparison.reads, format=pattern, missing=code_text(()), where="frequencies"
+        values, comparison.reads, format=comparison.format_of(0), missing=code_text(()), where="frequencies"
     )
     per_value = np.bincount(cleaned.codes, shares, len(cleaned.values) + 1)[1:]
     known = pl.DataFrame({"value": cleaned.values, "share": per_value}).group_by("value").sum()

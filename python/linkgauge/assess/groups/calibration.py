@@ -5,27 +5,25 @@ from collections.abc import Sequence
 import numpy as np
 import polars as pl
 
-from linkgauge.api.result import Result
-from linkgauge.assess.groups.grouping import grouping, read_again
+from linkgauge.assess.groups.grouping import grouping
 from linkgauge.base import validate
 from linkgauge.base.errors import InputError, SpecError
+from linkgauge.linkage.linkage import Linkage
 
 ROUNDS, TOLERANCE = 1000, 1e-9
 
 
-def calibrate(result: Result, columns: str | Sequence[str]) -> pl.DataFrame:
-    if len(result.ids) != 2:
+def calibrate(linkage: Linkage, columns: str | Sequence[str]) -> pl.DataFrame:
+    if linkage.one_file:
         raise SpecError("calibrate weights the links between two files, and this job has one.")
-    job, names = result.fit.job, list(validate.names("columns", columns))
+    records, names = linkage.job.records, list(validate.names("columns", columns))
     if not names:
         raise SpecError("Name at least one column to calibrate on.")
-    frame = read_again(job, 0, names)
-    rows, record, links = np.unique(
-        result.linked_pairs["a"].to_numpy(), return_inverse=True, return_counts=True
-    )
+    frame = records.files[0].read(names)
+    rows, record, links = np.unique(linkage.linked["a"].to_numpy(), return_inverse=True, return_counts=True)
     margins = []
     for name in names:
-        groups = grouping(job, 0, frame[name])
+        groups = grouping(records, 0, frame[name])
         totals, group = np.bincount(groups.of_row), groups.of_row[rows]
         if len(empty := np.flatnonzero(np.bincount(group, minlength=len(totals)) == 0)):
             label = groups.labels[int(empty[0])]
@@ -44,7 +42,7 @@ def calibrate(result: Result, columns: str | Sequence[str]) -> pl.DataFrame:
             weights *= factors[group]
             worst = max(worst, np.abs(factors - 1).max(initial=0))
         if worst < TOLERANCE:
-            return result.links.with_columns(calibration_weight=(weights / links)[record])
+            return linkage.links.with_columns(calibration_weight=(weights / links)[record])
     raise InputError(
         f"No weights give the totals of {', '.join(names)} at once: too few combinations have links. "
         "Use fewer columns, or derive coarser ones."

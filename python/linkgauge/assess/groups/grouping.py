@@ -9,11 +9,8 @@ from typing import Any
 import numpy as np
 import polars as pl
 
-from linkgauge.base import validate
 from linkgauge.base.arrays import Integers
-from linkgauge.base.errors import InputError
-from linkgauge.pairs.search import Job
-from linkgauge.records.files import read_columns
+from linkgauge.records.records import Records
 from linkgauge.tables.dates import to_dates
 from linkgauge.tables.values import as_text
 
@@ -33,22 +30,9 @@ class Grouping:
     """A place in `labels` for each input row."""
 
 
-def read_again(job: Job, file: int, columns: list[str], optional: tuple[str, ...] = ()) -> pl.DataFrame:
-    """Columns of an input, which must still have the rows that the job read."""
-    read = job.encoded.files[file]
-    frame = read_columns(read.source, read.spec, job.spec, columns, optional)
-    if frame.height != len(read) or (read.spec.id and not frame[read.spec.id].equals(read.ids)):
-        raise InputError(f"{read.name} has changed since the job read it. Run the job again.")
-    return frame
-
-
-def file_of(job: Job, side: str) -> int:
-    return "ab".index(validate.choice("side", side, "ab"[: len(job.encoded.files)]))
-
-
-def grouping(job: Job, file: int, column: pl.Series) -> Grouping:
+def grouping(records: Records, file: int, column: pl.Series) -> Grouping:
     text = as_text(column).str.strip_chars().replace("", None)
-    ordered = _ordered(job, file, column, text)
+    ordered = _ordered(records, file, column, text)
     if ordered is not None and ordered.drop_nulls().n_unique() > MANY_VALUES:
         return _ranges(column.name, ordered)
     frame = pl.DataFrame({"label": text, "order": text if ordered is None else ordered})
@@ -57,13 +41,12 @@ def grouping(job: Job, file: int, column: pl.Series) -> Grouping:
     return Grouping(column.name, labels["label"], places["index"].to_numpy().astype(np.intp))
 
 
-def _ordered(job: Job, file: int, column: pl.Series, text: pl.Series) -> pl.Series | None:
+def _ordered(records: Records, file: int, column: pl.Series, text: pl.Series) -> pl.Series | None:
     """The column as numbers or dates, if it holds them."""
-    encoded = job.encoded
-    for field in encoded.fields:
+    for field in records.fields:
         if field.name == column.name and field.comparison.reads in ("date", "number"):
             codes = np.empty(len(column), np.uint32)
-            codes[encoded.files[file].order] = encoded.codes[encoded.rows(file), field.columns[0]]
+            codes[records.files[file].order] = records.codes[records.rows(file), field.columns[0]]
             known = field.dictionary
             values = to_dates(known.values) if field.comparison.reads == "date" else pl.Series(known.numbers)
             return values.clear(1).append(values).gather(codes)

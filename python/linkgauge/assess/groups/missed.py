@@ -6,49 +6,50 @@ from collections.abc import Sequence
 import numpy as np
 import polars as pl
 
-from linkgauge.api.result import Result
-from linkgauge.assess.groups.grouping import Grouping, file_of, grouping, read_again
-from linkgauge.assess.groups.visibility import Sight
+from linkgauge.assess.groups.grouping import Grouping, grouping
+from linkgauge.assess.groups.visibility import Visibility
 from linkgauge.assess.shares import share_out
 from linkgauge.base import validate
 from linkgauge.base.arrays import Floats, Integers
 from linkgauge.base.errors import SpecError
-from linkgauge.model.gauge import Estimate, Gauge
-from linkgauge.pairs.search import using_threads
+from linkgauge.base.estimate import Estimate
+from linkgauge.base.threads import using_threads
+from linkgauge.linkage.linkage import Linkage
+from linkgauge.model.gauge import Gauge
 
 FIGURES = [f"{name}{end}" for name in ("matches", "precision", "recall") for end in ("", "_low", "_high")]
 PRIOR_RECORDS = 2.0
 """How many records the job's partner rate is worth in a group's own."""
 
 
-def recall_by(result: Result, columns: str | Sequence[str], side: str) -> pl.DataFrame:
-    job, names = result.fit.job, list(validate.names("columns", columns))
+def recall_by(linkage: Linkage, columns: str | Sequence[str], side: str) -> pl.DataFrame:
+    job, names = linkage.job, list(validate.names("columns", columns))
     if not names:
         raise SpecError("Name at least one column to group by.")
-    file = file_of(job, side)
-    frame = read_again(job, file, names)
+    file = "ab".index(validate.choice("side", side, "ab"[: len(linkage.ids)]))
+    frame = job.records.files[file].read(names)
     with using_threads(job.spec.threads):
-        sight = Sight(result.fit, file) if all(map(len, job.encoded.files)) else None
-        return pl.concat(_table(result, file, grouping(job, file, frame[name]), sight) for name in names)
+        visibility = Visibility(linkage.job.fit, file) if all(map(len, job.records.files)) else None
+        return pl.concat(
+            _table(linkage, file, grouping(job.records, file, frame[name]), visibility) for name in names
+        )
 
 
-def groups_table(result: Result) -> pl.DataFrame:
+def groups_table(linkage: Linkage) -> pl.DataFrame:
     """For the option `groups`. Each column comes from the first file that has it."""
-    job, tables = result.fit.job, []
+    job, tables = linkage.job, []
     left = job.spec.groups
-    for file, side in enumerate("ab"[: len(result.ids)]):
-        held = read_again(job, file, [], left).columns if left else []
+    for file, side in enumerate("ab"[: len(linkage.ids)]):
+        held = job.records.files[file].read([], left).columns if left else []
         if names := [name for name in left if name in held]:
-            tables.append(recall_by(result, names, side))
+            tables.append(recall_by(linkage, names, side))
         left = tuple(name for name in left if name not in held)
     return pl.concat(tables)
 
 
-def _table(result: Result, file: int, groups: Grouping, sight: Sight | None) -> pl.DataFrame:
-    count, pairs = len(groups.labels), result.linked_pairs
-    sides = "ab" if len(result.ids) == 1 else "ab"[file]
-    rows = np.concatenate([pairs[side].to_numpy() for side in sides])
-    probability = np.tile(pairs["probability"].to_numpy(), len(sides))
+def _table(linkage: Linkage, file: int, groups: Grouping, visibility: Visibility | None) -> pl.DataFrame:
+    count, sides, rows = len(groups.labels), linkage.ends_in(file), linkage.linked_rows(file)
+    probability = np.tile(linkage.linked["probability"].to_numpy(), len(sides))
     records = np.bincount(groups.of_row, minlength=count)
     # Within one file, a pair counts half for the group of each of its records.
     links = np.bincount(groups.of_row[rows], minlength=count) / len(sides)
@@ -56,14 +57,13 @@ def _table(result: Result, file: int, groups: Grouping, sight: Sight | None) -> 
     linked = np.bincount(groups.of_row, np.bincount(rows, minlength=len(groups.of_row)) > 0, count)
 
     matches = [Estimate(0.0, 0.0, 0.0)] * count
-    if sight:
-        order = result.fit.job.encoded.files[file].order
-        one_partner = len(result.ids) == 2 and result.fit.job.spec.exclusive[file]
-        most = records.astype(float) if one_partner else np.full(count, np.inf)
-        matches = _matches(result.gauge, records, most, *sight.of_groups(groups.of_row[order], count))
+    if visibility:
+        order = linkage.job.records.files[file].order
+        most = records.astype(float) if linkage.job.spec.exclusive[file] else np.full(count, np.inf)
+        matches = _matches(linkage.gauge, records, most, *visibility.of_groups(groups.of_row[order], count))
     figures = []
     for each, made, sound in zip(matches, links.tolist(), right.tolist(), strict=True):
-        gauge = dataclasses.replace(result.gauge, matches=each)
+        gauge = dataclasses.replace(linkage.gauge, matches=each)
         three = (each, gauge.precision(made, sound), gauge.recall(made, sound))
         figures.append([value for x in three for value in (x.estimate, x.low, x.high)])
     counts = {"group": groups.labels, "records": records, "links": links, "linked_share": linked / records}
@@ -78,8 +78,8 @@ def _table(result: Result, file: int, groups: Grouping, sight: Sight | None) -> 
 def _matches(gauge: Gauge, records: Integers, most: Floats, seen: Floats, chance: Floats) -> list[Estimate]:
     """Share the job's matches out. A group's claim to the unseen is its partner rate times its blind spot."""
     total = gauge.matches.estimate or 0.0
-    in_sight, hidden = records * chance, records * np.maximum(1 - chance, 0)
-    rate = (seen + PRIOR_RECORDS * total / records.sum()) / (in_sight + PRIOR_RECORDS)
+    visible, hidden = records * chance, records * np.maximum(1 - chance, 0)
+    rate = (seen + PRIOR_RECORDS * total / records.sum()) / (visible + PRIOR_RECORDS)
     claim = np.minimum(rate, most / records) * hidden
     if total < seen.sum():
         seen = seen * total / seen.sum()
@@ -91,7 +91,7 @@ def _matches(gauge: Gauge, records: Integers, most: Floats, seen: Floats, chance
         # The job's own doubt, and that of the sharing: the bounds hold the claim as well as the share.
         share = matches / max(total, 1e-9)
         fewer = np.minimum(unseen, claim) / 1.5
-        more = 1.5 * np.maximum(unseen, (seen + 2 * np.sqrt(seen) + 3) * hidden / np.maximum(in_sight, 1e-3))
+        more = 1.5 * np.maximum(unseen, (seen + 2 * np.sqrt(seen) + 3) * hidden / np.maximum(visible, 1e-3))
         low = np.minimum(seen + fewer - 2 * np.sqrt(fewer), share * (gauge.matches.low or 0))
         high = np.maximum(seen + more + 2 * np.sqrt(more) + 3, share * (gauge.matches.high or 0))
         high = np.minimum(high, np.minimum(most, (gauge.matches.high or 0) + np.maximum(more - unseen, 0)))

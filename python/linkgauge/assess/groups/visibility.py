@@ -6,11 +6,10 @@ were found show the second, once we allow for those that the blocking rules and 
 
 import numpy as np
 
-from linkgauge.base.arrays import Floats, Integers, Mask, Rows
+from linkgauge.base.arrays import Floats, Integers, Mask, Rows, row_numbers
 from linkgauge.model.agreement import Agreement
 from linkgauge.model.convert import to_agreement
 from linkgauge.model.fit import Fit
-from linkgauge.pairs.chance import row_numbers
 
 DRAWS = 4000
 MASKS = 256
@@ -20,18 +19,18 @@ FEW_MATCHES = 10
 NEWTON_STEPS = 10
 
 
-class Sight:
+class Visibility:
     """Simulated partners for the records of one file. A fault is a field that disagrees or that they lack."""
 
     def __init__(self, fit: Fit, file: int) -> None:
-        job, encoded = fit.job, fit.job.encoded
-        rng = np.random.default_rng(job.spec.seed)
-        gaps = (encoded.codes == 0)[:, [field.columns[0] for field in encoded.fields]]
-        different = np.array([field.different for field in encoded.fields], np.uint8)
-        own, others = encoded.rows(file), encoded.rows(len(encoded.files) - 1 - file)
+        pairs, records = fit.pairs, fit.pairs.records
+        rng = np.random.default_rng(records.seed)
+        gaps = (records.codes == 0)[:, [field.columns[0] for field in records.fields]]
+        different = np.array([field.different for field in records.fields], np.uint8)
+        own, others = records.rows(file), records.rows(records.ends[1 - file])
 
         # Faults are drawn more often than they occur, and weighted back, so that bad groups are covered too.
-        agreement = to_agreement(fit.model, job.sieve.scorer)
+        agreement = to_agreement(fit.model, pairs.scorer)
         flat = Agreement(tuple(0.6 * m + 0.4 / len(m) for m in agreement.m))
         levels = np.vstack([each.draw(DRAWS // 2, rng) for each in (agreement, flat)])
         self._log_weight = -np.logaddexp(0, flat.log_chance(levels) - agreement.log_chance(levels))
@@ -43,13 +42,13 @@ class Sight:
         self._shows = np.hstack([~masks, np.ones_like(masks)])
         no_rarity = np.zeros((len(levels), 1))
         self._visible = np.array(
-            [job.sieve.passes(np.where(x | lacking, different + 1, levels), no_rarity)[:, 0] for x in masks],
+            [pairs.passes(np.where(x | lacking, different + 1, levels), no_rarity)[:, 0] for x in masks],
             float,
         )
 
         kept = fit.candidates
-        ends = [(kept.a, kept.b), (kept.b, kept.a)]
-        ends = ends if len(encoded.files) == 1 else [ends[file]]
+        ways = zip([(kept.a, kept.b), (kept.b, kept.a)], records.ends, strict=True)
+        ends = [way for way, at in ways if at == file]
         disagrees = ((kept.patterns > 0) & (kept.patterns <= different))[kept.pattern]
         self._record: Rows = np.concatenate([mine for mine, _ in ends]) - own[0]
         self._probability = np.tile(fit.probability, len(ends)) / len(ends)

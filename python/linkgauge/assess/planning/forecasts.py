@@ -1,14 +1,11 @@
-"""What `plan` returns: the simulated quality of each strategy, and the means to cut, save and load it."""
+"""The simulated quality of each strategy of a plan, at any cut-off."""
 
 import dataclasses
-import json
 import math
-import os
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from functools import cached_property
-from pathlib import Path
-from typing import TYPE_CHECKING, Any, Self
+from typing import Any, Self
 
 import numpy as np
 import polars as pl
@@ -16,17 +13,13 @@ import polars as pl
 from linkgauge.assess.planning.spec import PlanCut
 from linkgauge.assess.strategies import compare_strategies
 from linkgauge.base import validate
-from linkgauge.base.errors import InputError, OutputError, SpecError
-from linkgauge.base.storage import FORMAT, REPORT_FILE, read_json
+from linkgauge.base.errors import SpecError
+from linkgauge.base.estimate import Estimate, share_lines
+from linkgauge.base.warnings import QualityWarning
 from linkgauge.estimators.replicates import Simulation
-from linkgauge.model.gauge import Estimate, Gauge, Quality
-from linkgauge.report.privacy import MIN_GROUP
+from linkgauge.linkage.quality import Quality
+from linkgauge.model.gauge import Gauge
 from linkgauge.spec.passes import Pass, WeightPass, parse_passes
-from linkgauge.tables.folders import FORMATS, write_tables
-from linkgauge.tables.read import home_expanded
-
-if TYPE_CHECKING:
-    from linkgauge.report.charts import Charts
 
 ARRAYS = ("by_pass", "weights", "by_weight")
 
@@ -89,7 +82,7 @@ class Forecast:
 
 
 @dataclass(frozen=True, repr=False, eq=False)
-class Plan:
+class PlannedLinkage:
     """`quality`, `curve` and `passes` are those of the first strategy."""
 
     forecasts: Mapping[str, Forecast]
@@ -165,48 +158,6 @@ class Plan:
             warnings=self._warnings(),
         )
 
-    def report(self, path: str | os.PathLike[str], *, min_group: int = MIN_GROUP) -> None:
-        """Write the quality report, as docs/report.md describes. A plan has no groups."""
-        from linkgauge.report.page import write_report
-
-        write_report(self, path, min_group)
-
-    @cached_property
-    def charts(self) -> "Charts":
-        """The report's charts, one by one."""
-        from linkgauge.report.charts import Charts
-        from linkgauge.report.findings import Findings
-
-        return Charts(Findings(self))
-
-    def save(
-        self,
-        folder: str | os.PathLike[str],
-        *,
-        format: str = "parquet",
-        report: bool = False,
-        min_group: int = MIN_GROUP,
-    ) -> None:
-        """Write the plan's files into a folder. If that fails, what the folder held stays whole."""
-        if any((home_expanded(folder) / f"links.{each}").exists() for each in FORMATS):
-            raise OutputError(
-                f"{folder} holds links, whose quality the plan would replace. Use another folder."
-            )
-        state = {
-            "min_weight": self.min_weight,
-            "cut": dataclasses.asdict(self.cut),
-            "settings": self.settings,
-        }
-        forecasts = {name: each.to_json() for name, each in self.forecasts.items()}
-        tables = {"curve": self.curve, "passes": self.passes, "strategies": self.strategies}
-        replicates = json.dumps({"format": FORMAT, "rows": self.rows, "strategies": forecasts})
-        others = {"replicates.json": replicates}
-        if report:
-            from linkgauge.report.page import render
-
-            others[REPORT_FILE] = render(self, min_group)
-        write_tables(folder, tables, format, others, self.quality.to_json() | state)
-
     @property
     def _forecast(self) -> Forecast:
         return next(iter(self.forecasts.values()))
@@ -215,12 +166,13 @@ class Plan:
     def _chosen(self) -> Simulation:
         return self._forecast.cut(self.cut)
 
-    def _warnings(self) -> tuple[str, ...]:
+    def _warnings(self) -> tuple[QualityWarning, ...]:
         wanted = self.cut.min_precision
         if wanted is not None and (self._chosen.precision.estimate or 0) < wanted - 1e-9:
-            return (f"No cut-off reaches a precision of {wanted:g}. Add a field, or lower min_precision.",)
+            text = f"No cut-off reaches a precision of {wanted:g}. Add a field, or lower min_precision."
+            return (QualityWarning("no_cut_off", text),)
         if not self._chosen.links.estimate:
-            return ("No pair is linked. Add a field, or lower the cut-off.",)
+            return (QualityWarning("no_pairs", "No pair is linked. Add a field, or lower the cut-off."),)
         return ()
 
     def _reason(self) -> str:
@@ -237,9 +189,7 @@ class Plan:
             quality, title = one.quality, f"{name}: " * (len(self.forecasts) > 1)
             blocks += [
                 f"{title}about {quality.links:,} links for {quality.matches.estimate:,.0f} matches",
-                f"  precision  {quality.precision.show()}",
-                f"  recall     {quality.recall.show()}",
-                f"  link rate  {quality.link_rate.show()}",
+                *share_lines(quality),
             ]
             if one.min_weight is not None:
                 blocks.append(f"  cut-off    weight above {one.min_weight:g}, {one._reason()}")
@@ -247,16 +197,6 @@ class Plan:
         return "\n".join(
             [*blocks, "Simulated with independent fields and the given rates, with 95% intervals."]
         )
-
-
-def load_plan(folder: Path, quality: Mapping[str, Any]) -> Plan:
-    saved = read_json(folder / "replicates.json")
-    try:
-        forecasts = {name: Forecast.from_json(each) for name, each in saved["strategies"].items()}
-        rows_a, rows_b = saved["rows"]
-        return Plan(forecasts, (rows_a, rows_b), PlanCut(**quality["cut"]), quality["settings"])
-    except (AttributeError, KeyError, TypeError, ValueError) as error:
-        raise InputError(f"{folder} does not hold a whole linkgauge plan: {error}") from error
 
 
 def _widened(spread: Estimate, low: float, high: float) -> Estimate:

@@ -11,8 +11,7 @@ from linkgauge import _core
 from linkgauge.base import validate
 from linkgauge.base.arrays import Floats
 from linkgauge.base.errors import SpecError, nearest
-from linkgauge.estimators.simulation import SimulatedField
-from linkgauge.linkage.passes import loosest_agreement
+from linkgauge.estimators.simulated_fields import SimulatedField
 from linkgauge.spec.comparisons import Comparison, parse_comparison
 from linkgauge.spec.options import DEFAULT_SEED, plain
 from linkgauge.spec.passes import Pass, WeightPass, parse_passes
@@ -150,7 +149,7 @@ def _field(label: str, given: Any) -> PlannedField:
     comparison = parse_comparison(label, given)
     if comparison.m is None or comparison.u is None:
         raise SpecError(f"compare.{label}: a plan needs both m and u, or categories and error_rate.")
-    field = SimulatedField(comparison.m, comparison.u, agreeing=(loosest_agreement(comparison) or 0) + 1)
+    field = SimulatedField(comparison.m, comparison.u, agreeing=(comparison.loosest_agreement or 0) + 1)
     # m does not say which file lacks a value, so each is taken to lack it equally often.
     present = math.sqrt(min(sum(comparison.m), 1))
     return PlannedField(field, (present, present))

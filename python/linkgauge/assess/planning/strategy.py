@@ -1,43 +1,24 @@
-"""The verb `plan`: what a linkage would achieve, before the files exist."""
+"""Simulates one strategy of a plan."""
 
 import dataclasses
 import math
 from collections.abc import Sequence
-from typing import Unpack
 
 import numpy as np
 
-from linkgauge.assess.planning.forecasts import Forecast, Plan, last_weight_pass
-from linkgauge.assess.planning.spec import PlanOptions, PlanSpec, Strategy, parse_plan
+from linkgauge.assess.planning.forecasts import Forecast, last_weight_pass
+from linkgauge.assess.planning.spec import PlanSpec, Strategy
 from linkgauge.base.limits import SIMULATED_PAIRS
 from linkgauge.estimators.closed_forms import corrected_key_precision
 from linkgauge.estimators.simulated_fields import chance_of_rule, ladder_of, variables_of
 from linkgauge.estimators.simulation import needs_no_pairs, simulate
-from linkgauge.pairs.search import using_threads
 from linkgauge.spec.passes import KeyPass, WeightPass
 
 NO_CUT_OFF = -1e3
 RIVALS_PER_RECORD = 5
 
 
-def plan(**options: Unpack[PlanOptions]) -> Plan:
-    """Estimate the precision, recall and link rate of a linkage from a description of its files.
-
-    - `rows_a`, `rows_b`: the files' sizes. `overlap`: the share of A that has a match in B, by default 1.
-    - `compare`: label to `{"m": [agree, disagree], "u": [agree, disagree]}`, or to a description such as
-      `{"categories": 366, "error_rate": 0.02, "missing_rate": 0.01}`.
-    - `block` or `passes`: as in `link`. `strategies`: name to its own `block` or `passes`.
-    - `min_weight` or `min_precision`: where to cut. The default for `block` is even odds.
-
-    docs/planning.md has the rest.
-    """
-    spec = parse_plan(options)
-    with using_threads(spec.threads):
-        forecasts = {name: _forecast(spec, strategy) for name, strategy in spec.strategies.items()}
-    return Plan(forecasts, (spec.rows_a, spec.rows_b), spec.cut, spec.settings)
-
-
-def _forecast(spec: PlanSpec, strategy: Strategy) -> Forecast:
+def forecast(spec: PlanSpec, strategy: Strategy) -> Forecast:
     passes = list(strategy.passes)
     if last := last_weight_pass(passes):
         place, step = last

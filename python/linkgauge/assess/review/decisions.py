@@ -5,11 +5,12 @@ from dataclasses import dataclass
 import numpy as np
 import polars as pl
 
-from linkgauge.api.result import Result
 from linkgauge.assess.review.sample import with_strata
 from linkgauge.base.arrays import Floats, Integers
 from linkgauge.base.errors import InputError
-from linkgauge.model.gauge import Estimate
+from linkgauge.base.estimate import Estimate
+from linkgauge.base.warnings import QualityWarning
+from linkgauge.linkage.linkage import Linkage
 from linkgauge.tables.links import rows_of
 from linkgauge.tables.read import Source, describe, read_table
 from linkgauge.tables.spreadsheet import TEXT_MARK
@@ -31,7 +32,7 @@ class Review:
     """`stratum`, `linked`, `pairs`, mean `probability`, and counts of `decided` and `matches`."""
     decided: int
     blank: int
-    warnings: tuple[str, ...]
+    warnings: tuple[QualityWarning, ...]
 
     def __repr__(self) -> str:
         recall = "undefined" if self.model_candidate_recall is None else f"{self.model_candidate_recall:.1%}"
@@ -43,9 +44,9 @@ class Review:
         return "\n".join(lines + [f"Warning: {text}" for text in self.warnings])
 
 
-def reviewed(result: Result, source: Source) -> Review:
-    pairs = with_strata(result)
-    decisions = _read_decisions(result, pairs, source)
+def reviewed(linkage: Linkage, source: Source) -> Review:
+    pairs = with_strata(linkage)
+    decisions = _read_decisions(linkage, pairs, source)
     strata = (
         pairs.join(decisions, on=["a", "b"], how="left", maintain_order="left")
         .group_by("stratum", "linked", maintain_order=True)
@@ -59,7 +60,7 @@ def reviewed(result: Result, source: Source) -> Review:
     rng = np.random.default_rng(0)
     right, fewest, most = _true_matches(strata.filter(linked=True), rng)
     missed, fewest_missed, most_missed = _true_matches(strata.filter(linked=False), rng)
-    links, expected = result.linked_pairs.height, float(pairs["probability"].sum())
+    links, expected = linkage.linked.height, float(pairs["probability"].sum())
     precision = _bounded(right / links, fewest / links, most / links) if links else Estimate()
     recall = Estimate()
     if right + missed:
@@ -74,11 +75,9 @@ def reviewed(result: Result, source: Source) -> Review:
         )
     if decided < decisions.height:
         warnings.append("Blank pairs are taken to be like the decided ones of their stratum.")
-    model_recall = float(result.linked_pairs["probability"].sum()) / expected if expected else None
-    blank = decisions.height - decided
-    return Review(
-        precision, recall, result.quality.precision, model_recall, strata, decided, blank, tuple(warnings)
-    )
+    model_recall = float(linkage.linked["probability"].sum()) / expected if expected else None
+    blank, typed = decisions.height - decided, tuple(QualityWarning("undecided_pairs", x) for x in warnings)
+    return Review(precision, recall, linkage.quality.precision, model_recall, strata, decided, blank, typed)
 
 
 def _true_matches(strata: pl.DataFrame, rng: np.random.Generator) -> tuple[float, Floats, Floats]:
@@ -102,7 +101,7 @@ def _bounded(estimate: float, lower: Floats, upper: Floats) -> Estimate:
     return Estimate(estimate, min(low, estimate), max(high, estimate))
 
 
-def _read_decisions(result: Result, pairs: pl.DataFrame, source: Source) -> pl.DataFrame:
+def _read_decisions(linkage: Linkage, pairs: pl.DataFrame, source: Source) -> pl.DataFrame:
     """`a`, `b` and `match` of each row of a sample."""
     table = read_table(source, name="decisions", columns=["id_a", "id_b", "decision", "stratum"])
 
@@ -118,7 +117,11 @@ def _read_decisions(result: Result, pairs: pl.DataFrame, source: Source) -> pl.D
     choices = ", ".join(map("/".join, WORDS))
     refuse(unknown, f"{words.filter(unknown).first()!r} is no decision. Write {choices}, or nothing.")
     rows = pl.DataFrame(
-        {"a": _rows(table["id_a"], result.ids[0]), "b": _rows(table["id_b"], result.ids[-1]), "match": match}
+        {
+            "a": _rows(table["id_a"], linkage.ids[0]),
+            "b": _rows(table["id_b"], linkage.ids[-1]),
+            "match": match,
+        }
     )
     known = rows.join(pairs, on=["a", "b"], how="left", maintain_order="left")
     refuse(

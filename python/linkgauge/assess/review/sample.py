@@ -6,13 +6,11 @@ from pathlib import Path
 import numpy as np
 import polars as pl
 
-from linkgauge.api.result import Result
-from linkgauge.assess.groups.grouping import read_again
 from linkgauge.assess.shares import share_out
 from linkgauge.base import validate
 from linkgauge.base.errors import InputError, OutputError
-from linkgauge.base.storage import write_files
-from linkgauge.tables.read import home_expanded
+from linkgauge.base.storage import home_expanded, write_files
+from linkgauge.linkage.linkage import Linkage
 from linkgauge.tables.spreadsheet import marked, to_csv
 from linkgauge.tables.values import as_text
 
@@ -24,21 +22,21 @@ FEWEST = 2
 """Pairs drawn from any stratum that has as many."""
 
 
-def with_strata(result: Result) -> pl.DataFrame:
+def with_strata(linkage: Linkage) -> pl.DataFrame:
     """The candidates with `linked` and `stratum`. Strata ignore the cut, so one sample serves every cut."""
     labels = [
-        pl.when((pl.col("assigned") == (kind == "assigned")) & (pl.col("probability") >= low)).then(
-            pl.lit(f"{kind} {low:g} to {high:g}")
+        pl.when((pl.col("assigned") == (status == "assigned")) & (pl.col("probability") >= low)).then(
+            pl.lit(f"{status} {low:g} to {high:g}")
         )
-        for kind, edges in BANDS.items()
+        for status, edges in BANDS.items()
         for low, high in zip(edges[-2::-1], edges[:0:-1], strict=True)
     ]
-    linked = pl.int_range(pl.len()) < result.linked_pairs.height
-    return result.pairs.with_columns(linked=linked, stratum=pl.coalesce(labels))
+    linked = pl.int_range(pl.len()) < linkage.linked.height
+    return linkage.ranked.with_columns(linked=linked, stratum=pl.coalesce(labels))
 
 
-def review_sample(result: Result, size: int, seed: int | None) -> pl.DataFrame:
-    job, pairs = result.fit.job, with_strata(result)
+def review_sample(linkage: Linkage, size: int, seed: int | None) -> pl.DataFrame:
+    job, pairs = linkage.job, with_strata(linkage)
     if not pairs.height:
         raise InputError("There are no candidates to review. Check the blocking rules and the warnings.")
     rng = np.random.default_rng(job.spec.seed if seed is None else validate.whole("seed", seed))
@@ -49,16 +47,16 @@ def review_sample(result: Result, size: int, seed: int | None) -> pl.DataFrame:
     )
     drawn = drawn[rng.permutation(drawn.height)]
 
-    fields = job.encoded.fields[: job.encoded.compared]
+    fields = job.records.fields[: job.records.compared]
     names = tuple(dict.fromkeys(x for field in fields for x in field.comparison.columns or [field.label]))
-    frames = [read_again(job, file, [], names) for file in range(len(result.ids))]
+    frames = [file.read([], names) for file in job.records.files]
     values = {
         f"{name}_{side}": frame[name].gather(drawn[side])
         for name in names
         for side, frame in (("a", frames[0]), ("b", frames[-1]))
         if name in frame
     }
-    ids = {"id_a": result.ids[0].gather(drawn["a"]), "id_b": result.ids[-1].gather(drawn["b"])}
+    ids = {"id_a": linkage.ids[0].gather(drawn["a"]), "id_b": linkage.ids[-1].gather(drawn["b"])}
     # A compared column that is called id must not replace the ids.
     values = {f"compared_{name}" if name in ids else name: column for name, column in values.items()}
     return pl.DataFrame(ids | values).with_columns(

@@ -11,11 +11,11 @@ import numpy as np
 import polars as pl
 
 from linkgauge.base import validate
+from linkgauge.base.estimate import Estimate
 from linkgauge.cli.reproduce.markdown import markdown_table
 from linkgauge.datasets.duplicates_study import Census, DuplicatesStudy
 from linkgauge.estimators import fit_exposure, fit_link_counts
 from linkgauge.kernels import count_links
-from linkgauge.model.gauge import Estimate
 from linkgauge.tables.read import Source
 
 PEOPLE, DELTAS = 1_000_000, (0.02, 0.1)

@@ -52,9 +52,9 @@ def _is_right(study: PrecisionStudy, result: Result) -> pl.Series:
 def _run(study: PrecisionStudy, fitted: Result, number: int) -> pl.DataFrame:
     """Greedy links above a cut-off do not depend on those below it, so one linkage serves every cut-off."""
     step = study.run(number, LOWEST[number])
-    result, fit = fitted.with_passes([step]), fitted.fit
-    scorer, pairs = pass_scorer(fit.job, fit.scorer, step), result.linked_pairs
-    weights = scorer.weights(scorer.compare(fit.records(0, pairs["a"]), fit.records(1, pairs["b"])))
+    result, job = fitted.with_passes([step]), fitted.linkage.job
+    scorer, pairs = pass_scorer(job, step), result.linkage.linked
+    weights = scorer.weights(scorer.compare(*job.records.at_input_rows(pairs)))
     right, probability = _is_right(study, result).to_numpy(), pairs["probability"].to_numpy()
     simulation, rows = result.simulate(), []
     for cut in np.arange(LOWEST[number], weights.max(), 0.25).tolist():
@@ -85,10 +85,10 @@ def _keys(study: PrecisionStudy, fitted: Result, nested: Sequence[tuple[str, str
         key: _equation_5(key, study.b.height) for key in enumerate_keys(list(COMPARE), (2, 6), nested)
     }
     keys = sorted(published, key=lambda key: -published[key])
-    result, fit = fitted.with_passes([KeyPass(key) for key in keys]), fitted.fit
-    partner = np.zeros(len(fit.job.encoded.codes), np.uint32)
-    partner[fit.records(0, study.truth["id_a"])] = fit.records(1, study.truth["id_b"])
-    alone = [(len(x.a), int((partner[x.a] == x.b).sum())) for x in key_matches(fit.job, keys)]
+    result, job = fitted.with_passes([KeyPass(key) for key in keys]), fitted.linkage.job
+    partner = np.zeros(len(job.records), np.uint32)
+    np.put(partner, *job.records.at_input_rows(study.truth.select(a="id_a", b="id_b")))
+    alone = [(len(x.a), int((partner[x.a] == x.b).sum())) for x in key_matches(job, keys)]
     links, right, expected = (
         np.bincount(result.links["pass_number"] - 1, each, len(keys)).cumsum()
         for each in (None, _is_right(study, result), result.links["probability"])

@@ -1,0 +1,121 @@
+"""Ranked pairs, the cut that makes links of them, and their quality."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass
+from functools import cached_property
+from typing import Any
+
+import numpy as np
+import polars as pl
+
+from linkgauge import _core
+from linkgauge.base.arrays import Rows
+from linkgauge.base.errors import InputError, SpecError
+from linkgauge.base.value import Value
+from linkgauge.base.warnings import QualityWarning
+from linkgauge.linkage.job import Job
+from linkgauge.linkage.quality import Quality
+from linkgauge.model.gauge import Gauge
+from linkgauge.model.parameters import Model
+from linkgauge.spec.options import Cut
+from linkgauge.tables.spreadsheet import to_text
+
+LINK_COLUMNS = ["id_a", "id_b", "weight", "probability", "pass_number"]
+
+
+@dataclass(frozen=True, repr=False, eq=False)
+class Linkage(Value):
+    model: Model
+    ranked: pl.DataFrame
+    """The candidates by input row: `a`, `b`, `weight`, `probability`, `pass_number`, and `assigned` for
+    those that a cut-off can make links. The assigned come first, best first."""
+    ids: tuple[pl.Series, ...]
+    """Of each file, by input row."""
+    gauge: Gauge
+    cut: Cut
+    warnings: tuple[QualityWarning, ...]
+    settings: Mapping[str, Any]
+    """The verb, the version and the options of the run."""
+    checks: Mapping[str, Any]
+    tables: Mapping[str, pl.DataFrame]
+    """`blocking`, and `groups` and `passes` if the run made them."""
+    made_by: Job | None = None
+    """None once the linkage has been saved, since it holds the records."""
+
+    @property
+    def job(self) -> Job:
+        if self.made_by is None:
+            raise InputError("This needs the records, and saved results hold none. Run the job again.")
+        return self.made_by
+
+    @property
+    def one_file(self) -> bool:
+        return len(self.ids) == 1
+
+    def ends_in(self, file: int) -> list[str]:
+        """Which ends of a pair, "a" and "b", lie in a file."""
+        return [end for end, at in (("a", 0), ("b", len(self.ids) - 1)) if at == file]
+
+    def linked_rows(self, file: int) -> Rows:
+        """The input row at each end of a link that lies in a file."""
+        return np.concatenate([self.linked[end].to_numpy() for end in self.ends_in(file)])
+
+    @cached_property
+    def curve(self) -> pl.DataFrame:
+        return self.gauge.curve(
+            self.ranked["probability"].head(int(self.ranked["assigned"].sum())).to_numpy()
+        )
+
+    @cached_property
+    def linked(self) -> pl.DataFrame:
+        """The rows of `ranked` that the cut makes links."""
+        if self.cut.min_precision is not None:
+            reached = pl.col("precision") >= self.cut.min_precision
+        else:
+            reached = pl.col("min_probability") >= self.cut.min_probability
+        return self.ranked.head(self.curve.select(pl.col("links").filter(reached).max()).item() or 0)
+
+    @cached_property
+    def candidates(self) -> pl.DataFrame:
+        ids = {f"id_{end}": pl.lit(self.ids[file]).gather(pl.col(end)) for end, file in (("a", 0), ("b", -1))}
+        return self.ranked.with_columns(**ids).select(*LINK_COLUMNS, "assigned")
+
+    @property
+    def links(self) -> pl.DataFrame:
+        return self.candidates.head(self.linked.height).select(LINK_COLUMNS)
+
+    @cached_property
+    def clusters(self) -> pl.DataFrame:
+        if not self.one_file:
+            raise SpecError("Only a job on one file has clusters. Use links.")
+        units = _core.components(len(self.ids[0]), self.linked["a"].to_numpy(), self.linked["b"].to_numpy())
+        return pl.DataFrame({"id": self.ids[0], "cluster": units.astype(np.int64)})
+
+    @cached_property
+    def unlinked(self) -> pl.DataFrame:
+        free = [
+            ids.filter(np.bincount(self.linked_rows(x), minlength=len(ids)) == 0)
+            for x, ids in enumerate(self.ids)
+        ]
+        free = free if len({ids.dtype for ids in free}) == 1 else list(map(to_text, free))
+        return pl.concat(
+            ids.to_frame("id").select(side=pl.lit("ab"[x]), id="id") for x, ids in enumerate(free)
+        )
+
+    @cached_property
+    def quality(self) -> Quality:
+        links, right = self.linked.height, float(self.linked["probability"].sum())
+        shares = [
+            1 - int((self.unlinked["side"] == side).sum()) / len(ids) if len(ids) else None
+            for side, ids in zip("ab", self.ids, strict=False)
+        ]
+        return Quality(
+            links=links,
+            linked_share_a=shares[0],
+            linked_share_b=shares[-1],
+            precision=self.gauge.precision(links, right),
+            recall=self.gauge.recall(links, right),
+            link_rate=self.gauge.link_rate(links),
+            matches=self.gauge.matches,
+            warnings=self.warnings,
+        )
