@@ -8,7 +8,7 @@ import numpy as np
 import numpy.typing as npt
 
 from linkgauge.base import validate
-from linkgauge.base.arrays import Floats, Patterns
+from linkgauge.base.arrays import Floats, Integers, Patterns
 from linkgauge.base.errors import SpecError
 from linkgauge.estimators.outcome_tables import read_outcomes
 
@@ -59,25 +59,44 @@ def fit_levels(
     starts = np.cumsum([0, *sizes])
     cells = levels + starts[:-1]
 
-    def shares(weights: Floats) -> Floats:
-        return np.bincount(cells.ravel(), weights.repeat(len(sizes)), starts[-1]) / max(weights.sum(), TINY)
+    def expect(chances: Floats, found: float) -> tuple[Floats, Floats]:
+        prior = np.array([1 - found / pairs, found / pairs])
+        return e_step(cells, np.log(np.maximum(prior, TINY)), np.log(np.maximum(chances, TINY)))
 
-    def log_joint(chances: Floats, share: float) -> Floats:
-        return np.log(np.maximum(chances, TINY))[cells].sum(axis=1) + math.log(max(share, TINY))
-
-    u = shares(counts)
-    m = np.concatenate([_starting_m(each) for each in np.split(u, starts[1:-1])])
+    (u,) = m_step(cells, counts[None], starts[-1])[1]
+    chances = np.array([u, np.concatenate([_starting_m(each) for each in np.split(u, starts[1:-1])])])
     found, rounds, converged = start, 0, False
     while rounds < max_rounds and not converged:
-        as_match, as_other = log_joint(m, found / pairs), log_joint(u, 1 - found / pairs)
-        total = np.logaddexp(as_match, as_other)
-        matching, before = counts * np.exp(as_match - total), (m, u, found)
-        m, u, found = shares(matching), shares(counts * np.exp(as_other - total)), float(matching.sum())
-        moved = max(np.abs(m - before[0]).max(), np.abs(u - before[1]).max(), abs(found - before[2]) / start)
-        rounds, converged = rounds + 1, bool(moved < TOLERANCE)
-    likelihood = counts @ np.logaddexp(log_joint(m, found / pairs), log_joint(u, 1 - found / pairs))
-    by_field = (tuple(x[:-1] for x in np.split(each, starts[1:-1])) for each in (m, u))
-    return PairwiseFit(next(by_field), next(by_field), found, pairs, float(likelihood), rounds, converged)
+        (_, expected), updated = m_step(cells, counts * expect(chances, found)[0], starts[-1])
+        converged = bool(max(np.abs(updated - chances).max(), abs(expected - found) / start) < TOLERANCE)
+        chances, found, rounds = updated, float(expected), rounds + 1
+    likelihood = float(counts @ expect(chances, found)[1])
+    u_fields, m_fields = (tuple(x[:-1] for x in np.split(each, starts[1:-1])) for each in chances)
+    return PairwiseFit(m_fields, u_fields, found, pairs, likelihood, rounds, converged)
+
+
+def e_step(cells: Integers, log_prior: Floats, log_chances: Floats) -> tuple[Floats, Floats]:
+    """The probability of each class given each pattern, and each pattern's log likelihood.
+
+    `log_chances` has a row for non-matches and one for matches, and a column for each level of each field.
+    `cells` holds each pattern's columns. A pattern that neither class can give keeps the prior.
+    """
+    given_class = log_chances.take(cells, axis=1).sum(axis=2)
+    given_class[:, np.isneginf(given_class).all(axis=0)] = 0
+    joint = given_class + log_prior[:, None]
+    total = np.logaddexp(*joint)
+    return np.exp(joint - total), total
+
+
+def m_step(cells: Integers, by_class: Floats, columns: int) -> tuple[Floats, Floats]:
+    """From each class's pairs of each pattern: its number of pairs, and its chance of each level."""
+    sizes = by_class.sum(axis=1)
+    return sizes, level_counts(cells, by_class, columns) / np.maximum(sizes, TINY)[:, None]
+
+
+def level_counts(cells: Integers, by_class: Floats, columns: int) -> Floats:
+    """Each class's pairs at each level of each field."""
+    return np.array([np.bincount(cells.ravel(), row.repeat(cells.shape[1]), columns) for row in by_class])
 
 
 def _starting_m(u: Floats) -> Floats:

@@ -8,6 +8,7 @@ import pandas as pd
 
 from linkgauge.base.arrays import Floats, Integers
 from linkgauge.base.errors import SpecError
+from linkgauge.estimators.pairwise_em import e_step, level_counts, m_step
 from linkgauge.recordlinkage.adapters import not_fitted
 from linkgauge.recordlinkage.base import BaseClassifier
 from linkgauge.recordlinkage.patterns import Patterns, find_patterns
@@ -28,31 +29,23 @@ class Kernel:
     def __init__(self, **settings: Any) -> None:
         vars(self).update(settings)
 
-    def places(self, values: list[Any]) -> Integers:
-        """Per field and pattern, the column of `feature_log_prob_`; -1 for a value that says nothing."""
+    def cells(self, values: list[Any]) -> Integers:
+        """Per pattern and field, the column of `feature_log_prob_`; -1 for a value that says nothing."""
         if len(values) != len(self.levels_):
             raise LearningError(
                 f"Expected input with {len(self.levels_)} features, got {len(values)} instead"
             )
-        places, start = [], 0
+        cells, start = [], 0
         for levels, column in zip(self.levels_, values, strict=True):
             found = np.searchsorted(levels, column).clip(max=len(levels) - 1)
             # In a field of two levels, whatever is not the upper counts as the lower.
-            places.append(np.where(levels[found] == column, start + found, start if len(levels) <= 2 else -1))
+            cells.append(np.where(levels[found] == column, start + found, start if len(levels) <= 2 else -1))
             start += len(levels)
-        return np.array(places)
+        return np.column_stack(cells)
 
-    def posterior(self, places: Integers) -> Floats:
-        """The probability of each class, per pattern. One that neither class can give gets the prior."""
-        table = np.append(self.feature_log_prob_, [[0], [0]], axis=1)
-        joint = table[:, places].sum(axis=1)
-        joint[:, np.isneginf(joint).all(axis=0)] = 0
-        joint += self.class_log_prior_[:, None]
-        return np.exp(joint - np.logaddexp(*joint))
-
-    def totals(self, places: Integers, counts: Floats) -> Floats:
-        """Per class, the pairs at each level of each field."""
-        return np.array([np.bincount(places.ravel(), np.tile(row, len(places))) for row in counts])
+    def posterior(self, cells: Integers) -> Floats:
+        padded = np.pad(self.feature_log_prob_, [(0, 0), (0, 1)])  # So that column -1 adds nothing.
+        return e_step(cells, self.class_log_prior_, padded)[0]
 
     def set(self, prior: Floats, chances: Floats) -> None:
         with np.errstate(divide="ignore"):
@@ -123,7 +116,7 @@ class _PatternClassifier(FellegiSunter, BaseClassifier):
         return comparison_vectors  # One array of all columns would be a copy.
 
     def _learn_levels(self, vectors: Any) -> tuple[Patterns, Integers, Integers, Floats]:
-        """The patterns; and of those that occur, the numbers, places and counts."""
+        """The patterns; and of those that occur, the numbers, cells and counts."""
         if not len(vectors):
             raise LearningError("There are no pairs to learn from. Loosen the blocking.")
         patterns = find_patterns(vectors, self.kernel.binarize)
@@ -131,12 +124,12 @@ class _PatternClassifier(FellegiSunter, BaseClassifier):
         seen = np.flatnonzero(counts)
         values = [column[seen] for column in patterns.values]
         self.kernel.levels_ = [np.unique(column) for column in values]
-        return patterns, seen, self.kernel.places(values), counts[seen]
+        return patterns, seen, self.kernel.cells(values), counts[seen]
 
     def _posterior(self, vectors: Any) -> tuple[Floats, Integers]:
         kernel = self._fitted()
         patterns = find_patterns(vectors, self.kernel.binarize)
-        return kernel.posterior(kernel.places(patterns.values)), patterns.numbers
+        return kernel.posterior(kernel.cells(patterns.values)), patterns.numbers
 
     def _predict(self, features: Any) -> Any:
         posterior, numbers = self._posterior(features)
@@ -171,11 +164,11 @@ class NaiveBayesClassifier(_PatternClassifier):
         alpha = max(kernel.alpha, 1e-10)
         if alpha != kernel.alpha:
             warnings.warn(f"alpha is too small to keep weights finite. Using {alpha}.", stacklevel=3)
-        patterns, seen, places, counts = self._learn_levels(features)
+        patterns, seen, cells, counts = self._learn_levels(features)
         matches = patterns.counts(y == 1)[seen]
         by_class = np.array([counts - matches, matches])
         sizes = kernel.class_count_ = by_class.sum(axis=1)
-        kernel.feature_count_ = kernel.totals(places, by_class)
+        kernel.feature_count_ = level_counts(cells, by_class, sum(map(len, kernel.levels_)))
         prior = sizes / sizes.sum() if kernel.fit_prior else np.full(2, 0.5)
         if kernel.class_prior is not None:
             prior = np.reshape(kernel.class_prior, 2)
@@ -221,16 +214,16 @@ class ECMClassifier(_PatternClassifier):
         if y is not None:
             raise TypeError("ECMClassifier learns without labels. Leave out match_index.")
         kernel = self.kernel
-        _, _, places, counts = self._learn_levels(features)
+        _, _, cells, counts = self._learn_levels(features)
         prior, chances = self._start()
         kernel.set(prior, chances)
+        values = np.append(prior, chances)
         for _ in range(kernel.max_iter):
-            by_class = kernel.posterior(places) * counts
-            sizes = by_class.sum(axis=1)
+            sizes, chances = m_step(cells, kernel.posterior(cells) * counts, chances.shape[1])
             if not sizes.all():
                 break
-            before = np.append(prior, chances)
-            prior, chances = sizes / counts.sum(), kernel.totals(places, by_class) / sizes[:, None]
+            prior = sizes / counts.sum()
             kernel.set(prior, chances)
-            if kernel.atol is not None and np.allclose(before, np.append(prior, chances), atol=kernel.atol):
+            before, values = values, np.append(prior, chances)
+            if kernel.atol is not None and np.allclose(before, values, atol=kernel.atol):
                 break
