@@ -1,5 +1,7 @@
 //! Phonetic codes in the variants that the jellyfish package gives, which differ from those in `phonetic`.
 
+use std::{iter::from_fn, sync::LazyLock};
+
 use unicode_normalization::UnicodeNormalization;
 use unicode_segmentation::UnicodeSegmentation;
 
@@ -53,100 +55,100 @@ fn match_rating(name: &str) -> Option<String> {
     Some(code.chars().take(3).chain(ending).collect())
 }
 
+struct Rule {
+    before: &'static [u8],
+    /// The letters that the rule reads, then those that must follow them.
+    ahead: Vec<u8>,
+    read: usize,
+    sound: Vec<&'static str>,
+}
+
+/// Parses rules written `before(read)after>sound`, with the symbols of `fits` and at most one `before`.
+/// The sound `*` is the letter read, and `<` is the one before it.
+fn rules(table: &'static str) -> Vec<Rule> {
+    let parse = |rule: &'static str| {
+        let parts: Vec<&str> = rule.split(['(', ')', '>']).collect();
+        let (ahead, sound) = (parts[1..3].concat().into_bytes(), parts[3].graphemes(true).collect());
+        Rule { before: parts[0].as_bytes(), ahead, read: parts[1].len(), sound }
+    };
+    table.split_whitespace().map(parse).collect()
+}
+
+/// Whether a symbol of a rule stands for the letter at `place`. `#` is either edge of the name.
+fn fits(symbol: u8, letters: &[&str], place: usize) -> bool {
+    let Some(&letter) = letters.get(place) else { return symbol == b'#' };
+    match symbol {
+        b'A'..=b'Z' | b'*' => letter.as_bytes() == [symbol],
+        b'_' => letter == " ",
+        b'v' => is_vowel(letter),
+        b'c' => !is_vowel(letter),
+        b'e' => matches!(letter, "E" | "I" | "Y"),
+        b'2' => letter == letters[place - 1],
+        b'?' => !matches!(letter.as_bytes(), [b'A'..=b'Z' | b' ']),
+        _ => symbol == b'.',
+    }
+}
+
+/// The sounds from left to right. The first rule that fits decides, and without one a letter stays.
+fn sounds<'a, 's>(rules: &'a [Rule], letters: &'a [&'s str]) -> impl Iterator<Item = &'a [&'s str]> {
+    let mut next = 0;
+    from_fn(move || {
+        let (here, itself) = (next, letters.get(next..=next)?);
+        let initial = itself[0].as_bytes()[0];
+        let possible = |rule: &&Rule| rule.ahead[0] == initial || !rule.ahead[0].is_ascii_uppercase();
+        let found = rules.iter().filter(possible).find(|rule| {
+            rule.ahead.iter().zip(here..).all(|(&symbol, place)| fits(symbol, letters, place))
+                && rule.before.iter().all(|&symbol| fits(symbol, letters, here.wrapping_sub(1)))
+        });
+        next += found.map_or(1, |rule| rule.read);
+        Some(match found.map(|rule| &rule.sound[..]) {
+            None | Some(["*"]) => itself,
+            Some(["<"]) => &letters[here - 1..here],
+            Some(sound) => sound,
+        })
+    })
+}
+
 fn nysiis(name: &str) -> String {
-    let mut letters: Vec<&str> = name.graphemes(true).collect();
-    match name.as_bytes() {
-        [] => return String::new(),
-        [b'M', b'A', b'C', ..] => letters[1] = "C",
-        [b'K', b'N', ..] => _ = letters.remove(0),
-        [b'K', ..] => letters[0] = "C",
-        [b'P', b'H' | b'F', ..] => letters[..2].fill("F"),
-        [b'S', b'C', b'H', ..] => letters[..3].fill("S"),
-        _ => {}
+    // A start, how many letters it loses, and their stand-ins. An accent on its last letter does not hide it.
+    const STARTS: [(&str, usize, &str); 6] =
+        [("MAC", 2, "MC"), ("KN", 1, ""), ("K", 1, "C"), ("PH", 2, "FF"), ("PF", 2, "FF"), ("SCH", 3, "SSS")];
+    const ENDS: [(&str, &str); 7] =
+        [("EE", "Y"), ("IE", "Y"), ("DT", "D"), ("RT", "D"), ("RD", "D"), ("NT", "D"), ("ND", "D")];
+    const BODY: &str = "#(.)>* (EV)>AF (v)>A v(H)v>H v(H)>A (H)>< v(W)><
+        (K)N>N (K)>C (M)>N (PH)>F (Q)>G (SCH)>SS (Z)>S";
+    const TRIM: &str = "(AYS)#>Y (AY)#>Y .(AS)#> .(A)#> .(S)#>";
+    static PASSES: LazyLock<[Vec<Rule>; 2]> = LazyLock::new(|| [BODY, TRIM].map(rules));
+
+    let [body, trim] = &*PASSES;
+    let (_, lost, start) = STARTS.into_iter().find(|(start, ..)| name.starts_with(start)).unwrap_or_default();
+    let mut letters: Vec<&str> = start.graphemes(true).chain(name.graphemes(true).skip(lost)).collect();
+    if let Some((_, sound)) = ENDS.into_iter().find(|(end, _)| name.ends_with(end)) {
+        letters.splice(letters.len().saturating_sub(2).., [sound]);
     }
-    match letters[..] {
-        [.., "I" | "E", "E"] => drop(letters.splice(letters.len() - 2.., ["Y"])),
-        [.., "D" | "R" | "N", "T"] | [.., "R" | "N", "D"] => drop(letters.splice(letters.len() - 2.., ["D"])),
-        _ => {}
-    }
-    let (mut code, mut i) = (vec![letters[0]], 1);
-    while i < letters.len() {
-        let before = letters[i - 1];
-        let (sound, read): (&[&str], usize) = match letters[i..] {
-            ["E", "V", ..] => (&["A", "F"], 2),
-            [letter, ..] if is_vowel(letter) => (&["A"], 1),
-            ["Q", ..] => (&["G"], 1),
-            ["Z", ..] => (&["S"], 1),
-            ["M", ..] | ["K", "N", ..] => (&["N"], 1),
-            ["K", ..] => (&["C"], 1),
-            ["S", "C", "H", ..] => (&["S", "S"], 3),
-            ["P", "H", ..] => (&["F"], 2),
-            ["H", after, ..] if is_vowel(before) && is_vowel(after) => (&["H"], 1),
-            ["H", ..] if is_vowel(before) => (&["A"], 1),
-            ["H", ..] => (&letters[i - 1..i], 1),
-            ["W", ..] if is_vowel(before) => (&letters[i - 1..i], 1),
-            _ => (&letters[i..=i], 1),
-        };
-        if sound.last() != code.last() {
-            code.extend(sound);
-        }
-        i += read;
-    }
-    if let [_, .., "S"] = code[..] {
-        code.pop();
-    }
-    if let [.., "A", "Y"] = code[..] {
-        code.remove(code.len() - 2);
-    }
-    if let [_, .., "A"] = code[..] {
-        code.pop();
-    }
-    code.concat()
+    let mut code: Vec<&[&str]> = sounds(body, &letters).collect();
+    code.dedup_by_key(|sound| sound.last().copied());
+    sounds(trim, &code.concat()).flatten().copied().collect()
 }
 
 fn metaphone(name: &str) -> String {
-    let silent_first = ["KN", "GN", "PN", "WR", "AE"].iter().any(|start| name.starts_with(start));
-    let letters: Vec<char> = name[usize::from(silent_first)..].nfkd().collect();
-    let vowel = |letter: char| "AEIOU".contains(letter);
-    let (mut code, mut i) = (String::new(), 0);
-    while i < letters.len() {
-        let before = i.checked_sub(1).map(|i| letters[i]);
-        let mut itself = [0; 4];
-        let itself = &*letters[i].encode_utf8(&mut itself);
-        let (sound, read) = match letters[i..] {
-            [x, y, ..] if x == y && x != 'C' => ("", 1),
-            [x, ..] if vowel(x) && matches!(before, None | Some(' ')) => (itself, 1),
-            ['B'] if before == Some('M') => ("", 1),
-            ['C', 'I', 'A', ..] | ['C' | 'S', 'H', ..] => ("X", 2),
-            ['C', 'I' | 'E' | 'Y', ..] => ("S", 2),
-            ['C', 'K', ..] => ("K", 2),
-            ['D', 'G', 'I' | 'E' | 'Y', ..] => ("J", 3),
-            ['D', ..] => ("T", 1),
-            ['G', 'I' | 'E' | 'Y', ..] => ("J", 1),
-            ['G', 'H', x, ..] if !vowel(x) => ("", 2),
-            ['G', 'H' | 'N'] => ("", 2),
-            ['C' | 'G' | 'Q', ..] => ("K", 1),
-            ['H', ref rest @ ..] if !before.is_some_and(vowel) || rest.first().is_some_and(|&x| vowel(x)) => {
-                ("H", 1)
-            }
-            ['K', ..] if before != Some('C') => ("K", 1),
-            ['P', 'H', ..] => ("F", 2),
-            ['S', 'I', 'O' | 'A', ..] => ("X", 3),
-            ['T', 'I', 'O' | 'A', ..] => ("X", 1),
-            ['T', 'H', ..] => ("0", 2),
-            ['T', 'C', 'H', ..] => ("", 1),
-            ['V', ..] => ("F", 1),
-            ['W', 'H', ..] if i == 0 => ("W", 2),
-            ['W' | 'Y', x, ..] if vowel(x) => (itself, 1),
-            ['X', 'H', ..] | ['X', 'I', 'O' | 'A', ..] if i == 0 => ("X", 1),
-            ['X', ..] if i > 0 => ("KS", 1),
-            ['X' | 'Z', ..] => ("S", 1),
-            [' ', ..] if !code.is_empty() && !code.ends_with(' ') => (" ", 1),
-            ['B' | 'F' | 'J' | 'L' | 'M' | 'N' | 'P' | 'R' | 'S' | 'T', ..] => (itself, 1),
-            _ => ("", 1),
-        };
-        code.push_str(sound);
-        i += read;
-    }
-    code
+    // C comes first, as the one letter that sounds twice when doubled. In jellyfish, `*` ends a word.
+    const TABLE: &str = "
+        (CI)A>X (CH)>X (Ce)>S (CK)>K (C)>K
+        (.)2> (?)> #(v)>* _(v)>* (v)>
+        M(B)#> M(B)*> (DGe)>J (D)>T
+        (G)e>J (GH)c> (GH)#> (GN)#> (GN)*> (G)>K
+        v(H)v>H v(H)> C(K)> (PH)>F (Q)>K
+        (SH)>X (SIA)>X (SIO)>X
+        (T)IA>X (T)IO>X (TH)>0 (T)CH>
+        (V)>F #(WH)>W (W)v>W (W)> (Y)v>Y (Y)> (Z)>S
+        #(X)H>X #(X)IA>X #(X)IO>X #(X)>S (X)>KS";
+    static RULES: LazyLock<Vec<Rule>> = LazyLock::new(|| rules(TABLE));
+
+    let silent = ["AE", "GN", "KN", "PN", "WR"].iter().any(|start| name.starts_with(start));
+    let plain: String = name[usize::from(silent)..].nfkd().collect();
+    let letters: Vec<&str> = plain.split_inclusive(|_| true).collect();
+    let mut code: Vec<&str> = sounds(&RULES, &letters).flatten().copied().skip_while(|&x| x == " ").collect();
+    code.dedup_by(|x, y| *x == " " && *y == " ");
+    code.concat()
 }
