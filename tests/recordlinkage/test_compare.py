@@ -7,9 +7,9 @@ import pandas as pd
 import pytest
 from pandas.testing import assert_frame_equal
 
+from linkgauge.recordlinkage import Compare
 from linkgauge.recordlinkage import compare as ours
 from linkgauge.recordlinkage.algorithms import string
-from linkgauge.recordlinkage.comparing import Compare
 
 pytestmark = pytest.mark.filterwarnings(
     "ignore::FutureWarning", "ignore::RuntimeWarning:(recordlinkage|pandas)"
@@ -176,11 +176,11 @@ def test_a_subclass_gets_series(n_jobs):
 
 def test_bad_input_is_named():
     frame, pairs = pd.DataFrame({"n": [1, 2]}), pd.MultiIndex.from_tuples([(0, 1)])
-    with pytest.raises(KeyError, match="label is not found"):
+    with pytest.raises(KeyError, match="no column 'm'"):
         Compare().exact("n", "m").compute(pairs, frame)
-    with pytest.raises(KeyError, match="not in index"):
+    with pytest.raises(KeyError, match="No record has"):
         Compare().exact("n", "n").compute(pairs, frame[:1])
     with pytest.raises(ValueError, match="several records"):
         Compare().exact("n", "n").compute(pairs, pd.concat([frame, frame]))
-    with pytest.raises(TypeError, match="expected text"):
+    with pytest.raises(TypeError, match="not text"):
         Compare().string("n", "n").compute(pairs, frame)

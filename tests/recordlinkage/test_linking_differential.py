@@ -130,3 +130,17 @@ def test_measures_and_networks(labels):
     assert_index_equal(*(rl.OneToOneLinking().compute(found) for rl in (ours, original)))
     for level in 0, 1:
         assert_index_equal(*(rl.OneToManyLinking(level).compute(found) for rl in (ours, original)))
+
+
+@pytest.mark.parametrize(
+    ("name", "given"),
+    [
+        ("KMeans", {"match_cluster_center": [0.9, 1, 0.7], "nonmatch_cluster_center": [0, 0.1, 0.2]}),
+        ("LogisticRegression", {"coefficients": [2, 1, 1.5], "intercept": -3}),
+    ],
+)
+def test_given_parameters_replace_fitting(name, given):
+    x = vectors(0, columns=3)[0].astype(float)
+    got, expected = (getattr(rl, f"{name}Classifier") for rl in (ours, original))
+    assert not any(hasattr(got(), parameter) for parameter in given)
+    assert_index_equal(got(**given).predict(x), expected(**given).predict(x))

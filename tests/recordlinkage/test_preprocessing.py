@@ -25,7 +25,7 @@ def texts(pieces, count):
 @pytest.mark.parametrize("method", ours.phonetic_algorithms)
 def test_phonetic_codes_match_the_original(original, method, concat):
     pieces = [*"abcdefghijklmnopqrstuvwxyzaeiohhcgst éñß李", "sch", "mac", "kn", "ph", "gh", "ev", "ia", "mb"]
-    names = texts(pieces if method == "match_rating" else [*pieces, *"-'1\u0301"], 30_000)
+    names = texts(pieces if method == "match_rating" else [*pieces, *"-'1*\u0301\u0600"], 30_000)
     found, expected = ours.phonetic(names, method, concat), original.phonetic(names, method, concat)
     assert names[found.fillna("?") != expected.fillna("?")].tolist() == []
     assert_series_equal(found, expected)
@@ -61,5 +61,5 @@ def test_clean_keeps_every_script():
 def test_worked_codes():
     codes = [ours.phonetic(pd.Series(["Knight"]), method)[0] for method in ours.phonetic_algorithms]
     assert codes == ["K523", "NAGT", "NT", "KNGHT"]
-    with pytest.raises(ValueError, match="not known"):
+    with pytest.raises(ValueError, match="must be one of"):
         ours.phonetic(pd.Series(["Knight"]), "sound")

@@ -3,7 +3,7 @@
 import importlib
 from typing import Any
 
-from linkgauge.base.errors import SpecError
+from linkgauge.base.errors import InputError, SpecError
 
 
 class NotFittedError(SpecError, AttributeError):
@@ -15,7 +15,7 @@ def not_fitted(classifier: object) -> Exception:
         error = import_sklearn("exceptions").NotFittedError
     except ImportError:
         error = NotFittedError
-    return error(f"{type(classifier).__name__} is not fitted yet. Call 'fit' first.")
+    return error(f"{type(classifier).__name__} has learned nothing so far. Call fit first.")
 
 
 def import_sklearn(module: str) -> Any:
@@ -30,25 +30,21 @@ class SKLearnAdapter:
 
     kernel: Any
 
-    @property
-    def classifier(self) -> Any:
-        return self.kernel
-
-    @classifier.setter
-    def classifier(self, classifier: Any) -> None:
-        self.kernel = classifier
+    classifier = property(lambda self: self.kernel, lambda self, model: setattr(self, "kernel", model))
 
     def _fit(self, features: Any, y: Any = None) -> None:
-        if y is None:
-            self.kernel.fit(features)
-        else:
-            self.kernel.fit(features, y)
+        labels = [] if y is None else [y]
+        self.kernel.fit(features, *labels)
 
     def _predict(self, features: Any) -> Any:
         return self.kernel.predict(features)
 
     def _prob_match(self, features: Any) -> Any:
-        return self.kernel.predict_proba(features)[:, list(self.kernel.classes_).index(1)]
+        chances = self.kernel.predict_proba(features)
+        by_label = dict(zip(self.kernel.classes_, chances.T, strict=True))
+        if 1 not in by_label:
+            raise InputError("The model has seen no match. Fit it on pairs that include some of match_index.")
+        return by_label[1]
 
 
 class KerasAdapter:

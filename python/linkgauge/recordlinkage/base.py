@@ -2,7 +2,7 @@
 
 import warnings
 from abc import ABCMeta, abstractmethod
-from collections.abc import Hashable
+from collections.abc import Callable
 from functools import reduce
 from typing import Any
 
@@ -13,8 +13,8 @@ from linkgauge.base.errors import InputError, SpecError
 from linkgauge.recordlinkage import rl_logging
 from linkgauge.recordlinkage.config import get_option
 from linkgauge.recordlinkage.features import BaseCompare, BaseCompareFeature
-from linkgauge.recordlinkage.pair_codes import pair_keys, select, union
-from linkgauge.recordlinkage.utils import listify
+from linkgauge.recordlinkage.pair_codes import pair_keys, require_pairs, select, union
+from linkgauge.recordlinkage.utils import listify, require
 
 __all__ = ["BaseClassifier", "BaseCompare", "BaseCompareFeature", "BaseIndex", "BaseIndexAlgorithm"]
 
@@ -36,9 +36,9 @@ class BaseIndex:
     def index(self, x: pd.DataFrame, x_link: pd.DataFrame | None = None) -> pd.MultiIndex:
         """Candidate pairs within `x`, or between `x` and `x_link`."""
         if not self.algorithms:
-            raise SpecError("No algorithms given. Call block, full or another indexer first.")
+            raise SpecError("This Index has no indexer. Call block, full or add first.")
         pairs = reduce(union, (algorithm.index(x, x_link) for algorithm in self.algorithms))
-        rl_logging.info("indexing - %d pairs", len(pairs))
+        rl_logging.info("Found %d candidate pairs.", len(pairs))
         return pairs
 
 
@@ -59,27 +59,25 @@ class BaseIndexAlgorithm:
         raise NotImplementedError(f"{type(self).__name__} must define _link_index to link two files.")
 
     def _dedup_index(self, df_a: pd.DataFrame) -> pd.MultiIndex:
-        pairs = self._link_index(df_a, df_a)
-        return select(pairs, pairs.codes[0] > pairs.codes[1])
-
-    def _make_index_names(self, name1: Hashable, name2: Hashable) -> list[Hashable]:
-        if name1 is not None and name1 == name2:
-            return [f"{name1}{suffix}" for suffix in self.suffixes]
-        return [name1, name2]
+        both_ways = self._link_index(df_a, df_a)
+        return select(both_ways, np.greater(*both_ways.codes))
 
     def fit(self) -> None:
         raise AttributeError("An indexer has nothing to fit. Call index.")
 
     def index(self, x: Any, x_link: pd.DataFrame | None = None) -> pd.MultiIndex:
         """Candidate pairs within `x`, or between `x` and `x_link`."""
-        if x is None:
-            raise InputError("provide at least one dataframe")
-        frames = listify(x) if x_link is None else [x, x_link]
-        if self.verify_integrity and not all(frame.index.is_unique for frame in frames):
-            raise InputError("index of DataFrame is not unique. Give each record its own label.")
-        pairs = self._dedup_index(*frames) if len(frames) == 1 else self._link_index(*frames)
-        pairs.names = self._make_index_names(frames[0].index.name, frames[-1].index.name)
-        return pairs
+        files = listify(x) if x_link is None else [x, x_link]
+        if x is None or not files:
+            raise InputError("There are no records to pair. Give a DataFrame as x.")
+        for labels in (file.index for file in files):
+            if self.verify_integrity and labels.has_duplicates:
+                repeated = labels[labels.duplicated()].tolist()[0]
+                raise InputError(f"Several records have the label {repeated!r}. Give each its own.")
+        find = self._link_index if len(files) > 1 else self._dedup_index
+        left, right = files[0].index.name, files[-1].index.name
+        clash = left is not None and left == right
+        return find(*files).set_names([f"{left}{end}" for end in self.suffixes] if clash else [left, right])
 
 
 class BaseClassifier(metaclass=ABCMeta):
@@ -113,11 +111,8 @@ class BaseClassifier(metaclass=ABCMeta):
         if match_index is None:
             self._fit(self._features(comparison_vectors))
             return
-        if not isinstance(match_index, pd.MultiIndex):
-            raise InputError(f"match_index is a {type(match_index).__name__}. Give a pandas.MultiIndex.")
-        if not isinstance(comparison_vectors.index, pd.MultiIndex):
-            raise InputError("The comparison vectors must be indexed by pairs, as Compare returns them.")
-        pairs, matches = pair_keys(comparison_vectors.index, match_index)
+        index = require("The index of comparison_vectors", comparison_vectors.index, pd.MultiIndex)
+        pairs, matches = pair_keys(index, require_pairs("match_index", match_index))
         is_match = pd.Index(pairs, copy=False).isin(matches)
         self._fit(self._features(comparison_vectors), is_match.astype(np.int64))
 
@@ -127,23 +122,24 @@ class BaseClassifier(metaclass=ABCMeta):
 
     def predict(self, comparison_vectors: pd.DataFrame) -> Any:
         """The predicted matches, in the form that the option `classification.return_type` names."""
-        result = self._predict(self._features(comparison_vectors))
-        self._post_predict(result)
-        return self._return_result(result, comparison_vectors)
+        labels = self._predict(self._features(comparison_vectors))
+        self._post_predict(labels)
+        return _FORMS[get_option("classification.return_type")](labels, comparison_vectors)
 
     def prob(self, comparison_vectors: pd.DataFrame, return_type: str | None = None) -> pd.Series:
         """The probability that each pair is a match."""
         if return_type is not None:
-            warnings.warn("return_type is ignored: prob returns a Series.", DeprecationWarning, stacklevel=2)
+            warnings.warn("prob always gives a Series. Drop return_type.", DeprecationWarning, stacklevel=2)
         probabilities = self._prob_match(self._features(comparison_vectors))
         return pd.Series(probabilities, index=comparison_vectors.index, copy=False)
 
-    def _return_result(self, result: Any, comparison_vectors: Any = None) -> Any:
-        form = get_option("classification.return_type")
-        if form == "index":
-            return select(comparison_vectors.index, result)
-        if result.dtype == bool:
-            result = result.astype(np.int64)
-        if form == "series":
-            return pd.Series(result, index=comparison_vectors.index, name="classification")
-        return result
+
+def _as_numbers(labels: Any) -> Any:
+    return labels.astype(np.int64) if labels.dtype == bool else labels
+
+
+_FORMS: dict[str, Callable[[Any, pd.DataFrame], Any]] = {
+    "array": lambda labels, _: _as_numbers(labels),
+    "index": lambda labels, vectors: select(vectors.index, labels),
+    "series": lambda labels, vectors: pd.Series(_as_numbers(labels), vectors.index, name="classification"),
+}

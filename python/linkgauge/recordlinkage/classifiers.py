@@ -19,6 +19,28 @@ __all__ = [
 ]
 
 
+class _FittedRow:
+    """A row of one of the model's fitted arrays. Assigning it takes the place of fitting.
+
+    `needs` is what else scikit-learn sets in fit and reads in predict.
+    """
+
+    def __init__(self, array: str, shape: tuple[int, ...], row: int = 0, **needs: Any) -> None:
+        self.array, self.shape, self.row, self.needs = array, shape, row, needs
+
+    def __get__(self, classifier: Any, owner: type) -> Any:
+        return self if classifier is None else getattr(classifier.kernel, self.array)[self.row]
+
+    def __set__(self, classifier: Any, value: Any) -> None:
+        fitted, rows = vars(classifier.kernel), self.shape[0]
+        if rows == 1:
+            fitted.pop(self.array, None)
+        if value is not None:
+            blank = np.full(rows * np.size(value), np.nan).reshape(self.shape)
+            fitted.setdefault(self.array, blank)[self.row : self.row + 1] = np.ravel(value)
+            fitted.update(self.needs)
+
+
 class _WithoutProbabilities(SKLearnAdapter, BaseClassifier):
     def prob(self, *args: Any, **kwargs: Any) -> NoReturn:
         raise AttributeError(f"{type(self).__name__} gives no probabilities. Call predict.")
@@ -34,6 +56,9 @@ class SVMClassifier(_WithoutProbabilities):
 class KMeansClassifier(_WithoutProbabilities):
     """Two clusters, fitted without labels or given by their centres."""
 
+    nonmatch_cluster_center = _FittedRow("cluster_centers_", (2, -1), 0, _n_threads=1)
+    match_cluster_center = _FittedRow("cluster_centers_", (2, -1), 1, _n_threads=1)
+
     def __init__(
         self, match_cluster_center: Any = None, nonmatch_cluster_center: Any = None, **kwargs: Any
     ) -> None:
@@ -42,65 +67,23 @@ class KMeansClassifier(_WithoutProbabilities):
         self.nonmatch_cluster_center = nonmatch_cluster_center
 
     def _initialise_classifier(self, comparison_vectors: pd.DataFrame) -> None:
-        self.kernel.init = np.repeat([[0.05], [0.95]], comparison_vectors.shape[1], axis=1)
-
-    def _set_center(self, cluster: int, center: Any) -> None:
-        if center is None:
-            return
-        if not hasattr(self.kernel, "cluster_centers_"):
-            self.kernel.cluster_centers_ = np.full((2, len(center)), np.nan)
-            self.kernel._n_threads = 1  # scikit-learn sets this in fit, and needs it in predict.
-        self.kernel.cluster_centers_[cluster] = center
-
-    @property
-    def match_cluster_center(self) -> Any:
-        return self.kernel.cluster_centers_[1]
-
-    @match_cluster_center.setter
-    def match_cluster_center(self, center: Any) -> None:
-        self._set_center(1, center)
-
-    @property
-    def nonmatch_cluster_center(self) -> Any:
-        return self.kernel.cluster_centers_[0]
-
-    @nonmatch_cluster_center.setter
-    def nonmatch_cluster_center(self, center: Any) -> None:
-        self._set_center(0, center)
+        # Starting near "nothing agrees" and "everything agrees" makes cluster 1 the matches.
+        self.kernel.init = np.outer([0.05, 0.95], np.ones(comparison_vectors.shape[1]))
 
 
 class LogisticRegressionClassifier(SKLearnAdapter, BaseClassifier):
     """Logistic regression, fitted to known matches or given by its coefficients and intercept."""
+
+    coefficients = _FittedRow("coef_", (1, -1), classes_=np.array([0, 1]))
+    intercept = _FittedRow("intercept_", (1,))
 
     def __init__(self, coefficients: Any = None, intercept: Any = None, **kwargs: Any) -> None:
         self.kernel = import_sklearn("linear_model").LogisticRegression(**kwargs)
         self.coefficients, self.intercept = coefficients, intercept
 
     @property
-    def coefficients(self) -> Any:
-        return self.kernel.coef_[0]
-
-    @coefficients.setter
-    def coefficients(self, value: Any) -> None:
-        if value is None:
-            vars(self.kernel).pop("coef_", None)
-        else:
-            self.kernel.coef_, self.kernel.classes_ = np.reshape(value, (1, -1)), np.array([0, 1])
-
-    @property
-    def intercept(self) -> Any:
-        return self.kernel.intercept_[0]
-
-    @intercept.setter
-    def intercept(self, value: Any) -> None:
-        if value is None:
-            vars(self.kernel).pop("intercept_", None)
-        else:
-            self.kernel.intercept_ = np.reshape(value, 1)
-
-    @property
     def params(self) -> dict[str, Any]:
-        return {"coefficients": self.coefficients, "intercept": self.kernel.intercept_}
+        return {"coefficients": self.coefficients, "intercept": self.intercept}
 
     @params.setter
     def params(self, value: dict[str, Any]) -> None:

@@ -8,6 +8,9 @@ import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 
+from linkgauge.base.errors import InputError
+from linkgauge.recordlinkage.utils import listify
+
 
 @dataclass(frozen=True)
 class Column:
@@ -45,7 +48,12 @@ class Side:
         labels, self.rows = _used_labels(pairs.levels[level], pairs.codes[level].astype(np.intp))
         self.positions = None if labels.equals(frame.index) else _positions(frame.index, labels)
 
-    def column(self, label: Any) -> Column:
+    def columns(self, labels: Any) -> list[Column]:
+        return [self._column(label) for label in listify(labels)]
+
+    def _column(self, label: Any) -> Column:
+        if label not in self.frame.columns:
+            raise KeyError(f"There is no column {label!r}. Choose from {self.frame.columns.tolist()}.")
         values = self.frame[label]
         return Column(
             values if self.positions is None else values.take(self.positions), self.rows, self.pairs
@@ -66,9 +74,8 @@ def _used_labels(labels: pd.Index, codes: NDArray[np.intp]) -> tuple[pd.Index, N
 def _positions(index: pd.Index, labels: pd.Index) -> NDArray[np.intp]:
     positions = index.get_indexer_for(labels)
     if (positions < 0).any():
-        raise KeyError(f"{labels.difference(index, sort=False)[:5].tolist()} not in index")
+        absent = labels.difference(index, sort=False)[:5].tolist()
+        raise KeyError(f"No record has the labels {absent}. Give the frames that the pairs were made from.")
     if len(positions) != len(labels):
-        raise ValueError(
-            "Length mismatch: a label in the pairs names several records. Make the index unique."
-        )
+        raise InputError("A label in the pairs names several records. Give each record its own.")
     return positions

@@ -1,78 +1,53 @@
 """The built-in features."""
 
+from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
 import pandas as pd
 
+from linkgauge.base import validate
 from linkgauge.recordlinkage.algorithms import compare, distance, numeric, string
 from linkgauge.recordlinkage.columns import Column
-from linkgauge.recordlinkage.features import BaseCompareFeature, ColumnFeature
-
-__all__ = [
-    "BaseCompareFeature",
-    "Date",
-    "Exact",
-    "Frequency",
-    "FrequencyA",
-    "FrequencyB",
-    "Geographic",
-    "Numeric",
-    "String",
-    "Variable",
-    "VariableA",
-    "VariableB",
-]
+from linkgauge.recordlinkage.features import BaseCompareFeature as BaseCompareFeature
+from linkgauge.recordlinkage.features import ColumnFeature
 
 
+@dataclass(eq=False, repr=False)
 class Exact(ColumnFeature):
     """`agree_value` where two values are equal. If it is "value", the value itself."""
 
     name = "exact"
-    description = "Compare attributes of record pairs."
 
-    def __init__(
-        self,
-        left_on: Any,
-        right_on: Any,
-        agree_value: Any = 1,
-        disagree_value: Any = 0,
-        missing_value: Any = 0,
-        label: Any = None,
-    ) -> None:
-        super().__init__(left_on, right_on, label=label)
-        self.agree_value, self.disagree_value = agree_value, disagree_value
-        self.missing_value = missing_value
+    left_on: Any
+    right_on: Any
+    agree_value: Any = 1
+    disagree_value: Any = 0
+    missing_value: Any = 0
+    label: Any = None
 
     def _compute_columns(self, left: Column, right: Column) -> pd.Series:
         return compare.exact(left, right, self.agree_value, self.disagree_value, self.missing_value)
 
 
+@dataclass(eq=False, repr=False)
 class String(ColumnFeature):
     """Similarity of text from 0 to 1, or with a `threshold`, 1 where that is reached and 0 elsewhere.
 
-    Methods: jaro, jarowinkler, levenshtein, damerau_levenshtein, qgram, cosine, smith_waterman and lcs.
+    Methods: cosine, damerau_levenshtein, jaro, jarowinkler, lcs, levenshtein, qgram and smith_waterman.
     """
 
     name = "string"
-    description = "Compare string attributes of record pairs."
 
-    def __init__(
-        self,
-        left_on: Any,
-        right_on: Any,
-        method: str = "levenshtein",
-        threshold: float | None = None,
-        missing_value: Any = 0.0,
-        label: Any = None,
-    ) -> None:
-        super().__init__(left_on, right_on, label=label)
-        self.method, self.threshold, self.missing_value = method, threshold, missing_value
+    left_on: Any
+    right_on: Any
+    method: str = "levenshtein"
+    threshold: float | None = None
+    missing_value: Any = 0.0
+    label: Any = None
 
     def _compute_columns(self, left: Column, right: Column) -> Any:
-        if self.method not in string.METHODS:
-            raise ValueError(f"The algorithm '{self.method}' is not known.")
-        scores = string.METHODS[self.method](left, right)
+        scores = string.METHODS[validate.choice("method", self.method, string.METHODS)](left, right)
         if self.threshold is not None:
             values = np.asarray(scores)
             scores = pd.Series(np.where(np.isnan(values), np.nan, values >= self.threshold), copy=False)
@@ -93,6 +68,7 @@ class _Decay(ColumnFeature):
         return _filled(pd.Series(scores, index=index, copy=False), self.missing_value)
 
 
+@dataclass(eq=False, repr=False)
 class Numeric(_Decay):
     """1 where right minus left is within `offset` of `origin`, and a half at `scale` beyond that.
 
@@ -100,54 +76,47 @@ class Numeric(_Decay):
     """
 
     name = "numeric"
-    description = "Compare numeric attributes of record pairs."
 
-    def __init__(
-        self,
-        left_on: Any,
-        right_on: Any,
-        method: str = "linear",
-        offset: float = 0.0,
-        scale: float = 1.0,
-        origin: float = 0.0,
-        missing_value: Any = 0.0,
-        label: Any = None,
-    ) -> None:
-        super().__init__(left_on, right_on, label=label)
-        self.method, self.offset, self.scale, self.origin = method, offset, scale, origin
-        self.missing_value = missing_value
+    left_on: Any
+    right_on: Any
+    method: str = "linear"
+    offset: float = 0.0
+    scale: float = 1.0
+    origin: float = 0.0
+    missing_value: Any = 0.0
+    label: Any = None
 
     def _compute_columns(self, left: Column, right: Column) -> pd.Series:
         return self._similarity(distance._1d_distance(_numbers(left), _numbers(right)), left.index)
 
 
+@dataclass(eq=False, repr=False)
 class Geographic(_Decay):
     """As `Numeric`, on the great-circle distance in kilometres between coordinates in degrees."""
 
     name = "geographic"
-    description = "Compare geographic attributes of record pairs."
 
-    def __init__(
-        self,
-        left_on_lat: Any,
-        left_on_lng: Any,
-        right_on_lat: Any,
-        right_on_lng: Any,
-        method: str | None = None,
-        offset: float = 0.0,
-        scale: float = 1.0,
-        origin: float = 0.0,
-        missing_value: Any = 0.0,
-        label: Any = None,
-    ) -> None:
-        super().__init__((left_on_lat, left_on_lng), (right_on_lat, right_on_lng), label=label)
-        self.method, self.offset, self.scale, self.origin = method, offset, scale, origin
-        self.missing_value = missing_value
+    left_on_lat: Any
+    left_on_lng: Any
+    right_on_lat: Any
+    right_on_lng: Any
+    method: str | None = None
+    offset: float = 0.0
+    scale: float = 1.0
+    origin: float = 0.0
+    missing_value: Any = 0.0
+    label: Any = None
+
+    def __post_init__(self) -> None:
+        self.left_on = self.left_on_lat, self.left_on_lng
+        self.right_on = self.right_on_lat, self.right_on_lng
+        super().__post_init__()
 
     def _compute_columns(self, *degrees: Column) -> pd.Series:
         return self._similarity(distance._haversine_distance(*map(_numbers, degrees)), degrees[0].index)
 
 
+@dataclass(eq=False, repr=False)
 class Date(ColumnFeature):
     """1 for equal dates, and `swap_month_day` where month and day have changed places.
 
@@ -156,37 +125,29 @@ class Date(ColumnFeature):
     """
 
     name = "date"
-    description = "Compare date attributes of record pairs."
 
-    def __init__(
-        self,
-        left_on: Any,
-        right_on: Any,
-        swap_month_day: Any = 0.5,
-        swap_months: Any = "default",
-        errors: str = "coerce",
-        missing_value: Any = 0.0,
-        label: Any = None,
-    ) -> None:
-        super().__init__(left_on, right_on, label=label)
-        self.swap_month_day, self.swap_months = swap_month_day, swap_months
-        self.errors, self.missing_value = errors, missing_value
+    left_on: Any
+    right_on: Any
+    swap_month_day: Any = 0.5
+    swap_months: Any = "default"
+    errors: str = "coerce"
+    missing_value: Any = 0.0
+    label: Any = None
 
     def _compute_columns(self, left: Column, right: Column) -> pd.Series:
         return compare.dates(left, right, self.swap_month_day, self.swap_months, self.missing_value)
 
 
+@dataclass(eq=False, repr=False)
 class Variable(ColumnFeature):
     """The records' own values, as features."""
 
     name = "variable"
-    description = "Add a variable of the dataframe to the features."
 
-    def __init__(
-        self, left_on: Any = None, right_on: Any = None, missing_value: Any = 0.0, label: Any = None
-    ) -> None:
-        super().__init__(left_on, right_on, label=label)
-        self.missing_value = missing_value
+    left_on: Any = None
+    right_on: Any = None
+    missing_value: Any = 0.0
+    label: Any = None
 
     def _compute_columns(self, *columns: Column) -> tuple[pd.Series, ...]:
         return tuple(column.map(lambda own: _filled(own, self.missing_value)).series() for column in columns)
@@ -195,8 +156,6 @@ class Variable(ColumnFeature):
 class VariableA(Variable):
     """The left record's value."""
 
-    description = "Add a variable of the left dataframe to the features."
-
     def __init__(self, on: Any = None, missing_value: Any = 0.0, label: Any = None) -> None:
         super().__init__(on, None, missing_value, label)
 
@@ -204,29 +163,22 @@ class VariableA(Variable):
 class VariableB(Variable):
     """The right record's value."""
 
-    description = "Add a variable of the right dataframe to the features."
-
     def __init__(self, on: Any = None, missing_value: Any = 0.0, label: Any = None) -> None:
         super().__init__(None, on, missing_value, label)
 
 
+@dataclass(eq=False, repr=False)
 class Frequency(ColumnFeature):
     """The number of pairs with the same value on that side, or with `normalise` their share."""
 
     name = "frequency"
-    description = "Compute the frequency."
     _depends_on_other_pairs = True
 
-    def __init__(
-        self,
-        left_on: Any = None,
-        right_on: Any = None,
-        normalise: bool = True,
-        missing_value: Any = 0.0,
-        label: Any = None,
-    ) -> None:
-        super().__init__(left_on, right_on, label=label)
-        self.normalise, self.missing_value = normalise, missing_value
+    left_on: Any = None
+    right_on: Any = None
+    normalise: bool = True
+    missing_value: Any = 0.0
+    label: Any = None
 
     def _compute_columns(self, *columns: Column) -> tuple[pd.Series, ...]:
         return tuple(map(self._frequencies, columns))

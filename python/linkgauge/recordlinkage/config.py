@@ -5,6 +5,7 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from typing import Any
 
+from linkgauge.base import validate
 from linkgauge.base.errors import SpecError
 
 # The first choice is the default.
@@ -19,7 +20,7 @@ class OptionError(AttributeError, KeyError):
 def _matching(pattern: str) -> list[str]:
     names = [name for name in _CHOICES if pattern == "all" or re.search(pattern, name, re.IGNORECASE)]
     if not names:
-        raise OptionError(f"No option matches {pattern!r}. The options are {list(_CHOICES)}.")
+        raise OptionError(f"No option matches {pattern!r}. Choose from {list(_CHOICES)}.")
     return names
 
 
@@ -40,9 +41,7 @@ def set_option(*args: str) -> None:
         raise SpecError("Give a value after the name of each option.")
     for pattern, value in zip(args[::2], args[1::2], strict=True):
         name = _only(pattern)
-        if value not in _CHOICES[name]:
-            raise SpecError(f"Value must be one of {_CHOICES[name]}")
-        _values[name] = value
+        _values[name] = validate.choice(name, value, _CHOICES[name])
 
 
 def reset_option(pat: str) -> None:
@@ -51,8 +50,7 @@ def reset_option(pat: str) -> None:
 
 def describe_option(pat: str = "") -> None:
     for name in _matching(pat):
-        choices = _CHOICES[name]
-        print(f"{name} : one of {choices} [default: {choices[0]}] [currently: {_values[name]}]")
+        print(f"{name} is {_values[name]!r}. Its choices, with the default first, are {_CHOICES[name]}.")
 
 
 @contextmanager

@@ -1,6 +1,5 @@
 """The base classes for comparing: one feature, and a set of features."""
 
-import logging
 import os
 import time
 import warnings
@@ -11,9 +10,11 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
+from linkgauge.base.errors import InputError, SpecError
+from linkgauge.recordlinkage import rl_logging
 from linkgauge.recordlinkage.columns import Column, Side
-
-_logger = logging.getLogger("recordlinkage")
+from linkgauge.recordlinkage.pair_codes import require_pairs
+from linkgauge.recordlinkage.utils import require
 
 
 class BaseCompareFeature:
@@ -33,30 +34,48 @@ class BaseCompareFeature:
         self.labels_left, self.labels_right = labels_left, labels_right
         self.args, self.kwargs = args, kwargs or {}
         self.label = label
-        self._f_compare_vectorized: Callable[..., Any] | None = None
 
     def __repr__(self) -> str:
         return f"<{type(self).__name__} {self.label!r}>"
 
     def compute(self, pairs: pd.MultiIndex, x: pd.DataFrame, x_link: pd.DataFrame | None = None) -> Any:
         """This feature for each pair of a record of `x` and one of `x_link`, or of two records of `x`."""
-        _check_arguments(isinstance(pairs, pd.MultiIndex) and pairs.nlevels == 2, x, x_link)
-        return _evaluate(self, *_sides(pairs, x, x_link))
+        return _evaluate(self, *_sides(require_pairs("pairs", pairs), x, x_link))
 
     def _compute(self, left_on: tuple[Any, ...], right_on: tuple[Any, ...]) -> Any:
         return self._compute_vectorized(*left_on, *right_on)
 
     def _compute_vectorized(self, *args: Any) -> Any:
-        if self._f_compare_vectorized is None:
-            raise NotImplementedError
-        return self._f_compare_vectorized(*args, *self.args, **self.kwargs)
+        raise NotImplementedError(f"{type(self).__name__} compares nothing. Define _compute_vectorized.")
+
+
+class FunctionFeature(BaseCompareFeature):
+    """A user's function as a feature. Its further arguments follow the Series."""
+
+    def __init__(self, function: Callable[..., Any], left: Any, right: Any, *settings: Any) -> None:
+        left, right = (list(on) if isinstance(on, tuple) else on for on in (left, right))
+        super().__init__(left, right, *settings)
+        self.function = function
+
+    def _compute_vectorized(self, *series: Any) -> Any:
+        return self.function(*series, *self.args, **self.kwargs)
 
 
 class ColumnFeature(BaseCompareFeature):
-    """A built-in feature, which reads each record once however many pairs it is in."""
+    """A built-in feature: a dataclass that reads each record once however many pairs it is in."""
 
+    left_on: Any
+    right_on: Any
     _compute_columns: Callable[..., Any]
     _depends_on_other_pairs = False
+
+    def __init_subclass__(cls, **kwargs: Any) -> None:
+        super().__init_subclass__(**kwargs)
+        if cls.__doc__ and "description" not in vars(cls):
+            cls.description = cls.__doc__.strip().partition("\n")[0]
+
+    def __post_init__(self) -> None:
+        super().__init__(self.left_on, self.right_on, label=self.label)
 
     def _compute_vectorized(self, *args: Any) -> Any:
         return self._compute_columns(*map(Column.of, args))
@@ -72,14 +91,12 @@ class BaseCompare:
     def __init__(
         self, features: Any = None, n_jobs: int = 1, indexing_type: str = "label", **kwargs: Any
     ) -> None:
-        _logger.info("comparing - initialize %s class", type(self).__name__)
         self.features: list[Any] = []
         self.add([] if features is None else features)
         self.n_jobs = (os.cpu_count() or 1) if n_jobs == -1 else n_jobs
         self.indexing_type = indexing_type
         if isinstance(features, pd.Index):
-            message = "It seems you are using the older version of the Compare API. Pass pairs to compute()."
-            warnings.warn(message, DeprecationWarning, stacklevel=2)
+            warnings.warn("Compare takes features. Give the pairs to compute.", DeprecationWarning, 2)
 
     def __repr__(self) -> str:
         return f"<{type(self).__name__}>"
@@ -89,22 +106,24 @@ class BaseCompare:
         self.features += model if isinstance(model, list) else [model]
 
     def compare_vectorized(
-        self, comp_func: Callable[..., Any], labels_left: Any, labels_right: Any, *args: Any, **kwargs: Any
+        self,
+        comp_func: Callable[..., Any],
+        labels_left: Any,
+        labels_right: Any,
+        *args: Any,
+        label: Any = None,
+        **kwargs: Any,
     ) -> None:
-        """Adds `comp_func(*left_series, *right_series, *args, **kwargs)`. The keyword `label` names it."""
-        label = kwargs.pop("label", None)
-        left, right = (list(on) if isinstance(on, tuple) else on for on in (labels_left, labels_right))
-        feature = BaseCompareFeature(left, right, args, kwargs, label)
-        feature._f_compare_vectorized = comp_func
-        self.add(feature)
+        """Adds `comp_func(*left_series, *right_series, *args, **kwargs)` as the feature `label`."""
+        self.add(FunctionFeature(comp_func, labels_left, labels_right, args, kwargs, label))
 
     def compute(
         self, pairs: pd.MultiIndex, x: pd.DataFrame, x_link: pd.DataFrame | None = None
     ) -> pd.DataFrame:
         """The features for each pair of a record of `x` and one of `x_link`, or of two records of `x`."""
-        _check_arguments(isinstance(pairs, pd.MultiIndex), x, x_link)
+        require("pairs", pairs, pd.MultiIndex)
         if self.n_jobs < 1:
-            raise ValueError("number of jobs should be positive integer")
+            raise SpecError(f"n_jobs is {self.n_jobs}. Give 1 or more, or -1 for every core.")
         if self.n_jobs == 1 or pairs.empty or all(map(_needs_no_chunks, self.features)):
             return self._compute(pairs, x, x_link)
         size = -(-len(pairs) // self.n_jobs)
@@ -120,26 +139,18 @@ class BaseCompare:
         left, right = _sides(pairs, x, x_link)
         results = [(_evaluate(feature, left, right), feature.label) for feature in self.features]
         table = _table(results, pairs)
-        _logger.info("comparing - time: %.2fs - pairs: %d", time.perf_counter() - start, len(pairs))
+        rl_logging.info("Compared %d pairs in %.2f s.", len(pairs), time.perf_counter() - start)
         return table
 
     def compare(self, *args: Any, **kwargs: Any) -> None:
-        raise AttributeError("this method was removed in version 0.12.0")
+        raise AttributeError("Compare has neither compare nor clear_memory. Add features and call compute.")
 
     clear_memory = compare
 
 
-def _check_arguments(are_pairs: bool, x: object, x_link: object) -> None:
-    if not are_pairs:
-        raise ValueError("expected pandas.MultiIndex with record pair indices as first argument")
-    if not isinstance(x, pd.DataFrame):
-        raise ValueError("expected pandas.DataFrame as second argument")
-    if not (x_link is None or isinstance(x_link, pd.DataFrame)):
-        raise ValueError("expected pandas.DataFrame as third argument")
-
-
 def _sides(pairs: pd.MultiIndex, x: pd.DataFrame, x_link: pd.DataFrame | None) -> tuple[Side, Side]:
-    return Side(x, pairs, 0), Side(x if x_link is None else x_link, pairs, 1)
+    left = Side(require("x", x, pd.DataFrame), pairs, 0)
+    return left, Side(x if x_link is None else require("x_link", x_link, pd.DataFrame), pairs, 1)
 
 
 def _reads_columns(feature: Any) -> bool:
@@ -154,25 +165,16 @@ def _needs_no_chunks(feature: Any) -> bool:
     return _reads_columns(feature) and not feature._depends_on_other_pairs
 
 
-def _columns(side: Side, labels: Any) -> list[Column]:
-    if not isinstance(labels, list | tuple):
-        labels = [] if labels is None else [labels]
-    for label in labels:
-        if label not in side.frame.columns:
-            raise KeyError(f"label is not found in the dataframe: {label!r}")
-    return [side.column(label) for label in labels]
-
-
 def _series(side: Side, labels: Any) -> tuple[Any, ...]:
     if isinstance(labels, list) and not labels:
         return (pd.DataFrame(index=side.pairs, columns=side.frame.columns[:0]),)
-    return tuple(column.series() for column in _columns(side, labels))
+    return tuple(column.series() for column in side.columns(labels))
 
 
 def _evaluate(feature: Any, left: Side, right: Side) -> Any:
     on_left, on_right = feature.labels_left, feature.labels_right
     if _reads_columns(feature):
-        return feature._compute_columns(*_columns(left, on_left), *_columns(right, on_right))
+        return feature._compute_columns(*left.columns(on_left), *right.columns(on_right))
     return feature._compute(_series(left, on_left), _series(right, on_right))
 
 
@@ -188,7 +190,7 @@ def _flatten(results: Iterable[tuple[Any, Any]]) -> Iterator[tuple[Any, Any]]:
             yield from _flatten(zip(result, labels, strict=False))
         elif not isinstance(result, pd.Series | pd.DataFrame | np.ndarray) or result.ndim not in (1, 2):
             kind = type(result).__name__
-            raise ValueError(f"expected numpy.ndarray or pandas object to be returned, got '{kind}'")
+            raise InputError(f"A feature gave a {kind}. Return a Series, a DataFrame or a 1-D or 2-D array.")
         elif result.ndim == 1:
             yield result, label
         else:
@@ -206,7 +208,7 @@ def _table(results: Iterable[tuple[Any, Any]], pairs: pd.MultiIndex) -> pd.DataF
         columns[number] = values
         labels.append(number if label is None else label)
     if not columns:
-        raise ValueError("No objects to concatenate: add a feature before calling compute().")
+        raise SpecError("This Compare has no feature. Call exact, string or add first.")
     table = pd.DataFrame(columns, index=pairs, copy=False)
     table.columns = labels
     return table

@@ -1,11 +1,13 @@
 """Two classes with independent fields, fitted from labels (naive Bayes) or without them (ECM)."""
 
 import warnings
+from collections.abc import Callable
 from typing import Any
 
 import numpy as np
 import pandas as pd
 
+from linkgauge.base import validate
 from linkgauge.base.arrays import Floats, Integers
 from linkgauge.base.errors import SpecError
 from linkgauge.estimators.pairwise_em import e_step, level_counts, m_step
@@ -13,8 +15,6 @@ from linkgauge.recordlinkage.adapters import not_fitted
 from linkgauge.recordlinkage.base import BaseClassifier
 from linkgauge.recordlinkage.patterns import Patterns, find_patterns
 from linkgauge.recordlinkage.utils import LearningError
-
-ByLevel = dict[Any, dict[Any, float]]
 
 
 class Kernel:
@@ -32,9 +32,7 @@ class Kernel:
     def cells(self, values: list[Any]) -> Integers:
         """Per pattern and field, the column of `feature_log_prob_`; -1 for a value that says nothing."""
         if len(values) != len(self.levels_):
-            raise LearningError(
-                f"Expected input with {len(self.levels_)} features, got {len(values)} instead"
-            )
+            raise LearningError(f"Give the {len(self.levels_)} columns used in fit, not {len(values)}.")
         cells, start = [], 0
         for levels, column in zip(self.levels_, values, strict=True):
             found = np.searchsorted(levels, column).clip(max=len(levels) - 1)
@@ -52,10 +50,28 @@ class Kernel:
             self.class_log_prior_, self.feature_log_prob_ = np.log(prior), np.log(chances)
 
 
+def _by_level(formula: Callable[[Floats, Floats], Floats]) -> property:
+    """A formula of log u and log m, as {column: {level: value}}."""
+
+    def table(self: "FellegiSunter") -> dict[Any, dict[Any, float]]:
+        fields, rest = self._fitted().levels_, iter(formula(*self.kernel.feature_log_prob_))
+        labels = self._column_labels if self.use_col_names and self._column_labels else range(len(fields))
+        return {label: {x: next(rest) for x in levels} for label, levels in zip(labels, fields, strict=True)}
+
+    return property(table)
+
+
 class FellegiSunter:
     """The fitted share of matches `p`; and m, u and their ratio, as {column: {level: value}}."""
 
     kernel: Any
+
+    log_m_probs = _by_level(lambda _, log_m: log_m)
+    log_u_probs = _by_level(lambda log_u, _: log_u)
+    log_weights = _by_level(lambda log_u, log_m: log_m - log_u)
+    m_probs = _by_level(lambda _, log_m: np.exp(log_m))
+    u_probs = _by_level(lambda log_u, _: np.exp(log_u))
+    weights = _by_level(lambda log_u, log_m: np.exp(log_m - log_u))
 
     def __init__(self, use_col_names: bool = True) -> None:
         self.use_col_names = use_col_names
@@ -66,11 +82,6 @@ class FellegiSunter:
             raise not_fitted(self)
         return self.kernel
 
-    def _by_level(self, values: Floats) -> ByLevel:
-        fields, rest = self._fitted().levels_, iter(values)
-        labels = self._column_labels if self.use_col_names and self._column_labels else range(len(fields))
-        return {label: {x: next(rest) for x in levels} for label, levels in zip(labels, fields, strict=True)}
-
     @property
     def log_p(self) -> float:
         return self._fitted().class_log_prior_[1]
@@ -78,34 +89,6 @@ class FellegiSunter:
     @property
     def p(self) -> float:
         return np.exp(self.log_p)
-
-    @property
-    def log_m_probs(self) -> ByLevel:
-        return self._by_level(self._fitted().feature_log_prob_[1])
-
-    @property
-    def log_u_probs(self) -> ByLevel:
-        return self._by_level(self._fitted().feature_log_prob_[0])
-
-    @property
-    def log_weights(self) -> ByLevel:
-        return self._by_level(np.diff(self._fitted().feature_log_prob_, axis=0)[0])
-
-    @property
-    def m_probs(self) -> ByLevel:
-        return _exp(self.log_m_probs)
-
-    @property
-    def u_probs(self) -> ByLevel:
-        return _exp(self.log_u_probs)
-
-    @property
-    def weights(self) -> ByLevel:
-        return _exp(self.log_weights)
-
-
-def _exp(logs: ByLevel) -> ByLevel:
-    return {label: {level: np.exp(x) for level, x in levels.items()} for label, levels in logs.items()}
 
 
 class _PatternClassifier(FellegiSunter, BaseClassifier):
@@ -160,10 +143,10 @@ class NaiveBayesClassifier(_PatternClassifier):
         if y is None:
             raise TypeError("NaiveBayesClassifier learns from known matches. Give match_index.")
         if kernel.alpha < 0:
-            raise SpecError(f"alpha is {kernel.alpha}. It cannot be negative.")
+            raise SpecError(f"alpha is {kernel.alpha}. Give 0 or more.")
         alpha = max(kernel.alpha, 1e-10)
         if alpha != kernel.alpha:
-            warnings.warn(f"alpha is too small to keep weights finite. Using {alpha}.", stacklevel=3)
+            warnings.warn(f"alpha was raised to {alpha} to keep weights finite. Give more.", stacklevel=3)
         patterns, seen, cells, counts = self._learn_levels(features)
         matches = patterns.counts(y == 1)[seen]
         by_class = np.array([counts - matches, matches])
@@ -199,12 +182,11 @@ class ECMClassifier(_PatternClassifier):
             # The global generator lets a script's np.random.seed fix the start. Sorting makes class 1 agree.
             draws = [np.sort(np.random.dirichlet(np.ones(len(levels)))) for levels in fields]  # noqa: NPY002
             return np.full(2, 0.5), np.hstack([[m[::-1], m] for m in draws])
-        if self.kernel.init != "jaro":
-            raise SpecError(f"init is {self.kernel.init!r}. Use 'jaro' or 'random'.")
+        validate.choice("init", self.kernel.init, ["jaro", "random"])
         for column, levels in enumerate(fields):
             if len(levels) > 2:
                 raise LearningError(
-                    f"Only binary labels are allowed for 'jaro', and column {column} has {len(levels)}. "
+                    f"Column {column} has {len(levels)} levels, and init='jaro' starts from two. "
                     "Give binarize a threshold, or use init='random'."
                 )
         agrees = np.concatenate([[False, True] if len(levels) == 2 else levels > 0 for levels in fields])

@@ -1,20 +1,25 @@
 """The indexers. Within one file, the first record of a pair is the later row."""
 
 import warnings
+from collections.abc import Callable
+from functools import partial
 from typing import Any
 
 import numpy as np
 import pandas as pd
 
+from linkgauge.base import validate
 from linkgauge.base.arrays import Integers
 from linkgauge.base.errors import InputError, SpecError
 from linkgauge.recordlinkage import rl_logging
 from linkgauge.recordlinkage.base import BaseIndexAlgorithm
 from linkgauge.recordlinkage.joins import block_keys, combined, expand, join, stacked
-from linkgauge.recordlinkage.pair_codes import from_codes, row_type, run_starts
+from linkgauge.recordlinkage.pair_codes import distinct, from_codes, row_type
 from linkgauge.recordlinkage.utils import listify
 
 __all__ = ["Block", "Full", "Random", "SortedNeighbourhood"]
+
+_SHUFFLE_BELOW = 1_000_000
 
 
 class Full(BaseIndexAlgorithm):
@@ -22,7 +27,7 @@ class Full(BaseIndexAlgorithm):
 
     def __init__(self, **kwargs: Any) -> None:
         super().__init__(**kwargs)
-        rl_logging.warning("indexing - a full index grows with the square of the number of records.")
+        rl_logging.warning("Full pairs grow with the square of the records. Use Block for large files.")
 
     def _link_index(self, df_a: pd.DataFrame, df_b: pd.DataFrame) -> pd.MultiIndex:
         (a, level_a), (b, level_b) = _sorted_level(df_a.index), _sorted_level(df_b.index)
@@ -45,7 +50,7 @@ class _Keyed(BaseIndexAlgorithm):
 
     def __init__(self, left_on: Any = None, right_on: Any = None, **kwargs: Any) -> None:
         if "on" in kwargs:
-            warnings.warn("The argument 'on' is now called 'left_on'.", DeprecationWarning, stacklevel=2)
+            warnings.warn("on is now called left_on.", DeprecationWarning, stacklevel=2)
             left_on = right_on = kwargs.pop("on")
         super().__init__(**kwargs)
         self.left_on, self.right_on = left_on, right_on
@@ -110,7 +115,7 @@ class SortedNeighbourhood(_Keyed):
 
     def _rows(self, df_a: pd.DataFrame, df_b: pd.DataFrame, earlier_only: bool) -> tuple[Integers, Integers]:
         if not isinstance(self.window, int | np.integer) or self.window < 0 or self.window % 2 == 0:
-            raise SpecError("window is not a positive and odd integer")
+            raise SpecError(f"window is {self.window!r}. Give an odd whole number: 1, 3, 5 and so on.")
         left, right = self._columns()
         if len(left) != 1 or len(right) != 1:
             raise SpecError("SortedNeighbourhood sorts by one column. Put the others in block_on.")
@@ -139,8 +144,6 @@ class SortedNeighbourhood(_Keyed):
 class Random(BaseIndexAlgorithm):
     """`n` random pairs. `random_state` is a seed or a `numpy.random.RandomState`."""
 
-    _SHUFFLE_BELOW = 1_000_000
-
     def __init__(self, n: int, replace: bool = True, random_state: Any = None, **kwargs: Any) -> None:
         super().__init__(**kwargs)
         self.n, self.replace, self.random_state = n, replace, random_state
@@ -150,25 +153,15 @@ class Random(BaseIndexAlgorithm):
 
     def _draw(self, total: int) -> Integers:
         """Numbers of pairs, from the same stream as in recordlinkage, so that a seed keeps its sample."""
-        state = self.random_state
-        if not isinstance(state, np.random.RandomState):
-            state = np.random.RandomState(state)
-        if not isinstance(self.n, int | np.integer):
-            raise SpecError(f"n is {self.n!r}. Give an integer.")
-        if self.replace:
-            if not total:
-                raise InputError("There is no pair to draw: one of the dataframes is empty or has one row.")
-            return state.randint(0, total, self.n, dtype=np.int64)
-        if not 0 < self.n <= total:
-            raise SpecError(f"n must be a integer satisfying 0<n<={total}")
-        if total < self._SHUFFLE_BELOW:
-            return state.permutation(total)[: self.n]
-        drawn: Integers = np.empty(0, np.int64)
-        while len(drawn) < self.n:
-            more = state.randint(0, total, 2 * (self.n - len(drawn)), dtype=np.int64)
-            drawn = np.sort(np.append(drawn, more))
-            drawn = drawn[run_starts(drawn)]
-        return drawn[: self.n]
+        if not total:
+            raise InputError("The records make no pair to draw. Give two records or more.")
+        n = validate.whole("n", self.n) if self.replace else validate.whole("n", self.n, 1, total)
+        seed = self.random_state
+        state = seed if isinstance(seed, np.random.RandomState) else np.random.RandomState(seed)
+        if not self.replace and total < _SHUFFLE_BELOW:
+            return state.permutation(total)[:n]
+        draw: Callable[[int], Any] = partial(state.randint, 0, total, dtype=np.int64)
+        return draw(n) if self.replace else _lowest_distinct(n, draw)
 
     def _link_index(self, df_a: pd.DataFrame, df_b: pd.DataFrame) -> pd.MultiIndex:
         return from_codes([df_a.index, df_b.index], *np.divmod(self._draw(len(df_a) * len(df_b)), len(df_b)))
@@ -181,3 +174,11 @@ class Random(BaseIndexAlgorithm):
         column = ((np.sqrt(8.0 * back + 1) - 1) / 2).astype(np.int64)
         column -= column * (column + 1) // 2 > back  # The root can round up in very large files.
         return from_codes([df_a.index] * 2, last - (back - column * (column + 1) // 2), last - 1 - column)
+
+
+def _lowest_distinct(n: int, draw: Callable[[int], Integers]) -> Integers:
+    """The lowest `n` of a pool of different numbers, which grows by twice what it lacks."""
+    pool = draw(0)
+    while (lacking := n - len(pool)) > 0:
+        pool = distinct(np.sort(np.concatenate([pool, draw(2 * lacking)])))
+    return pool[:n]

@@ -32,7 +32,7 @@ def combined(first: Integers, second: Integers) -> Integers:
 def block_keys(df_a: pd.DataFrame, df_b: pd.DataFrame, left: list[Any], right: list[Any]) -> Integers:
     """The key of each row of A, then of B."""
     if len(left) != len(right):
-        raise SpecError("length of left and right keys needs to be the same")
+        raise SpecError(f"The columns {left} do not pair off with {right}. Name as many on each side.")
     keys = [pd.factorize(stacked(df_a[x], df_b[y]))[0] for x, y in zip(left, right, strict=True)]
     return reduce(combined, keys) if keys else np.zeros(len(df_a) + len(df_b), np.int64)
 

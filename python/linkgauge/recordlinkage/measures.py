@@ -10,15 +10,12 @@ import numpy as np
 import pandas as pd
 
 from linkgauge.base.errors import InputError, SpecError
-from linkgauge.recordlinkage.pair_codes import pair_keys, run_starts
+from linkgauge.recordlinkage.pair_codes import distinct, pair_keys, require_pairs
 from linkgauge.recordlinkage.utils import get_length
 
 
 def _pairs(links: Any) -> pd.MultiIndex:
-    pairs = links.index if isinstance(links, pd.DataFrame | pd.Series) else links
-    if not isinstance(pairs, pd.MultiIndex) or pairs.nlevels != 2:
-        raise InputError("Links must be a pandas.MultiIndex of two levels, or be indexed by one.")
-    return pairs
+    return require_pairs("links", links.index if isinstance(links, pd.DataFrame | pd.Series) else links)
 
 
 def _overlap(links_true: Any, links_pred: Any) -> tuple[int, int, int, int]:
@@ -26,7 +23,7 @@ def _overlap(links_true: Any, links_pred: Any) -> tuple[int, int, int, int]:
     sides = []
     for keys in pair_keys(_pairs(links_true), _pairs(links_pred)):
         keys.sort()
-        sides.append((keys, keys[run_starts(keys)]))
+        sides.append((keys, distinct(keys)))
     (true, distinct_true), (predicted, distinct_predicted) = sides
     fewer = min(distinct_true, distinct_predicted, key=len)
     repeats = [np.searchsorted(keys, fewer, "right") - np.searchsorted(keys, fewer) for keys, _ in sides]
@@ -55,7 +52,7 @@ def reduction_ratio(links_pred: Any, *total: Any) -> float:
     """The share of all pairs of the files `total` that are not candidates."""
     candidates, possible = get_length(links_pred), full_index_size(*total)
     if candidates > possible:
-        raise InputError(f"There are {candidates} candidates, but the files have only {possible} pairs.")
+        raise InputError(f"{candidates} candidates cannot come from {possible} pairs. Give the whole files.")
     return 1 - _ratio(candidates, possible)
 
 

@@ -6,7 +6,7 @@ import numpy as np
 import pandas as pd
 
 from linkgauge import _core
-from linkgauge.base.errors import SpecError
+from linkgauge.base import validate
 from linkgauge.recordlinkage.pair_codes import from_codes, require_pairs, select, shared_numbers
 
 __all__ = ["ConnectedComponents", "OneToManyLinking", "OneToOneLinking"]
@@ -24,9 +24,8 @@ class OneToOneLinking:
         return from_codes(links.levels, links.codes[0][kept], links.codes[1][kept])
 
     def compute(self, links: pd.MultiIndex) -> pd.MultiIndex:
-        require_pairs(links)
-        if self.method != "greedy":
-            raise SpecError(f"unknown matching method {self.method}. Use 'greedy'.")
+        require_pairs("links", links, TypeError)
+        validate.choice("method", self.method, ["greedy"])
         return self._compute_greedy(links)
 
 
@@ -47,7 +46,7 @@ class ConnectedComponents:
 
     def compute(self, links: pd.MultiIndex) -> list[pd.MultiIndex]:
         """The links of each group, in their order. A link that repeats, either way round, is given once."""
-        *numbers, count = shared_numbers(*require_pairs(links).levels)
+        *numbers, count = shared_numbers(*require_pairs("links", links, TypeError).levels)
         a, b = (number[codes] for number, codes in zip(numbers, links.codes, strict=True))
         distinct = np.flatnonzero(~pd.Index(np.minimum(a, b) * count + np.maximum(a, b)).duplicated())
         component = _core.components(count, a.astype(np.uint32), b.astype(np.uint32))

@@ -6,6 +6,8 @@ import numpy as np
 import pandas as pd
 
 from linkgauge.base.arrays import Integers, Mask
+from linkgauge.base.errors import InputError
+from linkgauge.recordlinkage.utils import require
 
 
 def from_codes(levels: Any, a: Integers, b: Integers, names: Any = None) -> pd.MultiIndex:
@@ -22,12 +24,11 @@ def select(pairs: pd.Index, mask: Mask) -> pd.Index:
     return pairs[np.flatnonzero(mask)]
 
 
-def require_pairs(links: object) -> pd.MultiIndex:
-    if not isinstance(links, pd.MultiIndex):
-        raise TypeError(f"expected pandas.MultiIndex, not {type(links).__name__}")
-    if links.nlevels != 2:
-        raise ValueError(f"Pairs need a MultiIndex of two levels, not {links.nlevels}.")
-    return links
+def require_pairs(name: str, pairs: object, error: type[Exception] = InputError) -> pd.MultiIndex:
+    index = require(name, pairs, pd.MultiIndex, error)
+    if index.nlevels != 2:
+        raise InputError(f"{name} has {index.nlevels} levels. Give two, one for each record of a pair.")
+    return index
 
 
 def shared_numbers(first: pd.Index, second: pd.Index) -> tuple[Integers, Integers, int]:
@@ -50,11 +51,11 @@ def pair_keys(first: pd.MultiIndex, second: pd.MultiIndex) -> tuple[Integers, In
     return keys
 
 
-def run_starts(ordered: Integers) -> Mask:
-    """Marks the first of each run of equal values."""
-    starts = np.ones(len(ordered), bool)
-    starts[1:] = ordered[1:] != ordered[:-1]
-    return starts
+def distinct(ordered: Integers) -> Integers:
+    """Sorted values without their repeats."""
+    first = np.ones(len(ordered), bool)
+    first[1:] = ordered[1:] != ordered[:-1]
+    return ordered[first]
 
 
 def union(first: pd.MultiIndex, second: pd.MultiIndex) -> pd.MultiIndex:
@@ -69,9 +70,8 @@ def union(first: pd.MultiIndex, second: pd.MultiIndex) -> pd.MultiIndex:
     for pairs in first, second:
         a, b = (levels[i].get_indexer(pairs.levels[i])[pairs.codes[i]] for i in range(2))
         parts.append(np.sort(a << 32 | b))
-        if min(codes.min() for codes in pairs.codes) < 0 or not run_starts(parts[-1]).all():
+        if min(codes.min() for codes in pairs.codes) < 0 or (parts[-1][1:] == parts[-1][:-1]).any():
             return first.union(second)
-    keys = np.sort(np.concatenate(parts), kind="stable")
-    keys = keys[run_starts(keys)]
+    keys = distinct(np.sort(np.concatenate(parts), kind="stable"))
     names = [x if x == y else None for x, y in zip(first.names, second.names, strict=True)]
     return from_codes(levels, keys >> 32, keys & 0xFFFFFFFF, names)

@@ -44,7 +44,7 @@ def _encode(series: pd.Series, binarize: float | None) -> tuple[Integers, Any]:
     if binarize is None and (bits := _as_bits(column)) is not None:
         return bits, np.array([0, 1], column.dtype)
     if column.dtype.kind == "f" and not np.isfinite(column).all():
-        raise InputError(f"Column {series.name!r} contains NaN or infinity. Fill these values first.")
+        raise InputError(f"Column {series.name!r} has missing or infinite scores. Fill them first.")
     if binarize is not None:
         return (column > binarize).view(np.uint8), np.array([0, 1], column.dtype)
     codes, levels = pd.factorize(column)

@@ -1,23 +1,8 @@
 """The logger named "recordlinkage", and its verbosity."""
 
 import logging
-from logging import DEBUG, ERROR, FATAL, INFO, WARN
 
-__all__ = [
-    "DEBUG",
-    "ERROR",
-    "FATAL",
-    "INFO",
-    "WARN",
-    "debug",
-    "error",
-    "fatal",
-    "get_verbosity",
-    "info",
-    "log",
-    "set_verbosity",
-    "warning",
-]
+DEBUG, INFO, WARN, ERROR, FATAL = logging.DEBUG, logging.INFO, logging.WARN, logging.ERROR, logging.FATAL
 
 _logger = logging.getLogger("recordlinkage")
 if not _logger.handlers:

@@ -21,9 +21,7 @@ def as_frame(texts: Sequence[str | None]) -> pl.DataFrame:
     try:
         return pl.Series(texts, dtype=pl.String).to_frame()
     except TypeError as error:
-        raise TypeError(
-            "expected text or missing values; convert the column with astype('string')"
-        ) from error
+        raise TypeError("Some values are not text. Convert the column with astype('string').") from error
 
 
 def without_accents(text: str) -> str:

@@ -13,6 +13,12 @@ class LearningError(InputError):
     """A classifier cannot learn from these pairs."""
 
 
+def require(name: str, value: Any, kind: type, error: type[Exception] = InputError) -> Any:
+    if not isinstance(value, kind):
+        raise error(f"{name} is of type {type(value).__name__}. Give a pandas {kind.__name__}.")
+    return value
+
+
 def listify(x: Any, none_value: Any = ()) -> Any:
     """A list of the labels in `x`, which is one label, several or None."""
     if x is None:

@@ -6,6 +6,7 @@ import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 
+from linkgauge.base.errors import InputError, SpecError
 from linkgauge.recordlinkage.columns import Column
 
 CONFUSED_MONTHS = [(6, 7, 0.5), (7, 6, 0.5), (9, 10, 0.5), (10, 9, 0.5)]
@@ -41,9 +42,9 @@ def exact(left: Column, right: Column, agree: Any, disagree: Any, missing: Any) 
 
 
 def dates(left: Column, right: Column, swap_month_day: Any, swap_months: Any, missing: Any) -> pd.Series:
-    for side, column in (("Left", left), ("Right", right)):
-        if not pd.api.types.is_datetime64_dtype(column.values.dtype):
-            raise ValueError(f"{side} column is not of type datetime64[ns]")
+    for values in left.values, right.values:
+        if not pd.api.types.is_datetime64_dtype(values.dtype):
+            raise InputError(f"Column {values.name!r} is {values.dtype}. Give datetimes without a time zone.")
     swaps = _month_swaps(swap_months)
     (year, month, day), (right_year, right_month, right_day) = _parts(left), _parts(right)
     outcome = _equal(left, right).astype(np.int16)
@@ -69,7 +70,7 @@ def _month_swaps(swap_months: Any) -> list[tuple[Any, Any, Any]]:
     try:
         return [(left, right, score) for left, right, score in swap_months or []]
     except (TypeError, ValueError) as error:
-        raise ValueError("swap_months must be a list of (first month, second month, value).") from error
+        raise SpecError(f"swap_months is {swap_months!r}. Give triples such as [(6, 7, 0.5)].") from error
 
 
 def _parts(column: Column) -> list[NDArray[np.int32]]:

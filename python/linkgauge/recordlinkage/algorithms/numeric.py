@@ -6,7 +6,10 @@ from typing import Any
 
 import numpy as np
 
-_CURVES: dict[str | None, Callable[[Any], Any]] = {
+from linkgauge.base import validate
+from linkgauge.base.errors import SpecError
+
+_CURVES: dict[Any, Callable[[Any], Any]] = {
     **dict.fromkeys(["linear", "lin"], lambda scales: np.maximum(1 - scales / 2, 0)),
     "squared": lambda scales: np.maximum(1 - scales**2 / 2, 0),
     **dict.fromkeys(["exp", "exponential"], lambda scales: np.exp2(-scales)),
@@ -15,14 +18,13 @@ _CURVES: dict[str | None, Callable[[Any], Any]] = {
 
 
 def decay(method: str | None, d: Any, scale: float, offset: float = 0, origin: float = 0) -> Any:
-    if method != "step" and method not in _CURVES:
-        raise ValueError(f"The algorithm '{method}' is not known.")
+    validate.choice("method", method, ["step", *_CURVES])
     if offset < 0:
-        raise ValueError("The offset must be positive.")
+        raise SpecError(f"offset is {offset}. Give a distance of 0 or more.")
     if method == "step":
         return (abs(d - origin) <= offset).astype(np.float64)
     if scale <= 0:
-        raise ValueError("The scale must be larger than 0. ")
+        raise SpecError(f"scale is {scale}. Give a distance above 0.")
     return _CURVES[method](np.maximum(abs(d - origin) - offset, 0) / scale)
 
 

@@ -9,6 +9,7 @@ import pandas as pd
 
 from linkgauge import _core
 from linkgauge.base.arrays import Floats
+from linkgauge.base.errors import InputError, SpecError
 from linkgauge.recordlinkage.columns import Column
 from linkgauge.recordlinkage.text import as_frame, as_list, without_accents
 
@@ -52,7 +53,7 @@ def smith_waterman_similarity(
 ) -> pd.Series:
     """The best local alignment's score, relative to the "min", "max" or "mean" length."""
     if match < max(mismatch, gap_start, gap_continue):
-        raise AssertionError("match must be greater than or equal to mismatch, gap_start, and gap_continue")
+        raise AssertionError(f"match is {match}, so a mismatch or a gap would score higher. Raise it.")
     method = "smith_waterman_" + _known(norm, ["mean", "min", "max"])
     return pd.Series(_score(s1, s2, method, [match, mismatch, gap_start, gap_continue]), copy=False)
 
@@ -78,13 +79,13 @@ METHODS: dict[str, Callable[[Any, Any], Any]] = {
 def _known(norm: str, norms: list[str]) -> str:
     if norm in norms:
         return norm
-    warnings.warn(f'Unrecognized normalization {norm!r}. Defaulting to "{norms[0]}" method.', stacklevel=3)
+    warnings.warn(f"norm {norm!r} is read as {norms[0]!r}. Choose from {norms}.", stacklevel=3)
     return norms[0]
 
 
 def _score_grams(s1: Any, s2: Any, method: str, by_word: bool, ngram: tuple[int, int]) -> Floats:
     if not 1 <= ngram[0] <= ngram[1]:
-        raise ValueError(f"Invalid value for ngram={ngram}: give the least and the greatest size, from 1.")
+        raise SpecError(f"ngram is {ngram}. Give the least and the greatest size, from 1.")
     return _score(s1, s2, method, [by_word is True, *ngram], _folded)
 
 
@@ -101,7 +102,7 @@ def _score(
 ) -> Floats:
     left, right = (side if isinstance(side, Column) else Column.of(side) for side in (s1, s2))
     if len(left.rows) != len(right.rows):
-        raise ValueError("Arrays or Series have to be same length.")
+        raise InputError(f"s1 has {len(left.rows)} values and s2 has {len(right.rows)}. Give one per pair.")
     texts = as_list(left.values) + as_list(right.values)
     frame = as_frame(texts if prepare is None else list(map(prepare, texts)))
     rows = left.rows.astype(np.int64, copy=False), right.rows.astype(np.int64, copy=False)

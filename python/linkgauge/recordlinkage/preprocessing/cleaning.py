@@ -9,6 +9,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
+from linkgauge.base import validate
 from linkgauge.recordlinkage.text import map_text, without_accents
 
 _SYMBOLS = r"[^ \-\_A-Za-z0-9]+"
@@ -80,8 +81,6 @@ def _letters_of(match: re.Match[str]) -> str:
 def _accent_stripper(choice: str | Callable[[str], str]) -> Callable[[str], str]:
     if callable(choice):
         return choice
-    if choice == "unicode":
+    if validate.choice("strip_accents", choice, ["unicode", "ascii"]) == "unicode":
         return without_accents
-    if choice == "ascii":
-        return lambda text: without_accents(text).encode("ascii", "ignore").decode()
-    raise ValueError(f"Invalid value for 'strip_accents': {choice}")
+    return lambda text: without_accents(text).encode("ascii", "ignore").decode()

@@ -4,6 +4,7 @@ import numpy as np
 import pandas as pd
 
 from linkgauge import _core
+from linkgauge.base import validate
 from linkgauge.recordlinkage.text import as_frame, map_text
 
 phonetic_algorithms = ["soundex", "nysiis", "metaphone", "match_rating"]
@@ -20,9 +21,7 @@ def phonetic(
     s: pd.Series, method: str, concat: bool = True, encoding: str = "utf-8", decode_error: str = "strict"
 ) -> pd.Series:
     """Each name's code by one of `phonetic_algorithms`. `concat` drops spaces, hyphens and underscores."""
-    algorithm = _ALIASES.get(method, method)
-    if algorithm not in phonetic_algorithms:
-        raise ValueError(f"The algorithm '{method}' is not known.")
+    algorithm = validate.choice("method", _ALIASES.get(method, method), phonetic_algorithms)
 
     def encode(names: list[str]) -> list[str]:
         return _core.sound_codes(as_frame(names), algorithm, bool(concat))
