@@ -8,11 +8,13 @@ from typing import Any
 
 import polars as pl
 
+from linkgauge.tables.sql import tokens
+
 MIN_GROUP = 10
 """Groups of fewer records are suppressed, unless the user sets another size."""
 WITHHELD = "[withheld]"
 EXPRESSIONS = ("where", "derive", "derive_a", "derive_b")
-# All that follows a quote goes: polars prints text unescaped, so its end cannot be found.
+# All after a quote goes: polars prints text unescaped, and it can look like a quoted column of SQL.
 CONSTANT = re.compile(r"""["'$].*|\b\d{3}[\w.:-]*""", re.DOTALL)
 QUOTED = re.compile(r"""(?<!\w)(?:'(?:[^'\\]|\\.)*'|"(?:[^"\\]|\\.)*")""")
 
@@ -60,7 +62,16 @@ def shown_warning(text: str, settings: Mapping[str, Any]) -> str:
 def _without_constants(expression: str | Mapping[str, str]) -> Any:
     if isinstance(expression, Mapping):
         return {column: _without_constants(each) for column, each in expression.items()}
-    return CONSTANT.sub(WITHHELD, re.sub(r'\bcol\("([^"]*)"\)', r"col(\1)", expression))
+    shown = re.sub(r'\bcol\("([^"]*)"\)', r"col(\1)", expression)
+    if shown == expression:  # SQL, then. Only its tokens are kept, since a comment can quote a record too.
+        shown, end = "", 0
+        for token in tokens(expression):
+            is_text, written = (
+                token.token_type.name.endswith("STRING"),
+                expression[token.start : token.end + 1],
+            )
+            shown, end = shown + " " * (token.start > end) + (WITHHELD if is_text else written), token.end + 1
+    return CONSTANT.sub(WITHHELD, shown.strip()) or WITHHELD
 
 
 def _without_frequencies(field: Any) -> Any:

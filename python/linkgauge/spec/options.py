@@ -18,6 +18,7 @@ from linkgauge.spec.comparisons import Comparison, ComparisonSpec, parse_compare
 from linkgauge.spec.passes import Pass, parse_passes
 from linkgauge.splink.settings import from_splink, is_splink_model
 from linkgauge.tables.derive import parse_expression
+from linkgauge.tables.sql import tokens
 
 Rule: TypeAlias = tuple[str, ...]
 Derived: TypeAlias = Mapping[str, str | pl.Expr]
@@ -183,9 +184,12 @@ def plain(value: Any) -> Any:
 
 
 def _condition(name: str, given: Any) -> pl.Expr:
-    if isinstance(given, str):
-        # A condition reads columns of dates as dates, which polars will not compare with text.
-        given = re.sub(r"(?i)(?:\bdate\s*)?('\d{4}-\d\d-\d\d')", r"DATE \1", given)
+    # A condition reads columns of dates as dates, which polars will not compare with text.
+    read = tokens(given) if isinstance(given, str) else []
+    for at, token in reversed(list(enumerate(read))):
+        dated = token.token_type.name == "STRING" and re.fullmatch(r"\d{4}-\d\d-\d\d", token.text)
+        if dated and not (at and read[at - 1].text.upper() in ("DATE", "TIMESTAMP")):
+            given = f"{given[: token.start]} DATE {given[token.start :]}"
     return parse_expression(name, given)
 
 

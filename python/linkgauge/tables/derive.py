@@ -1,6 +1,7 @@
 """Expressions over a file's columns: derived columns, and the types that a condition needs."""
 
 import functools
+import itertools
 import re
 from collections.abc import Callable, Sequence
 from typing import Any
@@ -11,6 +12,7 @@ import polars as pl
 from linkgauge import _core
 from linkgauge.base.errors import InputError, SpecError
 from linkgauge.tables.dates import normalise_dates, to_dates
+from linkgauge.tables.sql import tokens
 from linkgauge.tables.values import as_text, clean_exact, clean_name, parse_numbers
 
 PHONETIC_METHODS = ("soundex", "nysiis", "metaphone", "double_metaphone", "cologne")
@@ -113,15 +115,24 @@ def parse_expression(name: str, given: Any) -> pl.Expr:
         return given
     if not isinstance(given, str):
         raise SpecError(f"{name} must be SQL text or a polars expression, not {given!r}.")
-    call = re.fullmatch(r"\s*(\w+)\(([^()]*)\)\s*", given)
+    ready_made = READY_MADE.get(given.partition("(")[0].strip().lower())
     try:
-        if call and (ready_made := READY_MADE.get(call[1].lower())):
-            return ready_made(*(column.strip().strip("\"'") for column in call[2].split(",")))
+        if ready_made and (arguments := _arguments(given)):
+            return ready_made(*arguments)
         return pl.sql_expr(given)
     except TypeError as error:
         raise SpecError(f"{name}: {given!r} has the wrong number of columns.") from error
     except pl.exceptions.PolarsError as error:
         raise SpecError(f"{name}: {given!r} is not SQL that can be run: {first_line(error)}") from error
+
+
+def _arguments(call: str) -> list[str]:
+    """Empty unless the text is one call and no more. A bare argument is taken as written, spaces and all."""
+    marks = [x for x in tokens(call) if x.token_type.name in ("L_PAREN", "COMMA", "R_PAREN")]
+    if "".join(x.text for x in marks).replace(",", "") != "()" or tokens(call[marks[-1].end + 1 :]):
+        return []
+    written = [call[left.end + 1 : right.start].strip() for left, right in itertools.pairwise(marks)]
+    return [read[0].text if len(read := tokens(each)) == 1 else each for each in written]
 
 
 def first_line(error: Exception) -> str:
