@@ -3,6 +3,7 @@
 import datetime
 import json
 import random
+import re
 
 import pandas as pd
 import polars as pl
@@ -156,6 +157,76 @@ def test_other_sql_is_quoted(comparison, rule, quoted):
     with pytest.raises(lg.SpecError) as error:
         lg.from_splink(saved)
     assert quoted in str(error.value)
+
+
+def saved_with(level="x_l = x_r", rule="1=1", null="x_l IS NULL OR x_r IS NULL"):
+    levels = [
+        {"sql_condition": null, "is_null_level": True},
+        {"sql_condition": level},
+        {"sql_condition": "ELSE"},
+    ]
+    return {"comparisons": [{"comparison_levels": levels}], "blocking_rules_to_generate_predictions": [rule]}
+
+
+@pytest.mark.parametrize(
+    "level",
+    [
+        "",
+        "x_l",
+        "x_l = 'open",
+        "x_l = x_r; SELECT 1",
+        "x_l = x_r AND 1 = 0",
+        "NOT x_l = x_r",
+        "t.x_l = t.x_r",
+        "levenshtein(x_l, x_r) < 2",
+        "levenshtein(x_l, x_r) <= '2'",
+        "levenshtein(x_l, x_r) <= 1 + 1",
+        "levenshtein(x_l, x_r) <= $number",
+        "levenshtein(x_l, x_r, 3) <= 2",
+        "substr(x_l, 1, 2) = substr(x_r, 1, 3)",
+        "substr(x_l, 2, 2) = substr(x_r, 2, 2)",
+        "try_cast(x_l AS int) = try_cast(x_r AS int)",
+        "nullif(regexp_extract(x_l, '(a)b', 1), '') = nullif(regexp_extract(x_r, '(a)b', 1), '')",
+        "abs(x_l - x_r) / (CASE WHEN x_r > x_l THEN x_l ELSE x_r END) < 0.1",
+    ],
+)
+def test_a_level_that_nearly_fits_is_refused(level):
+    with pytest.raises(lg.SpecError, match=re.escape(f"`{level}`")):
+        lg.from_splink(saved_with(level))
+
+
+@pytest.mark.parametrize(
+    "key",
+    ["substr(@.x, 0, 2)", "left(@.x, -1)", "cast(@.x AS int)", "soundex(@.x)", "@.x || y", "@.x[1]", "@.*"],
+)
+def test_a_key_that_polars_might_read_otherwise_is_refused(key):
+    rule = f"{key.replace('@', 'l')} = {key.replace('@', 'r')}"
+    with pytest.raises(lg.SpecError, match=re.escape(f"`{rule}`")):
+        lg.from_splink(saved_with(rule=rule))
+
+
+@pytest.mark.parametrize(
+    ("key", "sql"),
+    [
+        ("SUBSTR(@.x, 1, 2)", 'substr("x",1,2)'),
+        ('(substring(@."x y", 2))', 'substring("x y",2)'),
+        ("LTRIM(upper(@.x), 'A')", """ltrim(upper("x"),'A')"""),
+        ("CAST(@.x AS VARCHAR) || 'it''s' || @.y", """cast("x" as varchar)||'it''s'||"y\""""),
+    ],
+)
+def test_a_key_is_named_as_it_was_written(key, sql):
+    rule = f"((l.z = r.z) AND {key.replace('@', 'r')} = {key.replace('@', 'l')}) AND true -- why"
+    model, name = lg.from_splink(saved_with(rule=rule)), sql.replace('"', "")
+    assert (model.block, model.derive) == ((("z", name),), {name: sql})
+
+
+def test_a_date_format_may_hold_a_comma_and_its_column_brackets():
+    left, right = (f"""try_strptime("born (""d"")_{side}", '%b %d, %Y')""" for side in "lr")
+    level, null = f"abs(epoch({left}) - epoch({right})) <= 86400", f"{left} IS NULL OR {right} IS NULL"
+    a = pl.DataFrame({"unique_id": [1, 2], 'born ("d")': ["Mar 01, 1980", "Mar 09, 1980"]})
+    b = pl.DataFrame({"unique_id": [1], 'born ("d")': ["Mar 02, 1980"]})
+    result = lg.link(a, b, model=saved_with(level, null=null))
+    assert result.explain(1, 1).weight > 0 > result.explain(2, 1).weight
 
 
 def audited(links, *tables, **options):

@@ -15,6 +15,7 @@ from linkgauge.model.parameters import Model
 from linkgauge.spec.comparisons import Comparison, Levels
 from linkgauge.spec.levels import Difference, Equal, Level, Part
 from linkgauge.splink.sql import Operand, read_level, read_null_level, read_rule, untranslatable
+from linkgauge.tables.sql import quoted
 
 Settings = Mapping[str, Any]
 SECONDS_A_DAY = 86_400
@@ -80,7 +81,7 @@ def _translate(settings: Settings, frequencies: bool) -> Model:
 def _blocked(name: str, sql: str | None, compare: dict[str, Comparison], derive: dict[str, str]) -> str:
     """The column that stands for a key in a rule."""
     if name in compare and compare[name].columns not in (None, (name,)):
-        name, sql = f"{name} as given", f'"{name}"'
+        name, sql = f"{name} as given", quoted(name, column=True)
     if sql:
         derive[name] = sql
     return name
@@ -105,15 +106,14 @@ def _comparison(saved: list[Settings], frequencies: bool, derive: dict[str, str]
     for (condition, _, _), test in zip(read, tests, strict=True):
         if numeric and not dated and (isinstance(test, Part) or test.reads == "name"):
             raise untranslatable(condition, "it reads as text what other levels read as a number")
-    column = null.column
+    column, source = null.column, quoted(null.column, column=True)
     if timed:
-        arguments = f'"{column}"' + (f", '{null.format}'" if null.format else "")
+        arguments = f"{source}, {quoted(null.format)}" if null.format else source
         column = f"{'valid_date' if dated else 'epoch'}({arguments})"
         derive[column] = column
     elif null.pattern:
-        quoted = null.pattern.replace("'", "''")
         column = f"{null.column} like {null.pattern}"
-        derive[column] = f"""CASE WHEN "{null.column}" ~ '{quoted}' THEN "{null.column}" END"""
+        derive[column] = f"CASE WHEN {source} ~ {quoted(null.pattern)} THEN {source} END"
     m, u = _chances(scored)
     return null.column, Levels(
         tests,

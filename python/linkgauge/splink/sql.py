@@ -2,33 +2,29 @@
 
 import re
 from dataclasses import dataclass
+from string import Template
+from typing import Any
 
 from linkgauge.base.errors import SpecError
 from linkgauge.spec import levels
+from linkgauge.tables.sql import quoted
 
-TOKEN = re.compile(r"""'(?:[^']|'')*'|(?:[lr]\.)?"[^"]*"|\d[\d.]*(?:e[-+]?\d+)?|(?:[lr]\.)?\w+|\S""", re.I)
-NUMBER = r"(?P<threshold>\d[\d.]*(?:e[-+]?\d+)?)"
-TEXT = r"'((?:[^']|'')*)'"
-# In a shape, @ stands for the column. X is any expression of it, and SAME is that of the other record.
-X, SAME = r"(?P<x>.*@.*)", r"(?P=x)"
+# A shape is SQL with holes. $x is any expression of the column, in one record and then in the other.
+PERCENTAGE = "abs($x - $x) / CASE WHEN $x > $x THEN $x ELSE $x END < $number"
 SHAPES: dict[str, type[levels.Level]] = {
-    rf"{X}={SAME}": levels.Equal,
-    rf"levenshtein\({X},{SAME}\)<={NUMBER}": levels.Levenshtein,
-    rf"damerau_levenshtein\({X},{SAME}\)<={NUMBER}": levels.DamerauLevenshtein,
-    rf"jaro_similarity\({X},{SAME}\)>={NUMBER}": levels.Jaro,
-    rf"jaro_winkler_similarity\({X},{SAME}\)>={NUMBER}": levels.JaroWinkler,
-    rf"jaccard\({X},{SAME}\)>={NUMBER}": levels.Jaccard,
-    rf"abs\({X}-{SAME}\)<={NUMBER}": levels.Difference,
+    "$x = $x": levels.Equal,
+    "levenshtein($x, $x) <= $number": levels.Levenshtein,
+    "damerau_levenshtein($x, $x) <= $number": levels.DamerauLevenshtein,
+    "jaro_similarity($x, $x) >= $number": levels.Jaro,
+    "jaro_winkler_similarity($x, $x) >= $number": levels.JaroWinkler,
+    "jaccard($x, $x) >= $number": levels.Jaccard,
+    "abs($x - $x) <= $number": levels.Difference,
+    PERCENTAGE: levels.PercentageDifference,
 }
-PERCENTAGE = rf"\(abs\({X}-{SAME}\)/\(casewhen{SAME}>{SAME}then{SAME}else{SAME}end\)\)<{NUMBER}"
-SHAPES_BY_SIDES: dict[str, dict[str, type[levels.Level]]] = {
-    "lr": SHAPES,
-    "rl": SHAPES,
-    "lrrlrl": {PERCENTAGE: levels.PercentageDifference},
-}
-# Functions that mean the same in DuckDB and in polars.
-PORTABLE = {"substr", "substring", "left", "right", "lower", "upper", "trim", "ltrim", "rtrim", "cast"}
-PORTABLE_WORDS = {"as", "text", "varchar", "string"}
+# What means the same in DuckDB and in polars, spelt as in the name of a derived column.
+FUNCTIONS = ("substr", "substring", "left", "right", "lower", "upper", "trim", "ltrim", "rtrim")
+PORTABLE = [f"{name}({holes})" for name in FUNCTIONS for holes in ("$a", "$a,$b", "$a,$b,$c")]
+PORTABLE += ["cast($a as text)", "cast($a as varchar)", "cast($a as string)", "$a||$b"]
 
 
 def untranslatable(condition: str, reason: str = "linkgauge has no level for it") -> SpecError:
@@ -48,105 +44,98 @@ class Operand:
 
 
 def read_null_level(condition: str) -> Operand:
-    column, sides, shape = _shape(condition)
-    if sides not in ("lr", "rl") or not (found := re.fullmatch(rf"{X}isnullor{SAME}isnull", shape)):
+    column, sides, tree = _one_column(condition)
+    if sides not in ("lr", "rl") or not (found := _match("$x IS NULL OR $x IS NULL", tree)):
         raise untranslatable(condition)
     return _operand(column, found["x"], condition)
 
 
 def read_level(condition: str) -> tuple[Operand, levels.Level]:
-    column, sides, shape = _shape(condition)
-    for pattern, kind in SHAPES_BY_SIDES.get(sides, {}).items():
-        if found := re.fullmatch(pattern, shape):
+    column, sides, tree = _one_column(condition)
+    for shape, kind in SHAPES.items():
+        if sides in (["lrrlrl"] if shape == PERCENTAGE else ["lr", "rl"]) and (found := _match(shape, tree)):
             try:
-                level = kind(float(found["threshold"])) if issubclass(kind, levels.Threshold) else kind()
+                level = kind(float(found["number"].name)) if issubclass(kind, levels.Threshold) else kind()
             except (SpecError, ValueError) as error:
                 raise untranslatable(condition, "its threshold is out of range") from error
             return _operand(column, found["x"], condition), level
     raise untranslatable(condition)
 
 
-def _shape(condition: str) -> tuple[str, str, str]:
-    """The one column that a condition reads, the record of each mention, and the text without them."""
-    columns, sides, shape = set(), "", ""
-    for token in _unwrapped(TOKEN.findall(condition)):
-        if mention := re.fullmatch(r'"?([^\'"].*)_([lr])"?', token, re.I):
-            columns.add(mention[1])
-            sides, shape = sides + mention[2].lower(), shape + "@"
-        else:
-            shape += token if token.startswith("'") else token.lower()
-    if len(columns) != 1:
+def _one_column(condition: str) -> tuple[str, str, Any]:
+    """The column that a condition reads, the record of each mention, and the tree with `c` for them."""
+    tree = _parse(condition)
+    mentions = [node for node in tree.dfs() if node.key == "column"]
+    names = [re.fullmatch("(?i)(.+)_([lr])", each.name) for each in mentions if not each.table]
+    if len(found := list(filter(None, names))) < len(mentions) or len({x[1] for x in found}) != 1:
         raise untranslatable(condition, "a level must read exactly one column")
-    return columns.pop(), sides, shape
+    for mention in mentions:
+        # Every column is read as lower-case text anyway.
+        wrapped = any(_match(each, mention.parent or mention) for each in ("lower($x)", "cast($x AS text)"))
+        (mention.parent if wrapped else mention).replace(_parse("c"))
+    return found[0][1], "".join(x[2] for x in found).lower(), tree
 
 
-def _operand(column: str, shape: str, condition: str) -> Operand:
-    # Every column is read as lower-case text anyway.
-    shape = re.sub(r"cast\(@as(?:text|varchar)\)|lower\(@\)", "@", shape)
-    if seconds := re.fullmatch(r"epoch\((.*)\)", shape):
-        shape = seconds[1]
-    if shape == "@":
+def _operand(column: str, tree: Any, condition: str) -> Operand:
+    seconds = _match("epoch($x)", tree)
+    if seconds.get("x", tree).key == "column":
         return Operand(column, seconds=bool(seconds))
-    if found := re.fullmatch(r"try_strptime\(@,'([^'(),]+)'\)", shape):
-        return Operand(column, format=found[1], seconds=bool(seconds))
-    if not seconds and (found := re.fullmatch(rf"nullif\(regexp_extract\(@,{TEXT},0\),''\)", shape)):
-        return Operand(column, pattern="(?i)" + found[1].replace("''", "'"))
-    if not seconds and (found := re.fullmatch(r"substr(?:ing)?\(@,1,([1-9]\d?)\)", shape)):
-        return Operand(column, pattern=f"^.{{1,{found[1]}}}")
+    if (found := _match("try_strptime(c, $text)", seconds.get("x", tree))) and found["text"].name:
+        return Operand(column, format=found["text"].name, seconds=bool(seconds))
+    if found := _match("nullif(regexp_extract(c, $text, 0), '')", tree):
+        return Operand(column, pattern="(?i)" + found["text"].name)
+    if (found := _match("substr(c, 1, $number)", tree)) and re.fullmatch(r"[1-9]\d?", found["number"].name):
+        return Operand(column, pattern=f"^.{{1,{found['number'].name}}}")
     raise untranslatable(condition)
 
 
 def read_rule(rule: str) -> dict[str, str | None]:
     """The keys of a blocking rule: each one's name, and its SQL unless it is a column."""
-    keys: dict[str, str | None] = {}
-    for term in _terms(TOKEN.findall(rule)):
-        if term in (["1", "=", "1"], ["true"], ["TRUE"]):
+    keys, tree = {}, _parse(rule)
+    for term in tree.flatten() if tree.key == "and" else [tree]:
+        if term in (_parse("1 = 1"), _parse("true")):
             continue
-        halves = [_key(_unwrapped(half), rule) for half in _split(term, "=")]
-        if sorted(side for side, _ in halves) != ["l", "r"] or halves[0][1] != halves[1][1]:
+        halves = _match("$a = $b", term).values()
+        sides = [{x.table.lower() for x in half.walk() if x.key == "column"} for half in halves]
+        if sides not in ([{"l"}, {"r"}], [{"r"}, {"l"}]) or len({_key(x, rule) for x in halves}) != 1:
             raise untranslatable(rule, "a rule must be equalities joined by AND, as block_on writes them")
-        key = halves[0][1]
-        sql = "".join(f" {token} " if token == "as" else token for token in key)
-        keys[sql.replace('"', "")] = sql if len(key) > 1 else None
+        sql = _key(term.left, rule)
+        keys[sql.replace('"', "")] = None if term.left.key == "column" else sql
     return keys
 
 
-def _key(tokens: list[str], rule: str) -> tuple[str, list[str]]:
-    """The record that one side of an equality reads, and its tokens without that prefix."""
-    sides, key = set(), []
-    for token in tokens:
-        if token[:2].lower() in ("l.", "r."):
-            sides.add(token[0].lower())
-            key.append('"' + token[2:].strip('"') + '"')
-        elif token.lower() in PORTABLE | PORTABLE_WORDS or re.fullmatch(r"[(),|]|[1-9]\d*", token):
-            key.append(token.lower())
-        elif token.startswith("'"):
-            key.append(token)
-        else:
-            raise untranslatable(rule, f"{token} is not supported in a rule. Block on a derived column")
-    return "".join(sorted(sides)), key
+def _key(tree: Any, rule: str) -> str:
+    """One side of an equality as SQL for polars, without the record that it reads."""
+    if tree.key == "column" and len(tree.parts) == 2 and not tree.is_star:
+        return quoted(tree.name, column=True)
+    if tree.is_string or (tree.key == "literal" and re.fullmatch(r"[1-9]\d*", tree.name)):
+        return tree.sql("duckdb")
+    for shape in PORTABLE:
+        # Synonyms have one tree, so the rule's own words choose between them.
+        used = set(re.findall(r"\w\w+", shape)) <= set(re.findall(r"\w+", rule.lower()))
+        if used and (found := _match(shape, tree)):
+            return Template(shape).substitute({hole: _key(x, rule) for hole, x in found.items()})
+    raise untranslatable(rule, f"{tree.sql()} is not supported in a rule. Block on a derived column")
 
 
-def _terms(tokens: list[str]) -> list[list[str]]:
-    terms = _split(_unwrapped(tokens), "and")
-    return terms if len(terms) == 1 else [each for term in terms for each in _terms(term)]
+def _parse(sql: str) -> Any:
+    """The syntax tree without brackets. What is not one expression gives NULL, which fits no shape."""
+    from sqlglot import Dialect, errors, exp
+
+    try:
+        (tree,) = Dialect.get_or_raise("duckdb").parse_into(exp.Condition, sql)
+    except (errors.SqlglotError, ValueError, IndexError, RecursionError):
+        return exp.null()
+    return exp.replace_tree(tree or exp.null(), lambda node: node.this if node.key == "paren" else node)
 
 
-def _split(tokens: list[str], separator: str) -> list[list[str]]:
-    """Split at a separator outside all brackets."""
-    pieces: list[list[str]] = [[]]
-    depth = 0
-    for token in tokens:
-        depth += (token == "(") - (token == ")")
-        if depth == 0 and token.lower() == separator:
-            pieces.append([])
-        else:
-            pieces[-1].append(token)
-    return pieces
-
-
-def _unwrapped(tokens: list[str]) -> list[str]:
-    """Without brackets around the whole."""
-    while tokens[:1] == ["("] and _split(tokens, ")")[0] == tokens[:-1]:
-        tokens = tokens[1:-1]
-    return tokens
+def _match(shape: str, tree: Any) -> dict[str, Any]:
+    """What fills each hole, or nothing if the tree has another shape. $number and $text take literals."""
+    found, pairs = {}, [(pattern := _parse(shape), tree)]
+    for part, node in pairs:
+        pairs += zip(part.iter_expressions(), node.iter_expressions(), strict=False)
+        literal = node.key == "literal" and ("text" if node.is_string else "number")
+        if part.key == "placeholder" and (part.name == literal or part.name not in ("text", "number")):
+            found[part.name] = node.copy()
+    filled = pattern.transform(lambda part: found.get(part.name, part) if part.key == "placeholder" else part)
+    return found if filled == tree and all(x.key != "placeholder" for x in filled.walk()) else {}
