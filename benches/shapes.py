@@ -1,12 +1,12 @@
 """The jobs that the benchmark runs: ordinary ones of several sizes, and shapes that nothing was tuned on."""
 
-import json
 from collections.abc import Callable
 from dataclasses import dataclass, field
 from pathlib import Path
 
 import numpy as np
 import polars as pl
+import tomlkit
 
 from linkgauge.datasets import BLOCK, COMPARE, one_file, two_files
 
@@ -27,10 +27,9 @@ class Shape:
         columns = dict.fromkeys(["id", *self.compare, *(column for rule in self.block for column in rule)])
         for name, table in self.tables.items():
             getattr(table.select(*columns), f"write_{suffix}")(folder / f"{name}.{suffix}")
-        lines = [f'{name} = "{name}.{suffix}"' for name in self.tables]
-        lines += ['id = "id"', f"block = {json.dumps(self.block)}", "[compare]"]
-        lines += [f'{column} = "{kind}"' for column, kind in self.compare.items()]
-        (spec := folder / f"{suffix}.toml").write_text("\n".join(lines))
+        job = {name: f"{name}.{suffix}" for name in self.tables}
+        job |= {"id": "id", "block": self.block, "compare": self.compare}
+        (spec := folder / f"{suffix}.toml").write_text(tomlkit.dumps(job))
         return spec
 
 

@@ -1,8 +1,6 @@
 """Writes the commented spec that `linkgauge init` starts a job with."""
 
-import json
 import os
-import re
 from collections.abc import Callable, Iterator, Sequence
 from pathlib import Path
 
@@ -11,6 +9,7 @@ from linkgauge.base.limits import FIELDS
 from linkgauge.records.profiles import Profile
 from linkgauge.tables.headers import header_key
 from linkgauge.tables.read import home_expanded, read_table
+from linkgauge.tables.sql import quoted
 from linkgauge.tables.values import is_pattern
 
 Field = tuple[Profile, ...]
@@ -33,8 +32,8 @@ def starting_spec(paths: Sequence[Path], folder: Path, encoding: str | None = No
         [
             "# A starting spec, guessed from the columns and their values. Read it through, then run:",
             f"#   linkgauge {verb} THIS_FILE --out results",
-            *(f"{key} = {_string(_seen_from(folder, x))}" for key, x in zip(options, paths, strict=True)),
-            *([f"encoding = {_string(encoding)}"] if encoding else []),
+            *(_line(key, _seen_from(folder, x)) for key, x in zip(options, paths, strict=True)),
+            *([_line("encoding", encoding)] if encoding else []),
             _id_line(ids),
         ],
         ["# linkgauge chooses the blocking rules. To set your own, list them in `block` here."],
@@ -107,10 +106,10 @@ def _problem(field: Field) -> str | None:
 
 
 def _id_line(ids: list[Profile | None]) -> str:
-    names = [_string(each.name) for each in ids if each]
+    names = [each.name for each in ids if each]
     if len(names) < len(ids):
         return "# No `id`: a file has no column that plainly names each record, so row numbers will."
-    return f"id = {names[0]}" if len(set(names)) == 1 else f"id = [{', '.join(names)}]"
+    return _line("id", names[0] if len(set(names)) == 1 else names)
 
 
 def _compare_lines(fields: list[Field]) -> Iterator[str]:
@@ -118,32 +117,31 @@ def _compare_lines(fields: list[Field]) -> Iterator[str]:
     yield "[compare]"
     used = 0
     for field in fields:
-        line = f"{_key(field[0].name)} = {_comparison(field)}"
+        line = _line(field[0].name, _comparison(field))
         problem = _problem(field) or (f"the limit is {FIELDS} fields" if used == FIELDS else None)
         used += not problem
         yield f"# {line}  # Left out: {problem}." if problem else line
 
 
-def _comparison(field: Field) -> str:
+def _comparison(field: Field) -> object:
     kinds = {each.kind for each in field}
     kind = next(x for x in ("text", "name", "exact", "number", "date") if x in kinds)
-    formats = [_string(each.date_format or "%d/%m/%Y") for each in field] if kind == "date" else []
-    if set(formats) <= {'"%Y-%m-%d"'}:
-        return _string(kind)
-    format = formats[0] if len(set(formats)) == 1 else f"[{', '.join(formats)}]"
-    return f'{{ kind = "date", format = {format} }}'
+    formats = [each.date_format or "%d/%m/%Y" for each in field]
+    if kind != "date" or set(formats) == {"%Y-%m-%d"}:
+        return kind
+    return {"kind": kind, "format": formats[0] if len(set(formats)) == 1 else formats}
 
 
 def _unpaired_lines(paths: Sequence[Path], files: list[list[Profile]], fields: list[Field]) -> Iterator[str]:
     for side, (path, columns) in enumerate(zip(paths, files, strict=True)):
         paired = {field[side].name for field in fields}
-        if alone := [_string(each.name) for each in columns if each.name not in paired]:
-            yield f"# Only in {_string(path.name)}: {', '.join(alone)}"
+        if alone := [repr(each.name) for each in columns if each.name not in paired]:
+            yield f"# Only in {path.name!r}: {', '.join(alone)}"
 
 
 def _renaming_lines(fields: list[Field]) -> list[str]:
     lines = [
-        f"{_key(field[0].name)} = {_string(_sql_name(field[-1].name))}"
+        _line(field[0].name, quoted(field[-1].name, column=True))
         for field in fields
         if header_key(field[0].name) != header_key(field[-1].name)
     ]
@@ -152,7 +150,7 @@ def _renaming_lines(fields: list[Field]) -> list[str]:
 
 def _missing_lines(fields: list[Field]) -> list[str]:
     lines = [
-        f"# {_key(field[0].name)} = [{', '.join(map(_string, codes))}]"
+        f"# {_line(field[0].name, codes)}"
         for field in fields
         if not _problem(field) and (codes := sorted({x for each in field for x in each.missing_codes}))
     ]
@@ -171,16 +169,11 @@ def _seen_from(folder: Path, path: Path) -> str:
     return f"./{relative}" if relative.startswith("~") else relative
 
 
-def _sql_name(name: str) -> str:
-    return '"' + name.replace('"', '""') + '"'
+def _line(key: str, value: object) -> str:
+    import tomlkit
 
-
-def _key(name: str) -> str:
-    return name if re.fullmatch("[A-Za-z0-9_-]+", name) else _string(name)
-
-
-def _string(text: str) -> str:
-    if '"' in text and "'" not in text and text.isprintable():
-        return f"'{text}'"
-    # TOML has JSON's escapes, and forbids one more control character.
-    return json.dumps(text, ensure_ascii=False).replace("\x7f", "\\u007f")
+    if isinstance(entries := value, dict):
+        (value := tomlkit.inline_table()).update(entries)
+    elif isinstance(value, str) and '"' in value and "'" not in value and value.isprintable():
+        value = tomlkit.string(value, literal=True)  # Easier to read than escapes.
+    return tomlkit.dumps({key: value}).strip()

@@ -1,9 +1,6 @@
 """Files of made-up people, with the truth about who is who."""
 
-import json
-import math
 from dataclasses import dataclass
-from numbers import Integral, Real
 from os import PathLike
 from pathlib import Path
 
@@ -11,7 +8,9 @@ import numpy as np
 import polars as pl
 from numpy.typing import NDArray
 
-from linkgauge.base.errors import OutputError, SpecError
+from linkgauge.base import validate
+from linkgauge.base.errors import SpecError
+from linkgauge.base.storage import write_files
 from linkgauge.datasets.population import population
 from linkgauge.datasets.recording import record
 
@@ -73,10 +72,10 @@ def two_files(
         seed: The same seed gives the same files.
     """
     rows_b = rows_a if rows_b is None else rows_b
-    _check_whole("rows_a", rows_a, 1, _MAX_ROWS)
-    _check_whole("rows_b", rows_b, 1, _MAX_ROWS)
-    _check_number("overlap", overlap, 1)
-    _check_number("errors", errors, math.inf)
+    validate.whole("rows_a", rows_a, 1, _MAX_ROWS)
+    validate.whole("rows_b", rows_b, 1, _MAX_ROWS)
+    validate.share("overlap", overlap)
+    validate.number("errors", errors, 0)
     rng = _generator(seed)
     people_b = _distinct_people(rows_b, "repeats", repeats)
     matches = round(overlap * rows_a)
@@ -110,8 +109,8 @@ def one_file(
 
     `duplicates` is the share of rows that repeat a person. The rest is as for `two_files`.
     """
-    _check_whole("rows", rows, 1, _MAX_ROWS)
-    _check_number("errors", errors, math.inf)
+    validate.whole("rows", rows, 1, _MAX_ROWS)
+    validate.number("errors", errors, 0)
     rng = _generator(seed)
     size = _distinct_people(rows, "duplicates", duplicates)
     people = population(rng, size, households=households, dependent=dependent)
@@ -131,38 +130,20 @@ def _ids(prefix: str, rows: int) -> pl.Series:
 
 
 def _generator(seed: int) -> np.random.Generator:
-    _check_whole("seed", seed, 0, 2**64 - 1)
-    return np.random.default_rng(seed)
+    return np.random.default_rng(validate.whole("seed", seed, 0, 2**64 - 1))
 
 
 def _distinct_people(rows: int, name: str, repeated_share: float) -> int:
-    _check_number(name, repeated_share, 1)
-    people = rows - round(repeated_share * rows)
+    people = rows - round(validate.share(name, repeated_share) * rows)
     if people == 0:
         raise SpecError(f"{name}={repeated_share} leaves nobody to repeat in {rows:,} rows. Lower it.")
     return people
 
 
-def _check_whole(name: str, value: object, low: int, high: int) -> None:
-    if not (isinstance(value, Integral) and low <= int(value) <= high):
-        raise SpecError(f"{name} must be a whole number from {low} to {high:,}, not {value!r}.")
-
-
-def _check_number(name: str, value: object, high: float) -> None:
-    if not (isinstance(value, Real) and 0 <= float(value) <= high):
-        raise SpecError(f"{name} must be a number from 0 to {high}, not {value!r}.")
-
-
 def _write_job(folder: Path, inputs: dict[str, pl.DataFrame], truth: pl.DataFrame) -> Path:
-    lines = [f'{name} = "{name}.parquet"' for name in inputs]
-    lines += ['id = "id"', f"block = {json.dumps(BLOCK)}", "", "[compare]"]
-    lines += [f'{column} = "{kind}"' for column, kind in COMPARE.items()]
-    spec = folder / "job.toml"
-    try:
-        folder.mkdir(parents=True, exist_ok=True)
-        for name, table in {**inputs, "truth": truth}.items():
-            table.write_parquet(folder / f"{name}.parquet")
-        spec.write_text("\n".join(lines) + "\n", encoding="utf-8")
-    except OSError as error:
-        raise OutputError(f"Cannot write to {folder}: {error}. Choose another folder.") from error
-    return spec
+    import tomlkit
+
+    job = {name: f"{name}.parquet" for name in inputs} | {"id": "id", "block": BLOCK, "compare": COMPARE}
+    tables = {f"{name}.parquet": table for name, table in {**inputs, "truth": truth}.items()}
+    write_files(folder, {**tables, "job.toml": tomlkit.dumps(job)})
+    return folder / "job.toml"
