@@ -1,9 +1,10 @@
 """Builds HTML and SVG in which every plain string is escaped, and writes numbers for readers."""
 
-import html
 import math
 import re
 from collections.abc import Iterable, Sequence
+
+from markupsafe import Markup, escape
 
 from linkgauge.model.gauge import Estimate
 
@@ -11,12 +12,8 @@ NO_VALUE = "\N{EN DASH}"
 NOT_IN_XML = re.compile("[\x00-\x08\x0b\x0c\x0e-\x1f\ud800-\udfff\ufffe\uffff]")
 
 
-class Markup(str):
-    """Text that is already HTML or SVG."""
-
-
 def join(parts: Iterable[str]) -> Markup:
-    return Markup("".join(part if isinstance(part, Markup) else _escape(part) for part in parts))
+    return Markup().join(map(_escape, parts))
 
 
 def tag(name: str, /, *children: str, **attributes: str | float) -> Markup:
@@ -79,5 +76,5 @@ def with_interval(value: Estimate) -> Markup:
     return join([percent(value.estimate), " ", tag("small", interval(value))])
 
 
-def _escape(text: str) -> str:
-    return html.escape(NOT_IN_XML.sub("\N{REPLACEMENT CHARACTER}", text))
+def _escape(text: str) -> Markup:
+    return text if isinstance(text, Markup) else escape(NOT_IN_XML.sub("\N{REPLACEMENT CHARACTER}", text))

@@ -2,13 +2,15 @@
 
 import json
 
+from markupsafe import Markup
+
 from linkgauge.api.result import Result
 from linkgauge.assess.planning.forecasts import Plan
 from linkgauge.model.gauge import Estimate
 from linkgauge.report.charts import Charts, curve_scales, marker
 from linkgauge.report.cutoffs import CutOff
 from linkgauge.report.findings import Findings
-from linkgauge.report.markup import Markup, count, interval, join, note, percent, tag
+from linkgauge.report.markup import count, interval, join, note, percent, tag
 from linkgauge.report.privacy import shown_warning
 
 

@@ -6,13 +6,15 @@ import os
 from importlib.resources import files
 from pathlib import Path
 
+from markupsafe import Markup
+
 from linkgauge.api.result import Result
 from linkgauge.assess.planning.forecasts import Plan
 from linkgauge.base import validate
 from linkgauge.base.storage import write_files
 from linkgauge.report import opening, sections
 from linkgauge.report.findings import Findings
-from linkgauge.report.markup import Markup, tag
+from linkgauge.report.markup import tag
 from linkgauge.tables.read import home_expanded
 
 TITLES = {

@@ -7,10 +7,12 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Self
 
+from markupsafe import Markup
+
 from linkgauge.base.errors import SpecError
 from linkgauge.base.storage import write_files
 from linkgauge.model.gauge import Estimate
-from linkgauge.report.markup import Markup, join, tag
+from linkgauge.report.markup import join, tag
 from linkgauge.tables.read import home_expanded
 
 WIDTH, ROW = 720, 24
