@@ -1,15 +1,16 @@
-"""Whatever the tables and the spec, a verb gives sound figures or a typed error."""
+"""Whatever the tables and the spec, a verb gives sound figures, or a refusal that the input has earned."""
 
-import contextlib
+import collections
 import datetime
 import math
 import os
+import re
 import tempfile
 
 import numpy as np
 import polars as pl
 import pytest
-from hypothesis import HealthCheck, event, given, settings
+from hypothesis import HealthCheck, given, settings
 from hypothesis import strategies as st
 from polars.testing import assert_frame_equal
 
@@ -91,13 +92,52 @@ def further_options(draw, options, **more):
     return options
 
 
-@contextlib.contextmanager
-def or_typed_error():
+def most_give_a_result(example):
+    """A test that draws many examples. Each returns its verb's result, or None after a fair refusal."""
+
+    def test():
+        refused = collections.Counter()
+
+        @seeded
+        @given(st.data())
+        def run(data):
+            refused[example(data.draw) is None] += 1
+
+        run()
+        assert refused[True] < refused[False], "Most examples were refused, so little was tested."
+
+    return test
+
+
+def attempt(verb, tables, options):
     try:
-        yield
+        return verb(*tables, **options)
     except lg.LinkgaugeError as error:
-        event(f"refused: {str(error)[:40]}")
-        assert str(error) and "\n" not in str(error)
+        fair = [words for kind, words in fair_refusals(verb, tables, options) if isinstance(error, kind)]
+        if "\n" in str(error) or not any(re.search(words, str(error)) for words in fair):
+            raise
+        return None
+
+
+def fair_refusals(verb, tables, options):
+    """The error and its words, for each fault that this input has."""
+    labels = options.get("compare") or options["model"].comparisons
+    blocks = [each["block"] for each in options.get("passes", ()) if "block" in each]
+    if verb is lg.plan and "passes" not in options:
+        blocks = [options.get("block", [[]])]
+    if any(all(set(labels) <= set(rule) for rule in block) for block in blocks):
+        yield lg.SpecError, "blocks on all its fields"
+    if options.get("recall", 1) == 0:
+        yield lg.SpecError, "recall must be a number from"
+    if verb is lg.link and options.get("cardinality") != "many:1":
+        a, b = tables
+        if options.get("overlap", 0) * a.height > b.height + 0.5:
+            yield lg.SpecError, "An overlap of .* matches, but b has"
+    if "where" in options and tables[0]["f0"].dtype == pl.String:
+        # Not fair but known: see the last test. This goes when that passes.
+        numeric = [x["f0"].str.contains("^(0| |)$").all() for x in tables]
+        if numeric[0] != numeric[1]:
+            yield lg.SpecError, "cannot compare string with numeric"
 
 
 def assert_ordered(figure, most=math.inf):
@@ -122,7 +162,7 @@ def assert_sound(result):
     assert "nan" not in repr(result).replace("%", " ").split()
 
 
-def assert_usable(result, draw):
+def assert_usable(result, tables, draw):
     """Once there is a result, nothing that is done with it may fail, even with a typed error."""
     assert_sound(result)
     if isinstance(result, lg.Result) and (cut := draw(CUTS)):
@@ -133,7 +173,7 @@ def assert_usable(result, draw):
     assert loaded.quality == result.quality
     if isinstance(result, lg.Result):
         assert_frame_equal(loaded.links, result.links, check_exact=True)
-        assert result.joined().height == (result.links.height if len(result.ids) == 2 else len(result.ids[0]))
+        assert result.joined().height == (result.links.height if len(tables) == 2 else tables[0].height)
         for pair in result.candidates.tail(1).iter_rows(named=True):
             assert result.explain(pair["id_a"], pair["id_b"]).weight == pytest.approx(
                 pair["weight"], abs=1e-4
@@ -141,18 +181,16 @@ def assert_usable(result, draw):
 
 
 def check(verb, draw, *tables, **options):
-    result = None
-    with or_typed_error():
-        result = verb(*tables, **options)
+    result = attempt(verb, tables, options)
     if result is not None:
-        assert_usable(result, draw)
+        assert_usable(result, tables, draw)
+    return result
 
 
-@seeded
-@given(jobs(2), st.data())
-def test_link(job, data):
-    tables, options = job
-    more = data.draw(
+@most_give_a_result
+def test_link(draw):
+    tables, options = draw(jobs(2))
+    more = draw(
         st.sampled_from(
             [
                 {},
@@ -162,53 +200,56 @@ def test_link(job, data):
             ]
         )
     )
-    check(lg.link, data.draw, *tables, **further_options(data.draw, options, **more))
+    return check(lg.link, draw, *tables, **further_options(draw, options, **more))
 
 
-@seeded
-@given(jobs(1), st.data())
-def test_dedupe(job, data):
-    check(lg.dedupe, data.draw, *job[0], **further_options(data.draw, job[1]))
+@most_give_a_result
+def test_dedupe(draw):
+    tables, options = draw(jobs(1))
+    return check(lg.dedupe, draw, *tables, **further_options(draw, options))
 
 
-@seeded
-@given(jobs(1) | jobs(2), st.data())
-def test_audit(job, data):
-    tables, options = job
+@most_give_a_result
+def test_audit(draw):
+    tables, options = draw(jobs(1) | jobs(2))
     ids = [x["id"] if options["id"] else pl.int_range(x.height, eager=True) for x in (tables[0], tables[-1])]
-    count = data.draw(SIZES) if all(map(len, ids)) else 0
+    count = draw(SIZES) if all(map(len, ids)) else 0
     ends = [each.sample(count, with_replacement=True, seed=seed) for seed, each in enumerate(ids)]
     links = pl.DataFrame({"id_a": ends[0], "id_b": ends[1]})
-    check(lg.audit, data.draw, *tables, links=links, **further_options(data.draw, options))
+    return check(lg.audit, draw, *tables, links=links, **further_options(draw, options))
 
 
-@seeded
-@given(st.data())
-def test_plan(data):
+@most_give_a_result
+def test_plan(draw):
     described = st.fixed_dictionaries(
         {"categories": st.sampled_from([2, 50, 10**9]), "error_rate": SHARES.map(lambda x: x / 2)},
         optional={"missing_rate": SHARES},
     )
     fields = described | st.builds(dict, m=chances(), u=chances())
-    compare = data.draw(st.dictionaries(st.sampled_from("wxyz"), fields, min_size=1))
+    compare = draw(st.dictionaries(st.sampled_from("wxyz"), fields, min_size=1))
     strategy = st.just({}) | st.builds(dict, block=rules(compare)) | st.builds(dict, passes=passes(compare))
     optional = st.fixed_dictionaries({}, optional={"overlap": SHARES, "min_precision": SHARES})
-    rows_a, rows_b = sorted(data.draw(st.tuples(SIZES, SIZES)))
-    options = data.draw(strategy) | data.draw(optional)
-    check(lg.plan, data.draw, rows_a=rows_a + 1, rows_b=rows_b + 1, compare=compare, **options)
+    rows_a, rows_b = sorted(draw(st.tuples(SIZES, SIZES)))
+    options = draw(strategy) | draw(optional)
+    return check(lg.plan, draw, rows_a=rows_a + 1, rows_b=rows_b + 1, compare=compare, **options)
 
 
-@seeded
-@given(jobs(1) | jobs(2), st.data())
-def test_link_counts(job, data):
-    tables, options = job
+@most_give_a_result
+def test_link_counts(draw):
+    tables, options = draw(jobs(1) | jobs(2))
     names = st.sampled_from(list(options["compare"]))
-    optional = data.draw(st.sampled_from([{"strata": names}, {"frequency_strata": names}])) | {
-        "recall": SHARES
-    }
-    more = data.draw(st.fixed_dictionaries({}, optional=optional))
-    with or_typed_error():
-        found = lg.link_counts(*tables, rule=data.draw(keys(options["compare"])), **options, **more)
+    optional = draw(st.sampled_from([{"strata": names}, {"frequency_strata": names}])) | {"recall": SHARES}
+    more = draw(st.fixed_dictionaries({}, optional=optional))
+    found = attempt(lg.link_counts, tables, options | more | {"rule": draw(keys(options["compare"]))})
+    if found is not None:
         for name in ("precision", "recall", "duplicate_rate", "overlap"):
             assert_ordered(getattr(found, name), 1)
         assert "nan" not in repr(found).replace("%", " ").split()
+    return found
+
+
+@pytest.mark.xfail(raises=lg.SpecError, strict=True, reason="`where` guesses each file's types apart.")
+@pytest.mark.parametrize("value", [None, "0"])
+def test_where_compares_text_that_one_file_has_blank_or_in_digits(value):
+    a, b = (pl.DataFrame({"f0": [each]}, {"f0": pl.String}) for each in (value, "a"))
+    lg.link(a, b, compare={"f0": "name"}, where="a_f0 = b_f0")
