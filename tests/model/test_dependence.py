@@ -13,6 +13,7 @@ def assert_holds(result, truth, precision=0.01, recall=0.02):
     true, quality = result.evaluate(truth), result.quality
     assert quality.precision.estimate == pytest.approx(true.precision, abs=precision)
     assert quality.recall.estimate == pytest.approx(true.recall, abs=recall)
+    assert quality.precision.low <= true.precision <= quality.precision.high
     assert quality.recall.low <= true.recall <= quality.recall.high
     return true
 
