@@ -43,17 +43,26 @@ def read_condition(where: pl.Expr, records: Records) -> Condition:
     names = dict.fromkeys(where.meta.root_names())
     if unsided := [name for name in names if name[:2] not in ("a_", "b_")]:
         raise SpecError(f"where must say which record it means: write a_{unsided[0]} or b_{unsided[0]}.")
-    sides = (
-        _typed_columns([name for name in names if name.startswith(prefix)], side, records)
+    sides = [
+        _columns([name for name in names if name.startswith(prefix)], side, records)
         for prefix, side in zip(("a_", "b_"), records.ends, strict=True)
+    ]
+    # A column that is text in one file is text in both, unless it is to be ordered or added up as such.
+    only_equality = not set("<>+-*/") & set(str(where))
+    text = {x.name[2:] for side in sides for _, x in side if x.dtype == pl.String and only_equality}
+    read = (
+        [given if given.dtype == pl.String and x.name[2:] in text else x for given, x in side]
+        for side in sides
     )
-    return Condition(where, tuple(sides), sum(map(len, records.files[:-1])))
+    return Condition(where, tuple(read), sum(map(len, records.files[:-1])))
 
 
-def _typed_columns(names: list[str], side: int, records: Records) -> list[pl.Series]:
-    if not names:
-        return []
+def _columns(names: list[str], side: int, records: Records) -> list[tuple[pl.Series, pl.Series]]:
+    """Each as it is given, and as the numbers or dates that it holds."""
     file = records.files[side]
-    frame = file.read([name[2:] for name in names])
+    frame = file.read([name[2:] for name in names]) if names else pl.DataFrame()
     formats = {field.name: x for field in records.fields if (x := field.comparison.format_of(side))}
-    return [typed(frame[x[2:]], file.name, formats.get(x[2:])).gather(file.order).alias(x) for x in names]
+    given = {name: frame[name[2:]].gather(file.order) for name in names}
+    return [
+        (x.alias(name), typed(x, file.name, formats.get(x.name)).alias(name)) for name, x in given.items()
+    ]

@@ -6,13 +6,15 @@ import os
 from importlib.resources import files
 from pathlib import Path
 
+from markupsafe import Markup
+
 from linkgauge.assess.planning.forecasts import PlannedLinkage
 from linkgauge.base import validate
 from linkgauge.base.storage import home_expanded, write_files
 from linkgauge.linkage.linkage import Linkage
 from linkgauge.report import opening, sections
 from linkgauge.report.findings import Findings
-from linkgauge.report.markup import Markup, tag
+from linkgauge.report.markup import tag
 
 TITLES = {
     "link": "Linkage quality report",

@@ -7,10 +7,12 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Self
 
+from markupsafe import Markup
+
 from linkgauge.base.errors import SpecError
 from linkgauge.base.estimate import Estimate
 from linkgauge.base.storage import home_expanded, write_files
-from linkgauge.report.markup import Markup, join, tag
+from linkgauge.report.markup import join, tag
 
 WIDTH, ROW = 720, 24
 INK, GREY, GRID = "#1d2730", "#5d6973", "#e4e7e9"
