@@ -11,7 +11,7 @@ from linkgauge.assess.key_search import KeySearch
 from linkgauge.assess.strategies import compare_strategies
 from linkgauge.base.errors import InputError, LimitError, LinkgaugeError, OutputError, SpecError
 from linkgauge.base.estimate import Estimate
-from linkgauge.linkage.quality import Quality
+from linkgauge.linkage.linkage import Quality
 from linkgauge.model.parameters import Model
 from linkgauge.spec.comparisons import Date, Exact, Levels, Name, Number, Text
 from linkgauge.spec.levels import (
@@ -35,53 +35,10 @@ from linkgauge.splink.settings import from_splink
 from linkgauge.tables.derive import phonetic, slk581
 
 __all__ = [
-    "Cosine",
-    "DamerauLevenshtein",
-    "Date",
-    "DateParts",
-    "DateSlip",
-    "Difference",
-    "Equal",
-    "Estimate",
-    "Exact",
-    "InputError",
-    "Jaccard",
-    "Jaro",
-    "JaroWinkler",
-    "KeyPass",
-    "KeySearch",
-    "Levels",
-    "Levenshtein",
-    "LimitError",
-    "LinkCounts",
-    "LinkgaugeError",
-    "Model",
-    "Name",
-    "Number",
-    "OutputError",
-    "Part",
-    "PercentageDifference",
-    "Plan",
-    "Quality",
-    "Result",
-    "SpecError",
-    "Text",
-    "WeightPass",
-    "Within",
-    "WithinShare",
-    "__version__",
-    "audit",
-    "compare_strategies",
-    "datasets",
-    "dedupe",
-    "estimators",
-    "from_splink",
-    "kernels",
-    "link",
-    "link_counts",
-    "load",
-    "phonetic",
-    "plan",
-    "search_keys",
-    "slk581",
-]
+    "Cosine", "DamerauLevenshtein", "Date", "DateParts", "DateSlip", "Difference", "Equal", "Estimate",
+    "Exact", "InputError", "Jaccard", "Jaro", "JaroWinkler", "KeyPass", "KeySearch", "Levels", "Levenshtein",
+    "LimitError", "LinkCounts", "LinkgaugeError", "Model", "Name", "Number", "OutputError", "Part",
+    "PercentageDifference", "Plan", "Quality", "Result", "SpecError", "Text", "WeightPass", "Within",
+    "WithinShare", "__version__", "audit", "compare_strategies", "datasets", "dedupe", "estimators",
+    "from_splink", "kernels", "link", "link_counts", "load", "phonetic", "plan", "search_keys", "slk581",
+]  # fmt: skip

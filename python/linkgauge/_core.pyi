@@ -15,27 +15,10 @@ from linkgauge.base.arrays import (
 )
 
 __all__ = [
-    "Beliefs",
-    "Blocking",
-    "Classes",
-    "Comparer",
-    "__version__",
-    "assign_greedy",
-    "assign_optimal",
-    "cluster",
-    "components",
-    "count_key_links",
-    "count_scanned_links",
-    "encode",
-    "key_components",
-    "order_ids",
-    "phonetic_codes",
-    "set_threads",
-    "similarities",
-    "simulate_passes",
-    "simulate_ranks",
-    "sound_codes",
-]
+    "Beliefs", "Blocking", "Classes", "Comparer", "__version__", "assign_greedy", "assign_optimal", "cluster",
+    "components", "count_key_links", "count_scanned_links", "encode", "key_components", "order_ids",
+    "phonetic_codes", "set_threads", "similarities", "simulate_passes", "simulate_ranks", "sound_codes",
+]  # fmt: skip
 __version__: str
 
 def set_threads(count: int) -> int: ...

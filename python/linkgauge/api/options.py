@@ -9,6 +9,7 @@ import polars as pl
 
 from linkgauge.base import validate
 from linkgauge.base.errors import SpecError
+from linkgauge.base.storage import Place
 from linkgauge.model.parameters import Model
 from linkgauge.spec.comparisons import Comparison, ComparisonSpec, parse_compare
 from linkgauge.spec.options import Spec, parse_spec, plain
@@ -29,7 +30,7 @@ class Options(TypedDict, total=False):
     where: str | pl.Expr | None
     derive: Derived | None
     missing: Mapping[str, Any] | None
-    model: Model | str | os.PathLike[str] | Mapping[str, Any] | None
+    model: Model | Place | Mapping[str, Any] | None
     checks: Sequence[str] | None
     groups: Sequence[str] | None
     encoding: str | None
@@ -50,7 +51,7 @@ class LinkOptions(Options, total=False):
 
 def read_options(verb: str, files: Sequence[str], options: Mapping[str, Any]) -> tuple[Spec, Model | None]:
     validate.known_options(verb, options, (LinkOptions if len(files) > 1 else Options).__annotations__)
-    given = {name: value for name, value in options.items() if value is not None}
+    given = validate.Given(options)
     if "model" not in given:
         return parse_spec(verb, files, given), None
     model = _model(given["model"])

@@ -1,14 +1,14 @@
 """What a verb returns: a linkage, with everything that judges or uses it in one place."""
 
 import dataclasses
-import os
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
-from functools import cached_property
+from pathlib import Path
 from typing import Any, Unpack
 
 import polars as pl
 
+from linkgauge.api.publishing import Publishing
 from linkgauge.api.saving import save
 from linkgauge.assess.checks import cut_again, with_checks
 from linkgauge.assess.classical_em import ClassicalFit, classical_em_of
@@ -27,23 +27,19 @@ from linkgauge.assess.review.sample import review_sample, write_sample
 from linkgauge.assess.simulation import simulate_job
 from linkgauge.assess.summary import overview
 from linkgauge.base.errors import SpecError
+from linkgauge.base.storage import Place
 from linkgauge.estimators.independence import Independence
 from linkgauge.estimators.replicates import Simulation
 from linkgauge.linkage.choosing import by_other_passes
-from linkgauge.linkage.linkage import Linkage
-from linkgauge.linkage.quality import Quality
+from linkgauge.linkage.linkage import Linkage, Quality
 from linkgauge.model.parameters import Model
-from linkgauge.report.charts import Charts
-from linkgauge.report.findings import Findings
-from linkgauge.report.page import write_report
-from linkgauge.report.privacy import MIN_GROUP
 from linkgauge.spec.options import Cut
 from linkgauge.spec.passes import Pass
 from linkgauge.tables.read import Source
 
 
 @dataclass(frozen=True, repr=False, eq=False)
-class Result:
+class Result(Publishing):
     linkage: Linkage
 
     @property
@@ -101,11 +97,6 @@ class Result:
         """A row per blocking rule, with its pairs and its share of the matches; then those never seen."""
         return self.tables["blocking"]
 
-    @cached_property
-    def charts(self) -> Charts:
-        """The report's charts, one by one."""
-        return Charts(Findings(self.linkage))
-
     def at(self, *, min_probability: float | None = None, min_precision: float | None = None) -> "Result":
         """Cut again at a probability, or at the most links that reach a precision. Nothing is refitted."""
         if min_probability is None and min_precision is None:
@@ -137,7 +128,7 @@ class Result:
         return calibrate(self.linkage, columns)
 
     def review_sample(
-        self, size: int = 200, *, seed: int | None = None, path: str | os.PathLike[str] | None = None
+        self, size: int = 200, *, seed: int | None = None, path: Place | None = None
     ) -> pl.DataFrame:
         """Pairs for clerical review, stratified by probability. `path` also writes them for a spreadsheet."""
         sample = review_sample(self.linkage, size, seed)
@@ -177,20 +168,12 @@ class Result:
         """m, u and the number of matches by the pairwise EM, over `block` or the job's own rules."""
         return classical_em_of(self.linkage, block, max_rounds)
 
-    def report(self, path: str | os.PathLike[str], *, min_group: int = MIN_GROUP) -> None:
-        """Write the quality report, as docs/report.md describes. Smaller groups are suppressed."""
-        write_report(self.linkage, path, min_group)
+    @property
+    def _published(self) -> Linkage:
+        return self.linkage
 
-    def save(
-        self,
-        folder: str | os.PathLike[str],
-        *,
-        format: str = "parquet",
-        report: bool = False,
-        min_group: int = MIN_GROUP,
-    ) -> None:
-        """Write the result, with tables as "parquet" or "csv". If that fails, the folder stays as it was."""
-        save(self.linkage, folder, format, report, min_group)
+    def _save(self, folder: Path, format: str, others: dict[str, str]) -> None:
+        save(self.linkage, folder, format, others)
 
     def __getstate__(self) -> dict[str, Any]:
         """A pickled result, like a saved one, leaves the records behind."""

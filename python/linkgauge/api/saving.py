@@ -2,7 +2,6 @@
 
 import dataclasses
 import json
-import os
 from collections.abc import Mapping
 from pathlib import Path
 from typing import Any
@@ -11,12 +10,10 @@ import polars as pl
 
 from linkgauge.base.errors import InputError
 from linkgauge.base.estimate import Estimate
-from linkgauge.base.storage import REPORT_FILE
 from linkgauge.base.warnings import QualityWarning
 from linkgauge.linkage.linkage import Linkage
 from linkgauge.model.gauge import Gauge
 from linkgauge.model.parameters import Model
-from linkgauge.report.page import render
 from linkgauge.spec.options import CHECKS, Cut
 from linkgauge.tables.folders import read_tables, write_tables
 from linkgauge.tables.links import rows_of
@@ -26,7 +23,7 @@ DERIVED = ("candidates", "links", "unlinked", "curve", "clusters")
 """The tables that follow from a linkage's pairs and its cut."""
 
 
-def save(linkage: Linkage, folder: str | os.PathLike[str], format: str, report: bool, min_group: int) -> None:
+def save(linkage: Linkage, folder: Path, format: str, others: Mapping[str, str]) -> None:
     derived = {name: getattr(linkage, name) for name in DERIVED if name != "clusters" or linkage.one_file}
     quality = {
         **linkage.quality.to_json(),
@@ -37,9 +34,7 @@ def save(linkage: Linkage, folder: str | os.PathLike[str], format: str, report: 
         "doubt": {name: value for name, value in vars(linkage.gauge).items() if name != "matches"},
         "settings": linkage.settings,
     }
-    others = {"model.json": json.dumps(linkage.model.to_json(), indent=1)}
-    if report:
-        others[REPORT_FILE] = render(linkage, min_group)
+    others = {"model.json": json.dumps(linkage.model.to_json(), indent=1), **others}
     write_tables(folder, {**derived, **linkage.tables}, format, others, quality)
 
 

@@ -1,7 +1,6 @@
 """The verbs that give a `Result`, and the search for keys."""
 
 import dataclasses
-import os
 from collections.abc import Sequence
 from typing import Unpack
 
@@ -15,7 +14,7 @@ from linkgauge.assess.checks import with_checks
 from linkgauge.assess.key_search import KeySearch, search_keys_of
 from linkgauge.base import validate
 from linkgauge.base.errors import InputError, LinkgaugeError, SpecError
-from linkgauge.base.storage import home_expanded, read_json
+from linkgauge.base.storage import Place, home_expanded, read_json
 from linkgauge.base.threads import using_threads
 from linkgauge.estimators.key_ranking import key_sizes
 from linkgauge.linkage.choosing import as_given, by_model, by_passes
@@ -126,15 +125,13 @@ def search_keys(
     return search_keys_of(link(a, b, **options).linkage, fields, sizes, target)
 
 
-def load(folder: str | os.PathLike[str]) -> Result | Plan:
+def load(folder: Place) -> Result | Plan:
     """Open results or a plan that `save` or the command line wrote."""
     path = home_expanded(folder)
     saved = read_json(path / "quality.json")
-    if "min_weight" in saved:
-        return load_plan(path, saved)
     try:
-        return Result(load_linkage(path, saved))
+        return load_plan(path, saved) if "min_weight" in saved else Result(load_linkage(path, saved))
     except LinkgaugeError:
         raise
-    except (OSError, KeyError, TypeError, ValueError, pl.exceptions.PolarsError) as error:
+    except (OSError, AttributeError, LookupError, TypeError, ValueError, pl.exceptions.PolarsError) as error:
         raise InputError(f"{path} does not hold whole linkgauge results: {error}") from error

@@ -46,16 +46,12 @@ def search_keys_of(
     names = validate.names("fields", list(spec.compare) if fields is None else fields)
     with using_threads(spec.threads):
         files = KeyParts(job, names)
-    keys = rank_keys(
-        {name: part.chances for name, part in files.parts.items()},
-        rows_a=files.rows_a,
-        rows_b=files.rows_b,
-        d=files.d,
-        sizes=sizes,
-        nested=files.nested,
-    ).select("key")
+    chances, (rows_a, rows_b) = {name: part.chances for name, part in files.parts.items()}, files.rows
+    keys = rank_keys(chances, rows_a=rows_a, rows_b=rows_b, d=files.d, sizes=sizes, nested=files.nested)
     if keys.is_empty():
         raise SpecError("Every key of these sizes holds a field that another implies. Allow smaller keys.")
     passes = by_other_passes(job, [KeyPass(key) for key in keys["key"].to_list()]).tables["passes"]
     fallen = (pl.col("cumulative_precision") < target).fill_null(False).cum_sum() > 0
-    return KeySearch(keys.hstack(passes.select(~fallen.alias("chosen"), pl.all())), tuple(files.nested))
+    return KeySearch(
+        keys.select("key").hstack(passes.select(~fallen.alias("chosen"), pl.all())), tuple(files.nested)
+    )

@@ -2,23 +2,17 @@
 
 import dataclasses
 from collections.abc import Mapping
-from typing import Protocol
 
 import polars as pl
 
 from linkgauge.base import validate
 from linkgauge.base.errors import SpecError
-from linkgauge.linkage.quality import Quality
+from linkgauge.linkage.linkage import Quality
 
 MEASURES = ("precision", "recall", "link_rate")
 
 
-class HasQuality(Protocol):
-    @property
-    def quality(self) -> Quality: ...
-
-
-def compare_strategies(strategies: Mapping[str, HasQuality]) -> pl.DataFrame:
+def compare_strategies(strategies: Mapping[str, object]) -> pl.DataFrame:
     """A row for each named result or plan: its links, and its precision, recall and link rate with bounds."""
     rows = []
     for name, each in validate.table("strategies", strategies).items():

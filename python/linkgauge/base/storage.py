@@ -8,7 +8,7 @@ import zlib
 from collections.abc import Iterable, Mapping
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
-from typing import Any
+from typing import Any, TypeAlias
 
 import polars as pl
 
@@ -17,11 +17,17 @@ from linkgauge.base.errors import InputError, OutputError
 FORMAT = 1
 """The version of every saved file."""
 REPORT_FILE = "report.html"
+Place: TypeAlias = str | os.PathLike[str]
+"""The path of a file or a folder."""
 
 
-def home_expanded(path: str | os.PathLike[str]) -> Path:
+def home_expanded(path: Place) -> Path:
     """Unlike `Path.expanduser`, this leaves a name such as `~old.csv` as it is."""
     return Path(os.path.expanduser(path))  # noqa: PTH111
+
+
+def write_file(path: Place, content: str | bytes) -> None:
+    write_files(home_expanded(path).parent, {Path(path).name: content})
 
 
 def write_files(

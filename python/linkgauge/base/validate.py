@@ -1,7 +1,7 @@
 """Checks of single arguments. Each returns the value or raises a SpecError that names the argument."""
 
 import math
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from numbers import Integral, Real
 from typing import Any, TypeVar
 
@@ -92,3 +92,13 @@ def known_options(owner: str, given: Iterable[str], allowed: Iterable[str]) -> N
     for option in given:
         if option not in allowed:
             raise SpecError(f"{owner} has no option {option!r}.{nearest(option, allowed)}")
+
+
+class Given(dict[str, Any]):
+    """Options, less those that are None."""
+
+    def __init__(self, options: Mapping[str, Any]) -> None:
+        super().__init__((name, value) for name, value in options.items() if value is not None)
+
+    def checked(self, name: str, check: Callable[..., Any], *limits: Any) -> Any:
+        return check(name, self[name], *limits) if name in self else None

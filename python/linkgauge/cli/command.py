@@ -3,7 +3,7 @@
 import argparse
 import sys
 import tomllib
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from pathlib import Path
 from typing import Any, NoReturn
 
@@ -13,7 +13,7 @@ from linkgauge.assess.summary import summary
 from linkgauge.base import validate
 from linkgauge.base.errors import LinkgaugeError, SpecError
 from linkgauge.base.storage import REPORT_FILE, home_expanded
-from linkgauge.cli.demo import demo
+from linkgauge.cli.demo import run_demo
 from linkgauge.cli.reproduce import PAPERS, reproduce_paper
 from linkgauge.cli.starting_spec import starting_spec, write_new
 from linkgauge.report.privacy import MIN_GROUP
@@ -39,57 +39,41 @@ def build_parser() -> Parser:
     parser = Parser(prog="linkgauge", description=linkgauge.__doc__)
     parser.add_argument("--version", action="version", version=f"linkgauge {linkgauge.__version__}")
     commands = parser.add_subparsers(required=True, metavar="COMMAND")
+
+    def command(name: str, purpose: str, run: Callable[..., None], *, out: bool = False) -> Any:
+        """Gives the means to add an argument."""
+        added = commands.add_parser(name, help=purpose, description=purpose)
+        added.set_defaults(run=run, verb=name, review=None, min_group=MIN_GROUP)
+        if out:
+            added.add_argument("--out", type=Path, required=True, metavar="DIR", help="the results' folder")
+        return added.add_argument
+
     for verb, (purpose, _) in VERBS.items():
-        command = commands.add_parser(verb, help=purpose, description=purpose)
-        command.add_argument("spec", type=Path, help="a TOML file of options, with paths relative to it")
-        command.add_argument(
-            "--out", type=Path, required=True, metavar="DIR", help="the folder for the results"
-        )
-        command.add_argument("--threads", type=int, help="how many cores to use (default: all)")
-        command.add_argument("--report", action="store_true", help=f"also write DIR/{REPORT_FILE}")
-        command.add_argument(
-            "--format", choices=FORMATS, default="parquet", help="of the tables (default: %(default)s)"
-        )
+        add = command(verb, purpose, run_verb, out=True)
+        add("spec", type=Path, help="a TOML file of options, with paths relative to it")
+        add("--threads", type=int, help="how many cores to use (default: all)")
+        add("--report", action="store_true", help=f"also write DIR/{REPORT_FILE}")
+        add("--format", choices=FORMATS, default="parquet", help="of the tables (default: %(default)s)")
         if verb != "plan":
-            command.add_argument(
-                "--min-group",
-                type=int,
-                metavar="N",
-                help="the report suppresses groups of fewer records (default: %(default)s)",
-            )
-            command.add_argument(
-                "--review",
-                type=int,
-                metavar="N",
-                help=f"also draw N pairs for review, into DIR/{REVIEW_FILE}",
-            )
-        command.set_defaults(run=run_verb, verb=verb, review=None, min_group=MIN_GROUP)
-    init = commands.add_parser("init", help="write a starting spec for two files, or for one to dedupe")
-    init.add_argument("a", type=Path, metavar="A")
-    init.add_argument("b", type=Path, metavar="B", nargs="?")
-    init.add_argument("--out", type=Path, metavar="FILE", help="a new file (default: standard output)")
-    init.add_argument("--encoding", help="of text files that are not UTF-8, UTF-16 or Windows-1252")
-    init.set_defaults(run=run_init)
-    review = commands.add_parser("review", help="estimate precision and recall from a clerical review")
-    review.add_argument("folder", type=Path, metavar="DIR", help="the results of a job run with --review")
-    review.add_argument("--decisions", type=Path, metavar="FILE", help=f"(default: DIR/{REVIEW_FILE})")
-    review.set_defaults(run=run_review)
-    demo = commands.add_parser("demo", help="link generated people, and show the estimates beside the truth")
-    demo.add_argument("--rows", type=int, default=50_000, help="records in each file (default: %(default)s)")
-    demo.set_defaults(run=run_demo)
-    reproduce = commands.add_parser("reproduce", help="repeat a paper's study, with its tables and figures")
-    reproduce.add_argument("paper", choices=PAPERS)
-    reproduce.add_argument(
-        "--out", type=Path, required=True, metavar="DIR", help="the folder for the results"
-    )
-    reproduce.add_argument("--rows", type=int, help="records in file A, or people (default: as in the paper)")
-    reproduce.add_argument("--replicates", type=int, help="duplicates: censuses to draw (default: 100)")
-    reproduce.add_argument("--surnames", metavar="FILE", help="duplicates: a table of name and count")
-    reproduce.add_argument("--ages", metavar="FILE", help="duplicates: a table of age and count")
-    reproduce.add_argument(
-        "--seed", type=int, default=1, help="of the generated files (default: %(default)s)"
-    )
-    reproduce.set_defaults(run=run_reproduce)
+            add("--min-group", type=int, metavar="N", help=f"the report's least group (default: {MIN_GROUP})")
+            add("--review", type=int, metavar="N", help=f"also draw N pairs to review, as DIR/{REVIEW_FILE}")
+    add = command("init", "write a starting spec for two files, or for one to dedupe", run_init)
+    add("a", type=Path, metavar="A")
+    add("b", type=Path, metavar="B", nargs="?")
+    add("--out", type=Path, metavar="FILE", help="a new file (default: standard output)")
+    add("--encoding", help="of text files that are not UTF-8, UTF-16 or Windows-1252")
+    add = command("review", "estimate precision and recall from a clerical review", run_review)
+    add("folder", type=Path, metavar="DIR", help="the results of a job run with --review")
+    add("--decisions", type=Path, metavar="FILE", help=f"(default: DIR/{REVIEW_FILE})")
+    add = command("demo", "link generated people, and show the estimates beside the truth", run_demo)
+    add("--rows", type=int, default=50_000, help="records in each file (default: %(default)s)")
+    add = command("reproduce", "repeat a paper's study, with its tables and figures", run_reproduce, out=True)
+    add("paper", choices=PAPERS)
+    add("--rows", type=int, help="records in file A, or people (default: as in the paper)")
+    add("--replicates", type=int, help="duplicates: censuses to draw (default: 100)")
+    add("--surnames", metavar="FILE", help="duplicates: a table of name and count")
+    add("--ages", metavar="FILE", help="duplicates: a table of age and count")
+    add("--seed", type=int, default=1, help="of the generated files (default: %(default)s)")
     return parser
 
 
@@ -148,10 +132,6 @@ def run_review(arguments: argparse.Namespace) -> None:
     if not isinstance(result, linkgauge.Result):
         raise SpecError(f"{arguments.folder} holds a plan, which has no pairs to review.")
     print(result.reviewed(arguments.decisions or arguments.folder / REVIEW_FILE))
-
-
-def run_demo(arguments: argparse.Namespace) -> None:
-    print(demo(arguments.rows))
 
 
 def run_reproduce(arguments: argparse.Namespace) -> None:

@@ -5,15 +5,6 @@ from linkgauge.datasets.people import BLOCK, COMPARE, OneFile, TwoFiles, one_fil
 from linkgauge.datasets.precision_study import PrecisionStudy, precision_study
 
 __all__ = [
-    "BLOCK",
-    "COMPARE",
-    "Census",
-    "DuplicatesStudy",
-    "OneFile",
-    "PrecisionStudy",
-    "TwoFiles",
-    "duplicates_study",
-    "one_file",
-    "precision_study",
-    "two_files",
-]
+    "BLOCK", "COMPARE", "Census", "DuplicatesStudy", "OneFile", "PrecisionStudy", "TwoFiles",
+    "duplicates_study", "one_file", "precision_study", "two_files",
+]  # fmt: skip

@@ -12,20 +12,7 @@ from linkgauge.estimators.simulated_fields import SimulatedField
 from linkgauge.estimators.simulation import simulate
 
 __all__ = [
-    "ExposureFit",
-    "KeyChances",
-    "SimulatedField",
-    "Simulation",
-    "TrueLinks",
-    "check_independence",
-    "classical_em",
-    "corrected_key_precision",
-    "enumerate_keys",
-    "fit_exposure",
-    "fit_link_counts",
-    "key_precision",
-    "link_count_pmf",
-    "marginal_precision",
-    "rank_keys",
-    "simulate",
-]
+    "ExposureFit", "KeyChances", "SimulatedField", "Simulation", "TrueLinks", "check_independence",
+    "classical_em", "corrected_key_precision", "enumerate_keys", "fit_exposure", "fit_link_counts",
+    "key_precision", "link_count_pmf", "marginal_precision", "rank_keys", "simulate",
+]  # fmt: skip

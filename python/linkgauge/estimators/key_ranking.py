@@ -36,6 +36,11 @@ class KeyChances:
         """The chances of a key whose parts are independent."""
         return cls(*map(math.prod, zip(*(vars(part).values() for part in parts), strict=True)))
 
+    def precision(self, rows_a: int, rows_b: int, d: float) -> float:
+        """The corrected closed form, for a key that runs first. NaN if it can make no link."""
+        has = {"complete": self.complete_a, "complete_b": self.complete_b}
+        return corrected_key_precision(w=self.m, q=self.u, rows_a=rows_a, rows_b=rows_b, d=d, **has)
+
 
 def key_sizes(sizes: Sequence[int], fields: int) -> range:
     """The sizes from a least and a most, if the keys that they give are few enough to rank."""

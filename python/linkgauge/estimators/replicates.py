@@ -13,7 +13,7 @@ from linkgauge.base import validate
 from linkgauge.base.arrays import Floats, Integers
 from linkgauge.base.errors import SpecError
 from linkgauge.base.estimate import Estimate, share_lines
-from linkgauge.spec.passes import Pass, WeightPass
+from linkgauge.spec.passes import Pass, last_weight_pass
 
 
 @dataclass(frozen=True, repr=False, eq=False)
@@ -53,8 +53,7 @@ class Simulation:
         total = self.by_pass.sum(axis=1, keepdims=True)
         reached = self.by_weight[..., 0].any(axis=0)
         if not reached.any():
-            cut = None if self._last is None else self._step(self._last).min_weight
-            return self._summary(total).select(pl.lit(cut, pl.Float64).alias("min_weight"), pl.all())
+            return self._summary(total).select(pl.lit(self.cut_off, pl.Float64).alias("min_weight"), pl.all())
         running = self.by_weight[:, reached].cumsum(axis=1)
         summary = self._summary(total - running[:, -1:] + running)
         return summary.insert_column(0, pl.Series("min_weight", self.weights[reached]))
@@ -66,7 +65,7 @@ class Simulation:
         return pl.DataFrame(
             {
                 "pass_number": np.arange(1, len(self.steps) + 1),
-                "pass": [str(self._step(p) if p == self._last else x) for p, x in enumerate(self.steps)],
+                "pass": list(map(str, self.cut_steps)),
                 "links": own["links"],
                 "marginal_precision": own["precision"],
                 "cumulative_precision": so_far["precision"],
@@ -75,12 +74,10 @@ class Simulation:
 
     def at(self, min_weight: float) -> Self:
         """Keep only the last weight pass's links above a cut-off. Nothing is simulated again."""
-        step = None if self._last is None else self.steps[self._last]
-        if not isinstance(step, WeightPass):
+        if not (last := last_weight_pass(self.steps)):
             raise SpecError("Keys have no cut-off. Only a simulation with a weight pass can be cut again.")
-        return dataclasses.replace(
-            self, min_weight=validate.number("min_weight", min_weight, step.min_weight)
-        )
+        min_weight = validate.number("min_weight", min_weight, last[1].min_weight)
+        return dataclasses.replace(self, min_weight=min_weight)
 
     def to_json(self) -> dict[str, Any]:
         names = ("links", "precision", "recall", "link_rate")
@@ -95,20 +92,24 @@ class Simulation:
         first = f"Simulated {len(self.by_pass)} times: {self.links.show(',.0f')} links"
         return "\n".join([first, *share_lines(self)])
 
-    @property
-    def _last(self) -> int | None:
-        return max((p for p, step in enumerate(self.steps) if isinstance(step, WeightPass)), default=None)
+    @cached_property
+    def cut_steps(self) -> list[Pass]:
+        """With the cut-off that `at` gave."""
+        steps, last = list(self.steps), last_weight_pass(self.steps)
+        if last and self.min_weight is not None:
+            steps[last[0]] = dataclasses.replace(last[1], min_weight=self.min_weight)
+        return steps
 
-    def _step(self, place: int) -> WeightPass:
-        step = self.steps[place]
-        assert isinstance(step, WeightPass)
-        return step if self.min_weight is None else dataclasses.replace(step, min_weight=self.min_weight)
+    @property
+    def cut_off(self) -> float | None:
+        last = last_weight_pass(self.cut_steps)
+        return last[1].min_weight if last else None
 
     @cached_property
     def _tallies(self) -> Integers:
         tallies = self.by_pass.copy()
-        if self.min_weight is not None:
-            tallies[:, self._last] = self.by_weight[:, self.weights > self.min_weight].sum(axis=1)
+        if self.min_weight is not None and (last := last_weight_pass(self.steps)):
+            tallies[:, last[0]] = self.by_weight[:, self.weights > self.min_weight].sum(axis=1)
         return tallies
 
     def _summary(self, tallies: Integers) -> pl.DataFrame:

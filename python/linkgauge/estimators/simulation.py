@@ -10,7 +10,7 @@ from linkgauge import _core
 from linkgauge.base import validate
 from linkgauge.base.arrays import Floats, Integers
 from linkgauge.base.errors import LimitError, SpecError, nearest
-from linkgauge.base.limits import SIMULATED_FIELDS, SIMULATED_PAIRS
+from linkgauge.base.limits import SIMULATED_FIELDS, SIMULATED_PAIRS, SIMULATED_ROWS
 from linkgauge.estimators.replicates import Simulation
 from linkgauge.estimators.simulated_fields import (
     Ladder,
@@ -21,8 +21,6 @@ from linkgauge.estimators.simulated_fields import (
     variables_of,
 )
 from linkgauge.spec.passes import KeyPass, Pass, WeightPass, parse_passes
-
-__all__ = ["SimulatedField", "Simulation", "simulate"]
 
 Nesting: TypeAlias = Mapping[str, str | Sequence[str]] | Sequence[Sequence[str]]
 Blocks: TypeAlias = tuple[npt.NDArray[np.uint64], npt.NDArray[np.uint64], Floats]
@@ -53,10 +51,8 @@ def simulate(
     """
     steps = parse_passes("passes", passes)
     fields = validate.table("fields", fields)
-    rows_a, rows_b = (
-        validate.whole("rows_a", rows_a, 1, 2**32 - 1),
-        validate.whole("rows_b", rows_b, 1, 2**32 - 1),
-    )
+    rows_a = validate.whole("rows_a", rows_a, 1, SIMULATED_ROWS)
+    rows_b = validate.whole("rows_b", rows_b, 1, SIMULATED_ROWS)
     replicates, seed = validate.whole("replicates", replicates, 1, 10_000), validate.whole("seed", seed)
     matches = round(validate.share("overlap", overlap) * rows_a)
     if matches > rows_b:

@@ -12,7 +12,7 @@ from linkgauge.estimators.key_ranking import KeyChances
 from linkgauge.linkage.job import Job
 from linkgauge.pairs.nesting import Sharing
 from linkgauge.records.records import Records
-from linkgauge.spec.chances import LEAST_CHANCE, given_presence
+from linkgauge.spec.chances import LEAST_CHANCE, Chances, given_presence
 
 RARE, LEAST_VALUES = 5, 20
 
@@ -22,25 +22,25 @@ class KeyPart:
     name: str
     field: int
     column: str
-    m: float
-    """Given that both values are present, as is `u`."""
-    u: float
+    if_present: Chances
+    """Of agreeing and of not, given that both values are present."""
     complete: tuple[float, float]
     complete_match: float
     """The share of matches that have both values."""
     commonness: Floats
-    """Per record of A, the chance that a value on B agrees with its own, over `u`."""
+    """Per record of A, the chance that a value on B agrees with its own, over u."""
 
     @property
     def chances(self) -> KeyChances:
-        return KeyChances(self.m * self.complete_match, self.u * math.prod(self.complete), *self.complete)
+        m, u = self.if_present.m[0], self.if_present.u[0]
+        return KeyChances(m * self.complete_match, u * math.prod(self.complete), *self.complete)
 
 
 class KeyParts:
     def __init__(self, job: Job, names: Sequence[str]) -> None:
-        self.parts = {name: _measure(job, name) for name in dict.fromkeys(names)}
-        self.rows_a, self.rows_b = (max(len(file), 1) for file in job.records.files)
-        self.d = min((job.fit.gauge.matches.estimate or 0) / self.rows_a, self.rows_b / self.rows_a, 1)
+        self.parts = {name: measure_part(job, name) for name in dict.fromkeys(names)}
+        self.rows = rows_a, rows_b = max(len(job.records.files[0]), 1), max(len(job.records.files[1]), 1)
+        self.d = min((job.fit.gauge.matches.estimate or 0) / rows_a, rows_b / rows_a, 1)
         self.nested = _nested(job.records, self.parts.values())
         """Pairs of a finer part and a coarser one that it implies."""
 
@@ -61,7 +61,7 @@ def _nested(records: Records, parts: Collection[KeyPart]) -> list[tuple[str, str
     ]
 
 
-def _measure(job: Job, name: str) -> KeyPart:
+def measure_part(job: Job, name: str) -> KeyPart:
     fit, records = job.fit, job.records
     number, rows_a = records.field_of(name), len(records.files[0])
     field = records.field(name)
@@ -82,7 +82,9 @@ def _measure(job: Job, name: str) -> KeyPart:
         present = fit.probability * ((a != 0) & (b != 0))
         m = float((present[a == b].sum() + 0.5) / (present.sum() + 1))
     both = _complete_match(has_a, has_b, a != 0, b != 0, fit.probability)
-    return KeyPart(name, number, field.name, m, u, (has_a, has_b), both, commonness)
+    return KeyPart(
+        name, number, field.name, Chances((m, 1 - m), (u, 1 - u)), (has_a, has_b), both, commonness
+    )
 
 
 def _value_shares(counts: Integers) -> Floats:

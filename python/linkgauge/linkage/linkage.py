@@ -1,5 +1,6 @@
 """Ranked pairs, the cut that makes links of them, and their quality."""
 
+import dataclasses
 from collections.abc import Mapping
 from dataclasses import dataclass
 from functools import cached_property
@@ -11,16 +12,31 @@ import polars as pl
 from linkgauge import _core
 from linkgauge.base.arrays import Rows
 from linkgauge.base.errors import InputError, SpecError
+from linkgauge.base.estimate import Estimate
 from linkgauge.base.value import Value
 from linkgauge.base.warnings import QualityWarning
 from linkgauge.linkage.job import Job
-from linkgauge.linkage.quality import Quality
 from linkgauge.model.gauge import Gauge
 from linkgauge.model.parameters import Model
 from linkgauge.spec.options import Cut
 from linkgauge.tables.spreadsheet import to_text
 
 LINK_COLUMNS = ["id_a", "id_b", "weight", "probability", "pass_number"]
+
+
+@dataclass(frozen=True)
+class Quality:
+    links: int
+    linked_share_a: float | None
+    linked_share_b: float | None
+    precision: Estimate
+    recall: Estimate
+    link_rate: Estimate
+    matches: Estimate
+    warnings: tuple[QualityWarning, ...]
+
+    def to_json(self) -> dict[str, Any]:
+        return dataclasses.asdict(self)
 
 
 @dataclass(frozen=True, repr=False, eq=False)

@@ -8,12 +8,7 @@ import numpy as np
 import polars as pl
 
 from linkgauge.base.arrays import Integers, Rows
-from linkgauge.estimators.closed_forms import (
-    Earlier,
-    corrected_key_precision,
-    cumulative_precision,
-    new_link_precision,
-)
+from linkgauge.estimators.closed_forms import Earlier, cumulative_precision, new_link_precision
 from linkgauge.estimators.key_ranking import KeyChances
 from linkgauge.linkage.job import Job
 from linkgauge.linkage.key_parts import KeyParts
@@ -85,16 +80,7 @@ class PassTally:
 
     def _key_precision(self, key: Sequence[str], rows: Integers) -> tuple[float, float]:
         files, parts = self._parts, self._parts.essential(key)
-        whole = KeyChances.of_key([part.chances for part in parts])
-        standard = corrected_key_precision(
-            w=whole.m,
-            q=whole.u,
-            rows_a=files.rows_a,
-            rows_b=files.rows_b,
-            d=files.d,
-            complete=whole.complete_a,
-            complete_b=whole.complete_b,
-        )
+        standard = KeyChances.of_key([part.chances for part in parts]).precision(*files.rows, files.d)
         if not standard > 0:
             return 0.0, 0.0
         # Q* / W* is Q / W times how much commoner than usual the link's values are on file B.

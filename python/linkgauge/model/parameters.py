@@ -2,10 +2,8 @@
 
 import json
 import math
-import os
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
-from pathlib import Path
 from typing import Any, TypeVar
 
 import polars as pl
@@ -13,7 +11,7 @@ import polars as pl
 from linkgauge.base import validate
 from linkgauge.base.arrays import Floats
 from linkgauge.base.errors import InputError, SpecError
-from linkgauge.base.storage import FORMAT, read_json, write_files
+from linkgauge.base.storage import FORMAT, Place, home_expanded, read_json, write_file
 from linkgauge.spec.chances import Chances
 from linkgauge.spec.comparisons import Comparison, ComparisonSpec, parse_compare
 
@@ -99,30 +97,25 @@ class Model:
             "prior": self.prior,
         }
 
-    def save(self, path: str | os.PathLike[str]) -> None:
-        write_files(Path(path).parent, {Path(path).name: json.dumps(self.to_json(), indent=1)})
+    def save(self, path: Place) -> None:
+        write_file(path, json.dumps(self.to_json(), indent=1))
 
     @classmethod
-    def load(cls, path: str | os.PathLike[str]) -> "Model":
+    def load(cls, path: Place) -> "Model":
         """Read a model file, or the one in a folder of results."""
-        file = Path(path, "model.json") if Path(path).is_dir() else Path(path)
+        given = home_expanded(path)
+        file = given / "model.json" if given.is_dir() else given
         saved = read_json(file)
         try:
-            return cls(
-                saved["compare"],
-                saved.get("block"),
-                {
-                    label: Chances(_shares(x["m"]), _shares(x["u"]))
-                    for label, x in saved.get("fitted", {}).items()
-                },
-                tuple((x["parent"], x["child"], tuple(map(_shares, x["m"]))) for x in saved.get("ties", ())),
-                None
-                if (share := saved.get("match_share")) is None
-                else validate.number("match_share", share, 0),
-                saved.get("id"),
-                saved.get("derive", {}),
-                saved.get("prior"),
+            fitted = {
+                f: Chances(_shares(x["m"]), _shares(x["u"])) for f, x in saved.get("fitted", {}).items()
+            }
+            tree = tuple(
+                (x["parent"], x["child"], tuple(map(_shares, x["m"]))) for x in saved.get("ties", ())
             )
+            share = validate.Given(saved).checked("match_share", validate.number, 0)
+            rest = {name: saved[name] for name in ("id", "derive", "prior") if name in saved}
+            return cls(saved["compare"], saved.get("block"), fitted, tree, share, **rest)
         except (KeyError, TypeError, AttributeError, SpecError) as error:
             raise InputError(f"{file} is not a whole linkgauge model: {error}") from error
 

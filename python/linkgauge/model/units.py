@@ -46,11 +46,7 @@ def per_unit(kept: Compared, evidence: Floats, matching: Matching) -> Floats:
 
 
 def find_units(
-    scorer: Scorer,
-    kept: Compared,
-    evidence: Floats,
-    log_prior: float,
-    allowed: Callable[[Rows, Rows], Mask],
+    scorer: Scorer, kept: Compared, evidence: Floats, log_prior: float, allowed: Callable[[Rows, Rows], Mask]
 ) -> Units:
     """`evidence` is each pair's log likelihood ratio, and `log_prior` the log odds of any pair."""
     comparer, record_count = scorer.records.comparer, len(scorer.records)

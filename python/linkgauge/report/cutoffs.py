@@ -5,9 +5,10 @@ from dataclasses import dataclass
 import numpy as np
 import polars as pl
 
-from linkgauge.assess.planning.forecasts import PlannedLinkage, last_weight_pass
+from linkgauge.assess.planning.forecasts import PlannedLinkage
 from linkgauge.base.estimate import Estimate
 from linkgauge.linkage.linkage import Linkage
+from linkgauge.spec.passes import last_weight_pass
 
 PROBABILITIES = (
     *(0.999999, 0.99999, 0.99995, 0.9999, 0.9998, 0.9995, 0.999, 0.998, 0.997, 0.995, 0.993),

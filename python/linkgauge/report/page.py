@@ -2,15 +2,12 @@
 
 import base64
 import hashlib
-import os
 from importlib.resources import files
-from pathlib import Path
 
 from markupsafe import Markup
 
 from linkgauge.assess.planning.forecasts import PlannedLinkage
 from linkgauge.base import validate
-from linkgauge.base.storage import home_expanded, write_files
 from linkgauge.linkage.linkage import Linkage
 from linkgauge.report import opening, sections
 from linkgauge.report.findings import Findings
@@ -22,10 +19,6 @@ TITLES = {
     "audit": "Linkage audit",
     "plan": "Linkage plan",
 }
-
-
-def write_report(source: Linkage | PlannedLinkage, path: str | os.PathLike[str], min_group: int) -> None:
-    write_files(home_expanded(path).parent, {Path(path).name: render(source, min_group)})
 
 
 def render(source: Linkage | PlannedLinkage, min_group: int) -> str:

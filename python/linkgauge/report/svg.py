@@ -1,7 +1,6 @@
 """Scales, axes and marks. Looks are set by attributes, so that a chart needs no style sheet."""
 
 import math
-import os
 from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass
 from pathlib import Path
@@ -11,7 +10,7 @@ from markupsafe import Markup
 
 from linkgauge.base.errors import SpecError
 from linkgauge.base.estimate import Estimate
-from linkgauge.base.storage import home_expanded, write_files
+from linkgauge.base.storage import Place, write_file
 from linkgauge.report.markup import join, tag
 
 WIDTH, ROW = 720, 24
@@ -25,17 +24,16 @@ class Chart:
     title: str
     svg: Markup
 
-    def save(self, path: str | os.PathLike[str]) -> None:
+    def save(self, path: Place) -> None:
         """Write the chart as an SVG file."""
         if Path(path).suffix.lower() != ".svg":
             raise SpecError(f"A chart is saved as SVG, so {Path(path).name!r} must end in .svg.")
-        write_files(home_expanded(path).parent, {Path(path).name: self.svg})
+        write_file(path, self.svg)
 
     def _repr_svg_(self) -> str:
         return str(self.svg)
 
-    def _repr_html_(self) -> str:
-        return str(self.svg)
+    _repr_html_ = _repr_svg_
 
     def __repr__(self) -> str:
         return f"<Chart: {self.title}>"

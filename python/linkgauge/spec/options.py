@@ -33,11 +33,14 @@ class Cut:
     min_precision: float | None = None
 
     def __post_init__(self) -> None:
-        if self.min_probability is not None and self.min_precision is not None:
-            raise SpecError("Give min_probability or min_precision, not both.")
-        for name in ("min_probability", "min_precision"):
-            if (value := getattr(self, name)) is not None:
-                object.__setattr__(self, name, validate.share(name, value))
+        check_cut(self, min_probability=(0, 1), min_precision=(0, 1))
+
+
+def check_cut(cut: object, **bounds: tuple[float, float]) -> None:
+    if len(given := validate.Given(vars(cut))) > 1:
+        raise SpecError(f"Give {' or '.join(bounds)}, not both.")
+    for name, value in given.items():
+        object.__setattr__(cut, name, validate.number(name, value, *bounds[name]))
 
 
 @dataclass(frozen=True)
@@ -78,15 +81,11 @@ class Spec:
 
 def parse_spec(verb: str, files: Sequence[str], options: Mapping[str, Any]) -> Spec:
     """Check the options of a verb that reads the files with these names."""
-    given = {name: value for name, value in options.items() if value is not None}
-
-    def optional(name: str, check: Any) -> Any:
-        return check(name, given[name]) if name in given else None
-
-    passes = optional("passes", parse_passes) or ()
+    given = validate.Given(options)
+    passes = given.checked("passes", parse_passes) or ()
     if passes and given.get("cardinality", "1:1") != "1:1":
         raise SpecError("Passes link one to one, so they take no other cardinality.")
-    if not passes and "closed_forms" in (optional("checks", validate.names) or ()):
+    if not passes and "closed_forms" in (given.checked("checks", validate.names) or ()):
         raise SpecError("The check 'closed_forms' judges passes. Give passes, or leave it out.")
     cardinality = validate.choice("cardinality", given.get("cardinality", "1:1"), CARDINALITIES)
     if passes:
@@ -94,19 +93,19 @@ def parse_spec(verb: str, files: Sequence[str], options: Mapping[str, Any]) -> S
     return Spec(
         files=_files(files, given),
         compare=parse_compare(given.get("compare", {})),
-        block=optional("block", validate.rules),
+        block=given.checked("block", validate.rules),
         cut=Cut(given.get("min_probability"), given.get("min_precision")),
         exclusive=CARDINALITIES[cardinality] if len(files) > 1 else (False, False),
-        overlap=optional("overlap", validate.share),
-        where=optional("where", _condition),
+        overlap=given.checked("overlap", validate.share),
+        where=given.checked("where", _condition),
         passes=passes,
         checks=tuple(
-            validate.choice("Each check", x, CHECKS) for x in optional("checks", validate.names) or ()
+            validate.choice("Each check", x, CHECKS) for x in given.checked("checks", validate.names) or ()
         ),
-        groups=optional("groups", validate.names) or (),
+        groups=given.checked("groups", validate.names) or (),
         seed=validate.whole("seed", given.get("seed", DEFAULT_SEED)),
-        threads=validate.whole("threads", given["threads"], 1, 1024) if "threads" in given else 0,
-        progress=optional("progress", validate.flag),
+        threads=given.checked("threads", validate.whole, 1, 1024) or 0,
+        progress=given.checked("progress", validate.flag),
         settings={"verb": verb, "version": _core.__version__, "seed": DEFAULT_SEED} | plain(given),
     )
 
@@ -148,7 +147,7 @@ def _codes(name: str, given: Any) -> tuple[Any, ...]:
     return codes
 
 
-def _files(names: Sequence[str], given: Mapping[str, Any]) -> tuple[FileSpec, ...]:
+def _files(names: Sequence[str], given: validate.Given) -> tuple[FileSpec, ...]:
     ids = given.get("id")
     if ids is None or isinstance(ids, str):
         ids = [ids] * len(names)
@@ -161,7 +160,7 @@ def _files(names: Sequence[str], given: Mapping[str, Any]) -> tuple[FileSpec, ..
 
     declared = validate.table("missing", given.get("missing", {}))
     missing = {column: _codes(f"missing.{column}", codes) for column, codes in declared.items()}
-    encoding = validate.text("encoding", given["encoding"]) if "encoding" in given else None
+    encoding = given.checked("encoding", validate.text)
     # A file's own columns come first, so that shared ones can build on what it renamed.
     return tuple(
         FileSpec(

@@ -108,3 +108,8 @@ def parse_passes(name: str, given: Any) -> tuple[Pass, ...]:
     if not passes:
         raise SpecError(f"{name} must hold at least one pass.")
     return tuple(passes)
+
+
+def last_weight_pass(passes: Sequence[Pass]) -> tuple[int, WeightPass] | None:
+    """The pass whose cut-off a simulation can move, and its place."""
+    return next(((p, x) for p, x in reversed(list(enumerate(passes))) if isinstance(x, WeightPass)), None)

@@ -11,6 +11,7 @@ import numpy as np
 
 from linkgauge.base import validate
 from linkgauge.base.errors import InputError, SpecError
+from linkgauge.base.storage import Place
 from linkgauge.model.parameters import Model
 from linkgauge.spec.comparisons import Comparison, Levels
 from linkgauge.spec.levels import Difference, Equal, Level, Part
@@ -31,7 +32,7 @@ def is_splink_model(model: Any) -> bool:
         return False
 
 
-def from_splink(model: str | os.PathLike[str] | Settings, *, frequencies: bool = True) -> Model:
+def from_splink(model: Place | Settings, *, frequencies: bool = True) -> Model:
     """The model that Splink's `save_model_to_json` wrote or returned, to pass as `model`.
 
     It keeps the levels, m, u, prior, id column and blocking rules. `frequencies=False` drops the
@@ -45,7 +46,7 @@ def from_splink(model: str | os.PathLike[str] | Settings, *, frequencies: bool =
         raise InputError(f"This is not a whole Splink model: {error!r}.") from error
 
 
-def _read(model: str | os.PathLike[str] | Settings) -> Settings:
+def _read(model: Place | Settings) -> Settings:
     if isinstance(model, Mapping):
         return model
     try:

@@ -3,7 +3,6 @@
 import base64
 import contextlib
 import json
-import os
 from collections.abc import Mapping
 from pathlib import Path
 from typing import Any
@@ -12,7 +11,7 @@ import polars as pl
 
 from linkgauge.base import validate
 from linkgauge.base.errors import InputError
-from linkgauge.base.storage import FORMAT, REPORT_FILE, home_expanded, read_json, write_files
+from linkgauge.base.storage import FORMAT, REPORT_FILE, read_json, write_files
 from linkgauge.tables.spreadsheet import TEXT_MARK, for_spreadsheet, from_text, to_csv
 
 FORMATS = ("parquet", "csv")
@@ -21,14 +20,13 @@ TYPES_FILE = "types.json"
 
 
 def write_tables(
-    folder: str | os.PathLike[str],
+    path: Path,
     tables: Mapping[str, pl.DataFrame],
     format: str,
     others: Mapping[str, str],
     quality: Mapping[str, Any],
 ) -> None:
     """Replace what an earlier save wrote. Other files stay, such as an input that is called links.csv."""
-    path = home_expanded(folder)
     files: dict[str, str | bytes | pl.DataFrame] = dict(others)
     if validate.choice("format", format, FORMATS) == "csv":
         for name, table in tables.items():

@@ -67,21 +67,14 @@ def _read_file(path: Path, wanted: Wanted, encoding: str | None) -> pl.DataFrame
     return reader(path, wanted, encoding)
 
 
-def _read_parquet(path: Path, wanted: Wanted, _encoding: str | None) -> pl.DataFrame:
-    return _read_polars(pl.scan_parquet(path, glob=False), wanted)
-
-
-def _read_feather(path: Path, wanted: Wanted, _encoding: str | None) -> pl.DataFrame:
-    return _read_polars(pl.scan_ipc(path, glob=False), wanted)
+def _scanning(scan: Callable[..., pl.LazyFrame]) -> Callable[[Path, Wanted, str | None], pl.DataFrame]:
+    return lambda path, wanted, _encoding: _read_polars(scan(path, glob=False), wanted)
 
 
 FILE_READERS: dict[str, Callable[[Path, Wanted, str | None], pl.DataFrame]] = {
-    ".csv": read_delimited,
-    ".tsv": read_delimited,
-    ".txt": read_delimited,
-    ".parquet": _read_parquet,
-    ".pq": _read_parquet,
-    **dict.fromkeys([".arrow", ".feather", ".ipc"], _read_feather),
+    **dict.fromkeys([".csv", ".tsv", ".txt"], read_delimited),
+    **dict.fromkeys([".parquet", ".pq"], _scanning(pl.scan_parquet)),
+    **dict.fromkeys([".arrow", ".feather", ".ipc"], _scanning(pl.scan_ipc)),
     **dict.fromkeys(WORKBOOK_SUFFIXES, lambda path, wanted, _: read_workbook(path, wanted, None)),
     **dict.fromkeys(STATISTICAL_READERS, read_statistical),
 }

@@ -134,11 +134,7 @@ def link_counts_of(
 
 
 def _request(options: Mapping[str, Any], files: int) -> _Request:
-    given = {name: value for name, value in options.items() if value is not None}
-
-    def optional(name: str, check: Callable[..., Any], *limits: Any) -> Any:
-        return check(name, given[name], *limits) if name in given else None
-
+    given = validate.Given(options)
     rate, other = ("duplicate_rate", "overlap") if files == 1 else ("overlap", "duplicate_rate")
     if other in given:
         raise SpecError(f"With {'one file' if files == 1 else 'two files'}, give {rate}, not {other}.")
@@ -148,20 +144,20 @@ def _request(options: Mapping[str, Any], files: int) -> _Request:
     if "frequencies" in given and "frequency_strata" not in given:
         raise SpecError("frequencies needs frequency_strata, the column whose values it holds.")
     mixture = {
-        "components": optional("components", lambda _, value: mixture_sizes(value)),
-        "criterion": optional("criterion", validate.choice, CRITERIA),
+        "components": given.checked("components", lambda _, value: mixture_sizes(value)),
+        "criterion": given.checked("criterion", validate.choice, CRITERIA),
     }
     mixture = {name: value for name, value in mixture.items() if value is not None}
-    method = optional("method", validate.choice, METHODS) or ("mixture" if mixture else None)
+    method = given.checked("method", validate.choice, METHODS) or ("mixture" if mixture else None)
     if mixture and method != "mixture":
         raise SpecError('components and criterion belong to method="mixture".')
     return _Request(
         method=method,
-        column=optional("strata", validate.text),
-        frequency_of=optional("frequency_strata", validate.text),
+        column=given.checked("strata", validate.text),
+        frequency_of=given.checked("frequency_strata", validate.text),
         frequencies=given.get("frequencies"),
-        rate=optional(rate, validate.number, 1e-12, 1),
-        recall=optional("recall", validate.number, 1e-12, 1),
+        rate=given.checked(rate, validate.number, 1e-12, 1),
+        recall=given.checked("recall", validate.number, 1e-12, 1),
         mixture=mixture,
     )
 

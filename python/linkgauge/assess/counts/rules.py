@@ -133,11 +133,8 @@ def count_by_weight(scorer: Scorer, step: WeightPass, progress: bool | None) -> 
 def meets_rule(records: Records, rule: LinkRule, pairs: Compared) -> Mask:
     meets = np.zeros(len(pairs), bool)
     for key in rule.keys:
-        equal = np.ones(len(pairs), bool)
-        for column in records.columns_of(key):
-            a, b = records.codes[pairs.a, column], records.codes[pairs.b, column]
-            equal &= (a == b) & (a != 0)
-        meets |= equal
+        a, b = (records.codes[np.ix_(rows, records.columns_of(key))] for rows in (pairs.a, pairs.b))
+        meets |= ((a == b) & (a != 0)).all(axis=1)
     for name, level in rule.levels:
         reached = pairs.patterns[pairs.pattern, records.field_of(name)]
         meets &= reached <= _level_number(records.field(name), level)

@@ -17,16 +17,11 @@ from linkgauge.base.errors import SpecError
 from linkgauge.base.estimate import Estimate, share_lines
 from linkgauge.base.warnings import QualityWarning
 from linkgauge.estimators.replicates import Simulation
-from linkgauge.linkage.quality import Quality
+from linkgauge.linkage.linkage import Quality
 from linkgauge.model.gauge import Gauge
-from linkgauge.spec.passes import Pass, WeightPass, parse_passes
+from linkgauge.spec.passes import last_weight_pass, parse_passes
 
 ARRAYS = ("by_pass", "weights", "by_weight")
-
-
-def last_weight_pass(passes: Sequence[Pass]) -> tuple[int, WeightPass] | None:
-    """The pass whose cut-off a plan moves, and its place."""
-    return next(((p, x) for p, x in reversed(list(enumerate(passes))) if isinstance(x, WeightPass)), None)
 
 
 @dataclass(frozen=True, eq=False)
@@ -108,8 +103,7 @@ class PlannedLinkage:
     @property
     def min_weight(self) -> float | None:
         """The cut-off in force in the last weight pass, whose links are above it."""
-        last = last_weight_pass(self._chosen.steps)
-        return last[1].min_weight if last and self._chosen.min_weight is None else self._chosen.min_weight
+        return self._chosen.cut_off
 
     @property
     def passes(self) -> pl.DataFrame:

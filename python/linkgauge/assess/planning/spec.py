@@ -11,9 +11,11 @@ from linkgauge import _core
 from linkgauge.base import validate
 from linkgauge.base.arrays import Floats
 from linkgauge.base.errors import SpecError, nearest
+from linkgauge.base.limits import SIMULATED_ROWS
+from linkgauge.estimators.key_ranking import KeyChances
 from linkgauge.estimators.simulated_fields import SimulatedField
 from linkgauge.spec.comparisons import Comparison, parse_comparison
-from linkgauge.spec.options import DEFAULT_SEED, plain
+from linkgauge.spec.options import DEFAULT_SEED, check_cut, plain
 from linkgauge.spec.passes import Pass, WeightPass, parse_passes
 
 DESCRIPTION = ("categories", "frequencies", "error_rate", "missing_rate")
@@ -45,12 +47,7 @@ class PlanCut:
     min_precision: float | None = None
 
     def __post_init__(self) -> None:
-        if self.min_weight is not None and self.min_precision is not None:
-            raise SpecError("Give min_weight or min_precision, not both.")
-        if self.min_weight is not None:
-            object.__setattr__(self, "min_weight", validate.number("min_weight", self.min_weight, -1e3, 1e3))
-        if self.min_precision is not None:
-            object.__setattr__(self, "min_precision", validate.share("min_precision", self.min_precision))
+        check_cut(self, min_weight=(-1e3, 1e3), min_precision=(0, 1))
 
 
 @dataclass(frozen=True)
@@ -58,6 +55,11 @@ class PlannedField:
     simulated: SimulatedField
     present: tuple[float, float]
     """The shares of A and of B that have a value."""
+
+    @property
+    def key_chances(self) -> KeyChances:
+        m, u = (min(sum(x[: self.simulated.agreeing]), 1) for x in (self.simulated.m, self.simulated.u))
+        return KeyChances(m, u, *self.present)
 
 
 @dataclass(frozen=True)
@@ -106,8 +108,8 @@ def parse_plan(options: Mapping[str, Any]) -> PlanSpec:
             raise SpecError(f"compare does not describe {name!r}.{nearest(name, fields)}")
     given["compare"] = {label: _without_values(each) for label, each in given["compare"].items()}
     return PlanSpec(
-        rows_a=validate.whole("rows_a", given["rows_a"], 1, 2**32 - 1),
-        rows_b=validate.whole("rows_b", given["rows_b"], 1, 2**32 - 1),
+        rows_a=validate.whole("rows_a", given["rows_a"], 1, SIMULATED_ROWS),
+        rows_b=validate.whole("rows_b", given["rows_b"], 1, SIMULATED_ROWS),
         overlap=validate.share("overlap", given["overlap"]),
         fields=fields,
         nested=nested,

@@ -6,13 +6,13 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from linkgauge.assess.planning.forecasts import Forecast, last_weight_pass
+from linkgauge.assess.planning.forecasts import Forecast
 from linkgauge.assess.planning.spec import PlanSpec, Strategy
 from linkgauge.base.limits import SIMULATED_PAIRS
-from linkgauge.estimators.closed_forms import corrected_key_precision
+from linkgauge.estimators.key_ranking import KeyChances
 from linkgauge.estimators.simulated_fields import chance_of_rule, ladder_of, variables_of
 from linkgauge.estimators.simulation import needs_no_pairs, simulate
-from linkgauge.spec.passes import KeyPass, WeightPass
+from linkgauge.spec.passes import KeyPass, WeightPass, last_weight_pass
 
 NO_CUT_OFF = -1e3
 RIVALS_PER_RECORD = 5
@@ -63,14 +63,6 @@ def _key_precision(spec: PlanSpec, key: Sequence[str]) -> float | None:
     finer = set(key)
     while finer := {coarse for fine in finer for coarse in spec.nested.get(fine, ())} - implied:
         implied |= finer
-    parts = [spec.fields[name] for name in key if name not in implied]
-    precision = corrected_key_precision(
-        w=math.prod(min(sum(x.simulated.m[: x.simulated.agreeing]), 1) for x in parts),
-        q=math.prod(min(sum(x.simulated.u[: x.simulated.agreeing]), 1) for x in parts),
-        rows_a=spec.rows_a,
-        rows_b=spec.rows_b,
-        d=min(spec.overlap, spec.rows_b / spec.rows_a),
-        complete=math.prod(x.present[0] for x in parts),
-        complete_b=math.prod(x.present[1] for x in parts),
-    )
+    whole = KeyChances.of_key([spec.fields[name].key_chances for name in key if name not in implied])
+    precision = whole.precision(spec.rows_a, spec.rows_b, min(spec.overlap, spec.rows_b / spec.rows_a))
     return None if math.isnan(precision) else precision

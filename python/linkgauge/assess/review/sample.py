@@ -9,15 +9,12 @@ import polars as pl
 from linkgauge.assess.shares import share_out
 from linkgauge.base import validate
 from linkgauge.base.errors import InputError, OutputError
-from linkgauge.base.storage import home_expanded, write_files
+from linkgauge.base.storage import Place, home_expanded, write_file
 from linkgauge.linkage.linkage import Linkage
 from linkgauge.tables.spreadsheet import marked, to_csv
 from linkgauge.tables.values import as_text
 
-BANDS = {
-    "assigned": (0, 0.1, 0.5, 0.9, 0.99, 1),
-    "runner-up": (0, 0.01, 0.1, 1),
-}
+BANDS = {"assigned": (0, 0.1, 0.5, 0.9, 0.99, 1), "runner-up": (0, 0.01, 0.1, 1)}
 FEWEST = 2
 """Pairs drawn from any stratum that has as many."""
 
@@ -84,11 +81,11 @@ def check_unused(path: Path) -> None:
         raise OutputError(f"{path} exists, and may hold decisions. Move it away first.")
 
 
-def write_sample(sample: pl.DataFrame, where: str | os.PathLike[str]) -> None:
+def write_sample(sample: pl.DataFrame, where: Place) -> None:
     """Write CSV with a mark before each value that a spreadsheet might take for anything but text."""
     path = home_expanded(where)
     if path.suffix.lower() != ".csv":
         raise OutputError(f"A review sample is written as CSV, so {path.name} must end in .csv.")
     check_unused(path)
     values = [marked(as_text(column)) for column in sample.drop("decision", "stratum", "design_weight")]
-    write_files(path.parent, {path.name: to_csv(sample.with_columns(values))})
+    write_file(path, to_csv(sample.with_columns(values)))
