@@ -133,7 +133,7 @@ def count_by_weight(scorer: Scorer, step: WeightPass, progress: bool | None) -> 
 def meets_rule(records: Records, rule: LinkRule, pairs: Compared) -> Mask:
     meets = np.zeros(len(pairs), bool)
     for key in rule.keys:
-        a, b = (records.codes[np.ix_(rows, records.columns_of(key))] for rows in (pairs.a, pairs.b))
+        a, b = (records.codes[rows][:, records.columns_of(key)] for rows in (pairs.a, pairs.b))
         meets |= ((a == b) & (a != 0)).all(axis=1)
     for name, level in rule.levels:
         reached = pairs.patterns[pairs.pattern, records.field_of(name)]
