@@ -9,6 +9,7 @@ use crate::{
     monitor::{Halt, Monitor},
     records::{MISSING, Records},
     scan::{Pair, Scan, Sink},
+    union_find::UnionFind,
 };
 
 /// Up to this many rows, testing each pair is cheaper than sorting by several keys.
@@ -18,42 +19,6 @@ const MANY_ROWS: usize = 1 << 14;
 
 /// Per record: its number of links, and the first record of its connected component.
 pub type Counted = (Vec<u32>, Vec<u32>);
-
-/// Connected components that threads can join at once. A parent is never above its child, so each root is
-/// the lowest row of its component whatever the order of joining.
-struct Components(Vec<AtomicU32>);
-
-impl Components {
-    fn new(rows: u32) -> Self {
-        Self((0..rows).map(AtomicU32::new).collect())
-    }
-
-    fn root(&self, mut row: u32) -> u32 {
-        loop {
-            let parent = self.0[row as usize].load(Relaxed);
-            let above = self.0[parent as usize].load(Relaxed);
-            if above == parent {
-                return parent;
-            }
-            self.0[row as usize].store(above, Relaxed);
-            row = above;
-        }
-    }
-
-    fn join(&self, mut a: u32, mut b: u32) {
-        loop {
-            (a, b) = (self.root(a), self.root(b));
-            let (low, high) = (a.min(b), a.max(b));
-            if a == b || self.0[high as usize].compare_exchange(high, low, Relaxed, Relaxed).is_ok() {
-                return;
-            }
-        }
-    }
-
-    fn roots(&self) -> Vec<u32> {
-        (0..self.0.len() as u32).map(|row| self.root(row)).collect()
-    }
-}
 
 /// Links by equality on any of several keys.
 pub struct Keys<'a> {
@@ -77,10 +42,10 @@ impl Keys<'_> {
 
     /// Per record, the first record of its connected component.
     pub fn components(&self) -> Vec<u32> {
-        let components = Components::new(self.rows);
+        let components = UnionFind::new(self.rows as usize);
         for key in self.keys {
             self.for_each_block(&mut self.entries(), key, &mut |block| {
-                block[1..].iter().for_each(|&entry| components.join(block[0] as u32, entry as u32));
+                block[1..].iter().for_each(|&entry| _ = components.join(block[0] as u32, entry as u32));
             });
         }
         components.roots()
@@ -169,7 +134,7 @@ fn shift(counts: &mut [u32], entry: Entry, sign: i32, links: u32) {
 struct Counter<'a> {
     copies: &'a [u32],
     counts: &'a [AtomicU32],
-    components: &'a Components,
+    components: &'a UnionFind,
 }
 
 impl Sink for Counter<'_> {
@@ -183,7 +148,7 @@ impl Sink for Counter<'_> {
 /// Links are the pairs that reach the scan's threshold. Each row stands for its number of `copies`.
 pub fn scanned(scan: &Scan, copies: &[u32], monitor: &Monitor) -> Result<Counted, Halt> {
     let counts: Vec<_> = copies.iter().map(|_| AtomicU32::new(0)).collect();
-    let components = Components::new(copies.len() as u32);
+    let components = UnionFind::new(copies.len());
     scan.run(|| Counter { copies, counts: &counts, components: &components }, monitor)?;
     Ok((counts.into_iter().map(AtomicU32::into_inner).collect(), components.roots()))
 }

@@ -20,3 +20,4 @@ pub mod scan;
 pub mod similarity;
 pub mod simulate;
 pub mod tally;
+pub mod union_find;

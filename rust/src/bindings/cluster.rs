@@ -8,10 +8,12 @@ use super::{
     comparer::{self, Comparer, WeightArguments, with_records},
     run,
 };
-use crate::cluster::{
-    Clustering,
-    evidence::{Judge, Pairs},
-    partition,
+use crate::{
+    cluster::{
+        Clustering,
+        evidence::{Judge, Pairs},
+    },
+    union_find,
 };
 
 /// Per kept pair: its rows, its evidence and its plain weight.
@@ -45,7 +47,7 @@ fn cluster<'py>(
 #[pyfunction]
 fn components<'py>(rows: usize, a: In<'py, u32>, b: In<u32>) -> PyResult<Out<'py, u32>> {
     let (py, a, b) = (a.py(), a.as_slice()?, b.as_slice()?);
-    Ok(py.detach(|| partition::components(rows, a, b)).into_pyarray(py))
+    Ok(py.detach(|| union_find::components(rows, a, b)).into_pyarray(py))
 }
 
 pub fn register(module: &Bound<PyModule>) -> PyResult<()> {

@@ -116,9 +116,7 @@ impl Clustering<'_> {
         ranked.extend(
             unlikely.iter().map(|merge| (1.0 / (1.0 + (-merge.log_odds.min(0.0)).exp()), merge.edge)),
         );
-        if partition.groups().map(|run| u64::from(run.size) * u64::from(run.size - 1) / 2).sum::<u64>()
-            > limit
-        {
+        if partition.pairs() > limit {
             return Err(Halt::TooManyKept(limit));
         }
         Ok(self.spell_out(ranked))
