@@ -37,11 +37,21 @@ jobs:
       - uses: actions/setup-python@v6
         with:
           python-version: "3.11"
+      - uses: dtolnay/rust-toolchain@stable
+      # Crate versions float. This fixes them in a Cargo.lock, which the build then follows.
+      - name: Write the licence notices of this build
+        run: |
+          python scripts/notices.py
+          cp "$(rustc --print sysroot)/share/doc/rust/COPYRIGHT-library.html" THIRD-PARTY-RUST-STD.html
       - uses: PyO3/maturin-action@v1
         with:
           target: ${{ matrix.target }}
           manylinux: auto
           args: --release --out dist
+      - name: Check that the wheel carries the notices
+        run: |
+          python -m zipfile --extract dist/*.whl unpacked
+          for file in THIRD-PARTY-*; do cmp "$file" unpacked/*.dist-info/licenses/"$file"; done
       - name: Run the demo from the wheel
         run: |
           python -m pip install dist/*.whl
@@ -62,6 +72,7 @@ jobs:
         with:
           python-version: "3.11"
       - uses: dtolnay/rust-toolchain@stable
+      - run: python scripts/notices.py
       - uses: PyO3/maturin-action@v1
         with:
           command: sdist
