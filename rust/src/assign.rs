@@ -4,7 +4,7 @@ use std::{cmp::Reverse, collections::BinaryHeap};
 
 use rayon::prelude::*;
 
-use crate::{beliefs::Exclusive, blocking::Groups, hash};
+use crate::{beliefs::Exclusive, grouping::Groups, hash};
 
 /// Takes pairs from the highest weight down, skipping those that would reuse a record. Ties are settled by a
 /// hash of the seed and the pair. `a` and `b` number their own files. Returns pair indexes, best first.
@@ -39,7 +39,7 @@ fn span(rows: &[u32]) -> usize {
 /// pairs that it reaches, so separate groups of records cost nothing to each other.
 pub fn optimal(a: &[u32], b: &[u32], gains: &[f64]) -> Vec<u32> {
     const NONE: u32 = u32::MAX;
-    let pairs_of = Groups::new(&(0..a.len() as u32).collect::<Vec<_>>(), a, span(a));
+    let pairs_of = Groups::new(a.iter().copied().zip(0..), span(a));
     let (mut held_by_a, mut held_by_b) = (vec![NONE; span(a)], vec![NONE; span(b)]);
     let mut price = vec![0.0; span(b)];
     // Per `b`, in the current search: the least loss of a chain that takes it, and that chain's last pair.

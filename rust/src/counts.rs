@@ -2,20 +2,17 @@
 
 use std::sync::atomic::{AtomicU32, Ordering::Relaxed};
 
-use rayon::prelude::*;
-
 use crate::{
-    blocking::{self, Rule},
+    blocking::{Blocks, Rule},
+    grouping,
     monitor::{Halt, Monitor},
-    records::{MISSING, Records},
+    records::{MISSING, Pool, Records},
     scan::{Pair, Scan, Sink},
     union_find::UnionFind,
 };
 
-/// Up to this many rows, testing each pair is cheaper than sorting by several keys.
-const FEW_ROWS: usize = 8;
-/// From this many rows, sorting is shared between threads.
-const MANY_ROWS: usize = 1 << 14;
+/// Up to this many rows, testing each pair is cheaper than grouping by several keys.
+const FEW_ROWS: usize = 16;
 
 /// Per record: its number of links, and the first record of its connected component.
 pub type Counted = (Vec<u32>, Vec<u32>);
@@ -29,105 +26,90 @@ pub struct Keys<'a> {
     pub keys: &'a [Rule],
 }
 
-/// A row in the low half, and in the high half the code that it is being sorted by.
-type Entry = u64;
-
 impl Keys<'_> {
     /// Per record, how many records agree with it on at least one key.
     pub fn counts(&self, monitor: &Monitor) -> Result<Vec<u32>, Halt> {
-        let mut counts = vec![0; self.rows as usize];
-        self.add(&mut self.entries(), self.keys, 1, &mut counts, monitor);
+        let (rows, mut counts) = (Vec::from_iter(0..self.rows), vec![0; self.rows as usize]);
+        let (a, b) = rows.split_at(self.split.unwrap_or(self.rows) as usize);
+        self.add(Pool { a, b: self.split.and(Some(b)) }, self.keys, 1, &mut counts, monitor);
         monitor.check().map(|()| counts)
     }
 
-    /// Per record, the first record of its connected component.
+    /// Per record of one file, the first record of its connected component.
     pub fn components(&self) -> Vec<u32> {
-        let components = UnionFind::new(self.rows as usize);
+        let (rows, components) = (Vec::from_iter(0..self.rows), UnionFind::new(self.rows as usize));
         for key in self.keys {
-            self.for_each_block(&mut self.entries(), key, &mut |block| {
-                block[1..].iter().for_each(|&entry| _ = components.join(block[0] as u32, entry as u32));
+            self.for_each_block(Pool { a: &rows, b: None }, key, &mut |block| {
+                block.a[1..].iter().for_each(|&row| _ = components.join(block.a[0], row));
             });
         }
         components.roots()
     }
 
-    fn entries(&self) -> Vec<Entry> {
-        (0..Entry::from(self.rows)).collect()
-    }
-
-    fn in_b(&self, entry: Entry) -> bool {
-        self.split.is_some_and(|split| entry as u32 >= split)
-    }
-
-    /// How many partners a row of A, and a row of B, has in a block that is not empty.
-    fn partners(&self, block: &[Entry]) -> [u32; 2] {
-        let rows = block.len() as u32;
-        if self.split.is_none() {
-            return [rows - 1; 2];
-        }
-        let of_b = block.iter().filter(|&&entry| self.in_b(entry)).count() as u32;
-        [of_b, rows - of_b]
+    fn all_agree(&self, key: &[usize], pool: Pool) -> bool {
+        key.iter().all(|&column| {
+            let code = |&row: &u32| self.records.code(row, column);
+            let first = code(&pool.a[0]);
+            first != MISSING && pool.a.iter().chain(pool.b.unwrap_or_default()).all(|row| code(row) == first)
+        })
     }
 
     /// Inclusion and exclusion: each block of a key adds its size, less the partners in it that an earlier
     /// key has counted. Only blocks that hold a pair are entered, so most subsets of keys cost nothing.
-    fn add(&self, entries: &mut [Entry], keys: &[Rule], sign: i32, counts: &mut [u32], monitor: &Monitor) {
-        if keys.is_empty() || entries.is_empty() || monitor.check().is_err() {
+    fn add(&self, pool: Pool, keys: &[Rule], sign: i32, counts: &mut [u32], monitor: &Monitor) {
+        if pool.a.is_empty() || monitor.check().is_err() {
             return;
         }
-        let agree = |key: &Rule, a: Entry, b: Entry| {
-            blocking::covers(key, self.records.row(a as u32), self.records.row(b as u32))
-        };
-        if entries.len() <= FEW_ROWS {
-            for &a in &*entries {
-                let paired = |&&b: &&Entry| a != b && (self.split.is_none() || self.in_b(a) != self.in_b(b));
-                let links = entries.iter().filter(paired).filter(|&&b| keys.iter().any(|k| agree(k, a, b)));
-                shift(counts, a, sign, links.count() as u32);
+        if pool.a.len() + pool.b.map_or(0, <[_]>::len) <= FEW_ROWS {
+            for (at, &a) in pool.a.iter().enumerate() {
+                for &b in pool.b.unwrap_or(&pool.a[at + 1..]) {
+                    if keys.iter().any(|key| grouping::agree(key, self.records.row(a), self.records.row(b))) {
+                        shift(counts, &[a, b], sign, 1);
+                    }
+                }
             }
             return;
         }
         // A key on which all rows agree makes the others redundant.
-        let shared = keys.iter().find(|key| entries.iter().all(|&entry| agree(key, entries[0], entry)));
-        let keys = shared.map_or(keys, std::slice::from_ref);
+        if keys.iter().any(|key| self.all_agree(key, pool)) {
+            return link_all(counts, pool, sign);
+        }
         for (at, key) in keys.iter().enumerate() {
-            self.for_each_block(entries, key, &mut |block| {
-                let partners = self.partners(block);
-                for &entry in &*block {
-                    shift(counts, entry, sign, partners[usize::from(self.in_b(entry))]);
+            self.for_each_block(pool, key, &mut |block| {
+                link_all(counts, block, sign);
+                if at > 0 {
+                    self.add(block, &keys[..at], -sign, counts, monitor);
                 }
-                self.add(block, &keys[..at], -sign, counts, monitor);
             });
         }
     }
 
-    /// Visits each group of entries that agree on the key and hold a pair.
-    fn for_each_block(&self, entries: &mut [Entry], key: &[usize], visit: &mut dyn FnMut(&mut [Entry])) {
-        if entries.len() < 2 || self.partners(entries).contains(&0) {
-            return;
-        }
-        let Some((&column, rest)) = key.split_first() else { return visit(entries) };
-        for entry in &mut *entries {
-            let row = *entry as u32;
-            *entry = Entry::from(self.records.row(row)[column]) << 32 | Entry::from(row);
-        }
-        let code = |entry: &Entry| (entry >> 32) as u32;
-        if entries.len() < MANY_ROWS {
-            entries.sort_unstable_by_key(code);
-        } else {
-            entries.par_sort_unstable_by_key(code);
-        }
-        for block in entries.chunk_by_mut(|a, b| code(a) == code(b)) {
-            if code(&block[0]) != MISSING {
-                self.for_each_block(block, rest, visit);
+    /// Visits each block that holds a pair. One whose keys only share a hash is split a column at a time.
+    fn for_each_block(&self, pool: Pool, key: &[usize], visit: &mut dyn FnMut(Pool)) {
+        for block in Blocks::new(self.records, pool, key).iter() {
+            let block = Pool { a: block.a, b: pool.b.and(Some(block.b)) };
+            if key.len() < 2 || self.all_agree(key, block) {
+                visit(block);
+            } else {
+                self.for_each_block(block, &key[..1], &mut |part| {
+                    self.for_each_block(part, &key[1..], visit)
+                });
             }
         }
     }
 }
 
+/// Counts every pair of a pool as a link.
+fn link_all(counts: &mut [u32], Pool { a, b }: Pool, sign: i32) {
+    shift(counts, a, sign, b.map_or(a.len() - 1, <[_]>::len));
+    shift(counts, b.unwrap_or_default(), sign, a.len());
+}
+
 /// Partial sums may wrap, but no total does.
-fn shift(counts: &mut [u32], entry: Entry, sign: i32, links: u32) {
-    let count = &mut counts[entry as u32 as usize];
-    *count = count.wrapping_add(links.wrapping_mul(sign.cast_unsigned()));
+fn shift(counts: &mut [u32], rows: &[u32], sign: i32, links: usize) {
+    for &row in rows {
+        counts[row as usize] = counts[row as usize].wrapping_add_signed(sign * links as i32);
+    }
 }
 
 #[derive(Clone, Copy)]
@@ -163,5 +145,16 @@ mod tests {
         let keys = Keys { records, rows: 6, split: None, keys: &[vec![0], vec![1]] };
         assert_eq!(keys.counts(&Monitor::default()), Ok(vec![2, 2, 3, 1, 0, 0]));
         assert_eq!(keys.components(), [0, 0, 0, 0, 4, 5]);
+    }
+
+    #[test]
+    fn keys_that_only_share_a_hash_do_not_link() {
+        let twins = [[1, 1], [2_971_215_074, 50_920_844]];
+        let [x, y] = twins.map(|key| key.into_iter().fold(0, grouping::extend_hash));
+        assert_eq!(x, y);
+        let records = Records { codes: &twins.as_flattened().repeat(20), width: 2 };
+        let keys = Keys { records, rows: 40, split: None, keys: &[vec![0, 1]] };
+        assert_eq!(keys.counts(&Monitor::default()), Ok(vec![19; 40]));
+        assert_eq!(keys.components(), [0, 1].repeat(20));
     }
 }

@@ -8,6 +8,7 @@ use rayon::prelude::*;
 use crate::{
     beliefs::Exclusive,
     compare::{self, Field, Pattern, Weights},
+    grouping::Groups,
     monitor::{Halt, Monitor},
     records::Records,
     scan::{Pair, Scan, Sink},
@@ -128,18 +129,9 @@ pub fn scanned(scan: &Scan, exclusive: Exclusive, limit: u64, monitor: &Monitor)
     if exclusive.a || exclusive.b {
         drop_outclassed(&mut keepers, &patterns, scan, exclusive);
     }
-    let mut next = vec![0_u32; scan.records.count() + 1];
-    for &(a, ..) in keepers.iter().flat_map(|keeper| &keeper.pairs) {
-        next[a as usize + 1] += 1;
-    }
-    for row in 1..next.len() {
-        next[row] += next[row - 1];
-    }
-    let mut pairs = vec![(0, 0, 0, 0.0); next[next.len() - 1] as usize];
-    for pair @ (a, ..) in keepers.into_iter().flat_map(|keeper| keeper.pairs) {
-        pairs[next[a as usize] as usize] = pair;
-        next[a as usize] += 1;
-    }
+    let by_row = keepers.iter().flat_map(|keeper| &keeper.pairs).map(|&pair| (pair.0, pair));
+    let pairs = Groups::new(by_row, scan.records.count()).items;
+    drop(keepers);
     let (a, b, pattern, rarity) = pairs.into_iter().collect();
     Ok(Kept { a, b, pattern, rarity, patterns, counts })
 }

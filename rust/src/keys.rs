@@ -1,12 +1,11 @@
 //! Deterministic linking: the pairs that agree on a key and have no rival on either file.
 
-use foldhash::{HashMap, HashMapExt};
-use multiversion::multiversion;
 use rayon::prelude::*;
 
 use crate::{
-    blocking::{self, Groups, Rule},
+    blocking::Rule,
     compare::{Field, Scratch},
+    grouping::{self, Columns, Groups, Index},
     records::{MISSING, Records},
 };
 
@@ -31,7 +30,7 @@ pub fn unique_matches(
     b: &[u32],
     keys: &[Key],
 ) -> Vec<(Vec<u32>, Vec<u32>)> {
-    // The smaller file names the blocks, so that their table stays in cache when sizes are unequal.
+    // The first file is the one indexed.
     if b.len() < a.len() {
         return unique_matches(records, fields, b, a, keys).into_iter().map(|(b, a)| (a, b)).collect();
     }
@@ -48,14 +47,7 @@ fn match_key(
     b: &Columns,
     key: &Key,
 ) -> (Vec<u32>, Vec<u32>) {
-    let mut blocks = HashMap::<u64, u32>::with_capacity(a.rows.len().min(1 << 16));
-    let mut hashes = Vec::new();
-    let in_a = a.grouped(&key.exact, None, |hash| {
-        Some(*blocks.entry(hash).or_insert_with(|| {
-            hashes.push(hash);
-            hashes.len() as u32 - 1
-        }))
-    });
+    let (mut index, in_a) = Index::new(a, &key.exact);
     let tolerant = key.tolerant_columns(fields);
     let mut candidates = candidates(a, &tolerant, &in_a);
     // A record without a value agrees with none, and would search its whole block in vain.
@@ -66,16 +58,12 @@ fn match_key(
     if candidates.is_empty() {
         return Default::default();
     }
-    let sieve = Sieve::new(candidates.iter().map(|&(block, _)| hashes[block as usize]));
-    let in_b = b.grouped(&key.exact, Some(&sieve), |hash| blocks.get(&hash).copied());
+    let in_b = index.probe(b, candidates.iter().map(|&(block, _)| block as usize));
 
     let mut tolerance = Tolerance::new(fields, key, &tolerant, records.width);
     let mut found = Vec::new();
     for candidates in candidates.chunk_by(|x, y| x.0 == y.0) {
         let block = candidates[0].0 as usize;
-        if block >= in_b.count() {
-            break;
-        }
         let mut link = |x: u32, y: u32| found.push((a.rows[x as usize], b.rows[y as usize]));
         let (block_a, block_b) = (in_a.get(block), in_b.get(block));
         if tolerant.is_empty() {
@@ -92,7 +80,7 @@ fn match_key(
             }
         }
     }
-    found.into_iter().filter(|&(a, b)| blocking::covers(&key.exact, records.row(a), records.row(b))).unzip()
+    found.into_iter().filter(|&(a, b)| grouping::agree(&key.exact, records.row(a), records.row(b))).unzip()
 }
 
 /// The block and place of each record whose values no other shares. The rest are each other's rivals.
@@ -106,7 +94,7 @@ fn candidates(file: &Columns, tolerant: &[usize], blocks: &Groups) -> Vec<(u32, 
             places => {
                 values.clear();
                 values
-                    .extend(places.iter().map(|&place| (codes(place).fold(0, blocking::extend_key), place)));
+                    .extend(places.iter().map(|&place| (codes(place).fold(0, grouping::extend_hash), place)));
                 values.sort_unstable_by_key(|&(hash, _)| hash);
                 let alone = values.chunk_by(|x, y| x.0 == y.0).filter(|same| same.len() == 1);
                 found.extend(alone.map(|same| (block, same[0].1)));
@@ -169,97 +157,5 @@ impl<'a> Tolerance<'a> {
             }
         }
         (partners == 1).then_some(partner)
-    }
-}
-
-/// One file's codes by column, so that many rows are hashed at once. Columns in no key are empty.
-struct Columns<'a> {
-    rows: &'a [u32],
-    codes: Vec<Vec<u32>>,
-}
-
-impl<'a> Columns<'a> {
-    fn new(records: Records, rows: &'a [u32], used: &[usize]) -> Self {
-        let copy = |column| {
-            let rows = if used.contains(&column) { rows } else { &[] };
-            rows.iter().map(|&row| records.row(row)[column]).collect()
-        };
-        Self { rows, codes: (0..records.width).into_par_iter().map(copy).collect() }
-    }
-
-    /// The places in `rows` that have all of a rule's values and pass the sieve, by the block of their hash.
-    fn grouped(
-        &self,
-        rule: &[usize],
-        sieve: Option<&Sieve>,
-        mut block_of: impl FnMut(u64) -> Option<u32>,
-    ) -> Groups {
-        let (mut members, mut blocks) = (Vec::new(), Vec::new());
-        let mut passing = [(0, 0); BATCH];
-        for start in (0..self.rows.len()).step_by(BATCH) {
-            let count = hash_batch(self, rule, start, sieve, &mut passing);
-            for &(place, hash) in &passing[..count] {
-                if let Some(block) = block_of(hash) {
-                    members.push(place);
-                    blocks.push(block);
-                }
-            }
-        }
-        Groups::new(&members, &blocks, blocks.iter().max().map_or(0, |&last| last as usize + 1))
-    }
-}
-
-const BATCH: usize = 512;
-
-/// Lists the place and hash of each complete row that passes the sieve, and returns their number.
-#[multiversion(targets("x86_64+avx2+bmi2"))]
-fn hash_batch(
-    file: &Columns,
-    rule: &[usize],
-    start: usize,
-    sieve: Option<&Sieve>,
-    passing: &mut [(u32, u64); BATCH],
-) -> usize {
-    let size = BATCH.min(file.rows.len() - start);
-    // The hash has two halves, as vector units multiply 32 bits.
-    let (mut high, mut low, mut passes) = ([0_u32; BATCH], [0_u32; BATCH], [1_u32; BATCH]);
-    for &column in rule {
-        for (at, &code) in file.codes[column][start..][..size].iter().enumerate() {
-            high[at] = high[at].wrapping_add(code).wrapping_mul(0x9e37_79b1);
-            low[at] = low[at].wrapping_add(code).wrapping_mul(0x85eb_ca6b);
-            passes[at] &= u32::from(code != MISSING);
-        }
-    }
-    let (mut places, mut count) = ([0_u16; BATCH], 0);
-    for at in 0..size {
-        places[count % BATCH] = at as u16;
-        count += (passes[at] & sieve.map_or(1, |sieve| sieve.bit(high[at]))) as usize;
-    }
-    for (passing, at) in passing.iter_mut().zip(places[..count].iter().map(|&at| usize::from(at))) {
-        *passing = ((start + at) as u32, u64::from(high[at]) << 32 | u64::from(low[at]));
-    }
-    count
-}
-
-/// A bit per hash, which turns away most rows whose block has no candidate.
-struct Sieve {
-    words: Vec<u32>,
-    shift: u32,
-}
-
-impl Sieve {
-    fn new(hashes: impl ExactSizeIterator<Item = u64>) -> Self {
-        let mut words = vec![0; (hashes.len() / 2).next_power_of_two().min(1 << 27)];
-        let shift = 27 - words.len().ilog2();
-        for place in hashes.map(|hash| hash >> 32 >> shift) {
-            words[place as usize / 32] |= 1 << (place % 32);
-        }
-        Self { words, shift }
-    }
-
-    #[inline(always)]
-    fn bit(&self, high: u32) -> u32 {
-        let place = high >> self.shift;
-        self.words[place as usize / 32] >> (place % 32) & 1
     }
 }

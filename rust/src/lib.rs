@@ -10,6 +10,7 @@ pub mod cluster;
 pub mod compare;
 pub mod counts;
 pub mod dictionary;
+pub mod grouping;
 pub mod hash;
 pub mod keep;
 pub mod keys;

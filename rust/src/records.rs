@@ -19,6 +19,11 @@ impl<'a> Records<'a> {
     pub fn row(&self, row: u32) -> &'a [u32] {
         &self.codes[row as usize * self.width..][..self.width]
     }
+
+    #[inline]
+    pub fn code(&self, row: u32, column: usize) -> u32 {
+        self.codes[row as usize * self.width + column]
+    }
 }
 
 /// The rows that may be paired: each of `a` with each of `b`, or without `b` the pairs within `a`.

@@ -5,11 +5,12 @@ use multiversion::multiversion;
 use rayon::prelude::*;
 
 use crate::{
-    blocking::{self, Blocks, Rule, Tile},
+    blocking::{Blocks, Rule, Tile},
     compare::{
         Field, Scratch, Weights,
         screen::{self, Screen, Sketch},
     },
+    grouping,
     monitor::{Halt, Monitor},
     records::{MISSING, Records},
 };
@@ -209,7 +210,7 @@ impl<'a> Worker<'a> {
     #[inline(always)]
     fn settle(&mut self, a: &[u32], b: &[u32], j: usize, mut bound: f32) -> Option<f32> {
         let rules = self.scan.rules;
-        if rules.iter().position(|rule| blocking::covers(rule, a, b)) != Some(self.rule) {
+        if rules.iter().position(|rule| grouping::agree(rule, a, b)) != Some(self.rule) {
             return None;
         }
         let mut rarity = 0.0;

@@ -15,7 +15,7 @@ use self::{
     partition::{Partition, Run},
 };
 use crate::{
-    blocking::Groups,
+    grouping::Groups,
     monitor::{Halt, Monitor},
 };
 
@@ -98,12 +98,8 @@ impl Clustering<'_> {
         let prior = if sizes.is_empty() { Prior::Flat(self.log_prior) } else { Prior::of_sizes(sizes) };
         let (mut partition, judged) = (Partition::new(self.rows), &mut HashMap::default());
         let merges = self.merge(&mut partition, &edges, &prior, 0.0, judged)?;
-        let merged = |row: &u32| partition.of(*row).size > 1;
-        let ends = edges
-            .iter()
-            .flat_map(|edge| [edge.a, edge.b].into_iter().filter(merged).map(|row| (edge.index, row)));
-        let (indexes, rows): (Vec<u32>, Vec<u32>) = ends.unzip();
-        let edges_of = Groups::new(&indexes, &rows, self.rows);
+        let ends = edges.iter().flat_map(|edge| [(edge.a, edge.index), (edge.b, edge.index)]);
+        let edges_of = Groups::new(ends.filter(|&(row, _)| partition.of(row).size > 1), self.rows);
         let mut ranked = Vec::new();
         for merge in &merges {
             let smallest = merge.sides[0].size.min(merge.sides[1].size);
