@@ -16,7 +16,7 @@ impl From<(bool, bool)> for Exclusive {
 }
 
 #[pyclass(module = "linkgauge._core")]
-struct Beliefs(beliefs::Beliefs);
+pub struct Beliefs(beliefs::Beliefs);
 
 #[pymethods]
 impl Beliefs {
@@ -58,7 +58,7 @@ impl Beliefs {
 }
 
 #[pyfunction]
-fn assign_greedy<'py>(
+pub fn assign_greedy<'py>(
     a: In<'py, u32>,
     b: In<u32>,
     weights: In<f64>,
@@ -71,14 +71,8 @@ fn assign_greedy<'py>(
 }
 
 #[pyfunction]
-fn assign_optimal<'py>(a: In<'py, u32>, b: In<u32>, gains: In<f64>) -> PyResult<Out<'py, u32>> {
+pub fn assign_optimal<'py>(a: In<'py, u32>, b: In<u32>, gains: In<f64>) -> PyResult<Out<'py, u32>> {
     let py = a.py();
     let (a, b, gains) = (a.as_slice()?, b.as_slice()?, gains.as_slice()?);
     Ok(py.detach(|| assign::optimal(a, b, gains)).into_pyarray(py))
-}
-
-pub fn register(module: &Bound<PyModule>) -> PyResult<()> {
-    module.add_class::<Beliefs>()?;
-    module.add_function(wrap_pyfunction!(assign_optimal, module)?)?;
-    module.add_function(wrap_pyfunction!(assign_greedy, module)?)
 }

@@ -7,7 +7,7 @@ use super::{In, Out, comparer::with_records, run};
 use crate::classes::{self, Outcome};
 
 #[pyclass(frozen, module = "linkgauge._core")]
-struct Classes {
+pub struct Classes {
     codes: Py<PyArray2<u32>>,
     model: classes::Classes,
 }
@@ -46,8 +46,4 @@ impl Classes {
         })?;
         Ok(lifts.into_pyarray(py))
     }
-}
-
-pub fn register(module: &Bound<PyModule>) -> PyResult<()> {
-    module.add_class::<Classes>()
 }

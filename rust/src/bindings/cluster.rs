@@ -21,7 +21,7 @@ type PairArguments<'py> = (In<'py, u32>, In<'py, u32>, In<'py, f32>, In<'py, f32
 type RankedArrays<'py> = (Out<'py, u32>, Out<'py, u32>, Out<'py, f64>);
 
 #[pyfunction]
-fn cluster<'py>(
+pub fn cluster<'py>(
     comparer: &Comparer,
     weights: WeightArguments,
     pairs: PairArguments<'py>,
@@ -45,12 +45,7 @@ fn cluster<'py>(
 }
 
 #[pyfunction]
-fn components<'py>(rows: usize, a: In<'py, u32>, b: In<u32>) -> PyResult<Out<'py, u32>> {
+pub fn components<'py>(rows: usize, a: In<'py, u32>, b: In<u32>) -> PyResult<Out<'py, u32>> {
     let (py, a, b) = (a.py(), a.as_slice()?, b.as_slice()?);
     Ok(py.detach(|| union_find::components(rows, a, b)).into_pyarray(py))
-}
-
-pub fn register(module: &Bound<PyModule>) -> PyResult<()> {
-    module.add_function(wrap_pyfunction!(cluster, module)?)?;
-    module.add_function(wrap_pyfunction!(components, module)?)
 }

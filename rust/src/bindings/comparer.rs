@@ -195,8 +195,3 @@ impl Comparer {
         Ok(self.arrays(py, kept))
     }
 }
-
-pub fn register(module: &Bound<PyModule>) -> PyResult<()> {
-    module.add_class::<Blocking>()?;
-    module.add_class::<Comparer>()
-}

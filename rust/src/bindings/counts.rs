@@ -15,7 +15,7 @@ use crate::{
 
 /// Per record, how many others agree on any key. With a `split`, only those across it count.
 #[pyfunction]
-fn count_key_links<'py>(
+pub fn count_key_links<'py>(
     codes: &Bound<'py, PyArray2<u32>>,
     keys: Vec<Rule>,
     split: Option<u32>,
@@ -29,7 +29,7 @@ fn count_key_links<'py>(
 
 /// Per record of one file, the first record that a chain of agreements on any key leads to.
 #[pyfunction]
-fn key_components<'py>(codes: &Bound<'py, PyArray2<u32>>, keys: Vec<Rule>) -> PyResult<Out<'py, u32>> {
+pub fn key_components<'py>(codes: &Bound<'py, PyArray2<u32>>, keys: Vec<Rule>) -> PyResult<Out<'py, u32>> {
     let (py, rows) = (codes.py(), codes.shape()[0] as u32);
     let roots = with_records(codes, |records| {
         run(py, None, |_| Keys { records, rows, split: None, keys: &keys }.components())
@@ -39,7 +39,7 @@ fn key_components<'py>(codes: &Bound<'py, PyArray2<u32>>, keys: Vec<Rule>) -> Py
 
 /// Per record, its blocked pairs that reach the threshold, and the first record of its component.
 #[pyfunction]
-fn count_scanned_links<'py>(
+pub fn count_scanned_links<'py>(
     comparer: &Comparer,
     blocking: &Blocking,
     weights: WeightArguments,
@@ -52,10 +52,4 @@ fn count_scanned_links<'py>(
         run(py, Some(&progress), |monitor| counts::scanned(scan, copies, monitor))
     })??;
     Ok((counts.into_pyarray(py), roots.into_pyarray(py)))
-}
-
-pub fn register(module: &Bound<PyModule>) -> PyResult<()> {
-    module.add_function(wrap_pyfunction!(count_key_links, module)?)?;
-    module.add_function(wrap_pyfunction!(key_components, module)?)?;
-    module.add_function(wrap_pyfunction!(count_scanned_links, module)?)
 }

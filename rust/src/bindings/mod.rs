@@ -81,15 +81,21 @@ fn run<T: Send>(
 }
 
 #[pymodule]
-fn _core(module: &Bound<PyModule>) -> PyResult<()> {
-    module.add("__version__", env!("CARGO_PKG_VERSION"))?;
-    module.add_function(wrap_pyfunction!(set_threads, module)?)?;
-    beliefs::register(module)?;
-    classes::register(module)?;
-    cluster::register(module)?;
-    comparer::register(module)?;
-    counts::register(module)?;
-    similarity::register(module)?;
-    simulate::register(module)?;
-    text::register(module)
+mod _core {
+    #[pymodule_export]
+    use super::{
+        beliefs::{Beliefs, assign_greedy, assign_optimal},
+        classes::Classes,
+        cluster::{cluster, components},
+        comparer::{Blocking, Comparer},
+        counts::{count_key_links, count_scanned_links, key_components},
+        set_threads,
+        similarity::{similarities, sound_codes},
+        simulate::{simulate_passes, simulate_ranks},
+        text::{encode, order_ids, phonetic_codes},
+    };
+
+    #[pymodule_export]
+    #[expect(non_upper_case_globals)]
+    const __version__: &str = env!("CARGO_PKG_VERSION");
 }

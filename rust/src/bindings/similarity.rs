@@ -58,7 +58,7 @@ fn score_all(
 
 /// The similarity of rows `a` of the text before `split` and rows `b` of the text after it.
 #[pyfunction]
-fn similarities<'py>(
+pub fn similarities<'py>(
     py: Python<'py>,
     text: Text,
     split: usize,
@@ -100,14 +100,9 @@ fn similarities<'py>(
 }
 
 #[pyfunction]
-fn sound_codes(py: Python, names: Text, method: &str, join_words: bool) -> PyResult<Vec<String>> {
+pub fn sound_codes(py: Python, names: Text, method: &str, join_words: bool) -> PyResult<Vec<String>> {
     let encode = sounds::encoder(method).ok_or_else(|| PyValueError::new_err(method.to_owned()))?;
     let codes: Option<_> =
         py.detach(|| names.values().iter().map(|name| encode(&sounds::capitals(name, join_words))).collect());
     codes.ok_or_else(|| PyValueError::new_err("Strings must only contain alphabetical characters"))
-}
-
-pub fn register(module: &Bound<PyModule>) -> PyResult<()> {
-    module.add_function(wrap_pyfunction!(similarities, module)?)?;
-    module.add_function(wrap_pyfunction!(sound_codes, module)?)
 }

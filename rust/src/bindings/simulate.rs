@@ -11,7 +11,7 @@ use crate::simulate::{
 };
 
 #[pyfunction]
-fn simulate_ranks<'py>(
+pub fn simulate_ranks<'py>(
     py: Python<'py>,
     chances: (In<f64>, In<f64>),
     blocks: (In<u64>, In<u64>, In<f64>),
@@ -31,7 +31,7 @@ type PassArguments = (Vec<u128>, Option<(Vec<Vec<f64>>, f64, bool)>);
 
 #[pyfunction]
 #[expect(clippy::too_many_arguments)]
-fn simulate_passes<'py>(
+pub fn simulate_passes<'py>(
     py: Python<'py>,
     variables: Vec<(Vec<f64>, Vec<f64>, Vec<u128>)>,
     passes: Vec<PassArguments>,
@@ -58,9 +58,4 @@ fn simulate_passes<'py>(
     let tallies =
         run(py, None, |monitor| procedure::simulate(&sampler, &floors, limit, replicates, seed, monitor))??;
     Ok(tallies.into_flattened().into_pyarray(py))
-}
-
-pub fn register(module: &Bound<PyModule>) -> PyResult<()> {
-    module.add_function(wrap_pyfunction!(simulate_ranks, module)?)?;
-    module.add_function(wrap_pyfunction!(simulate_passes, module)?)
 }

@@ -69,7 +69,7 @@ impl Text {
 }
 
 #[pyfunction]
-fn encode<'py>(py: Python<'py>, text: Text) -> (Out<'py, u32>, Out<'py, u32>) {
+pub fn encode<'py>(py: Python<'py>, text: Text) -> (Out<'py, u32>, Out<'py, u32>) {
     let (codes, first_rows) = py.detach(|| dictionary::encode(text.keys()));
     (codes.into_pyarray(py), first_rows.into_pyarray(py))
 }
@@ -78,21 +78,15 @@ fn encode<'py>(py: Python<'py>, text: Text) -> (Out<'py, u32>, Out<'py, u32>) {
 type Order<'py> = (Out<'py, u32>, Option<(u32, u32)>);
 
 #[pyfunction]
-fn order_ids<'py>(py: Python<'py>, ids: Text, seed: u64) -> PyResult<Order<'py>> {
+pub fn order_ids<'py>(py: Python<'py>, ids: Text, seed: u64) -> PyResult<Order<'py>> {
     let order = run(py, None, |_| dictionary::order_ids(&ids.values(), seed))?;
     let repeated = order.as_ref().err().copied();
     Ok((order.unwrap_or_default().into_pyarray(py), repeated))
 }
 
 #[pyfunction]
-fn phonetic_codes(py: Python, names: Text, method: &str) -> PyResult<Vec<String>> {
+pub fn phonetic_codes(py: Python, names: Text, method: &str) -> PyResult<Vec<String>> {
     let encoder = phonetic::encoder(method).ok_or_else(|| PyValueError::new_err(method.to_owned()))?;
     let encoder = &*encoder;
     Ok(py.detach(|| names.values().into_iter().map(|name| phonetic::encode(encoder, name)).collect()))
-}
-
-pub fn register(module: &Bound<PyModule>) -> PyResult<()> {
-    module.add_function(wrap_pyfunction!(encode, module)?)?;
-    module.add_function(wrap_pyfunction!(order_ids, module)?)?;
-    module.add_function(wrap_pyfunction!(phonetic_codes, module)?)
 }
