@@ -1,4 +1,4 @@
-//! Groups records into blocks: the rows that agree on every column of a rule.
+//! Blocks: the rows that agree on every column of a rule.
 
 use crate::{
     grouping::{Groups, Index},
@@ -40,17 +40,13 @@ impl Tile<'_> {
 
 impl Blocks {
     pub fn new(records: Records, pool: Pool, rule: &[usize]) -> Self {
-        let Some(b) = pool.b else { return Self { a: Index::new(&(records, pool.a), rule).1, b: None } };
-        let join = |small: &[u32], large: &[u32]| {
-            let (mut index, groups) = Index::new(&(records, small), rule);
-            (index.probe(&(records, large), 0..groups.count()), groups)
-        };
-        if b.len() < pool.a.len() {
-            let (a, b) = join(b, pool.a);
-            return Self { a, b: Some(b) };
+        // The smaller file is indexed.
+        if let Some(b) = pool.b.filter(|b| b.len() < pool.a.len()) {
+            let swapped = Self::new(records, Pool { a: b, b: Some(pool.a) }, rule);
+            return Self { a: swapped.b.expect("two files"), b: Some(swapped.a) };
         }
-        let (b, a) = join(pool.a, b);
-        Self { a, b: Some(b) }
+        let (mut index, a) = Index::new(&(records, pool.a), rule);
+        Self { b: pool.b.map(|b| index.probe(&(records, b), 0..a.count())), a }
     }
 
     /// Every block that holds a pair.

@@ -30,7 +30,7 @@ pub fn unique_matches(
     b: &[u32],
     keys: &[Key],
 ) -> Vec<(Vec<u32>, Vec<u32>)> {
-    // The first file is the one indexed.
+    // The first file is indexed, so it should be the smaller.
     if b.len() < a.len() {
         return unique_matches(records, fields, b, a, keys).into_iter().map(|(b, a)| (a, b)).collect();
     }

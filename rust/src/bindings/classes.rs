@@ -3,7 +3,7 @@
 use numpy::{IntoPyArray, PyArray2};
 use pyo3::prelude::*;
 
-use super::{In, Out, comparer::with_records, run};
+use super::{In, Out, run_on};
 use crate::classes::{self, Outcome};
 
 #[pyclass(frozen, module = "linkgauge._core")]
@@ -24,8 +24,8 @@ impl Classes {
         seed: u64,
     ) -> PyResult<Self> {
         let rows = rows.as_slice()?;
-        let model = with_records(&codes, |records| {
-            run(codes.py(), None, |_| classes::Classes::fit(records, rows, columns, &sizes, rounds, seed))
+        let model = run_on(&codes, None, |records, _| {
+            classes::Classes::fit(records, rows, columns, &sizes, rounds, seed)
         })?;
         Ok(Self { codes: codes.unbind(), model })
     }
@@ -41,8 +41,8 @@ impl Classes {
         let named = [Outcome::Equal, Outcome::Unequal, Outcome::Missing];
         let outcomes: Vec<_> =
             outcomes.as_slice()?.iter().map(|&outcome| named[usize::from(outcome)]).collect();
-        let lifts = with_records(self.codes.bind(py), |records| {
-            run(py, None, |_| self.model.log_lifts(records, rows, pattern, &outcomes))
+        let lifts = run_on(self.codes.bind(py), None, |records, _| {
+            self.model.log_lifts(records, rows, pattern, &outcomes)
         })?;
         Ok(lifts.into_pyarray(py))
     }

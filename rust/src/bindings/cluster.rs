@@ -5,8 +5,8 @@ use pyo3::prelude::*;
 
 use super::{
     In, Out,
-    comparer::{self, Comparer, WeightArguments, with_records},
-    run,
+    comparer::{self, Comparer, WeightArguments},
+    run_on,
 };
 use crate::{
     cluster::{
@@ -33,13 +33,10 @@ pub fn cluster<'py>(
     let (py, weights) = (pairs.0.py(), comparer::weights(weights)?);
     let (a, b) = (pairs.0.as_slice()?, pairs.1.as_slice()?);
     let pairs = &Pairs { a, b, evidence: pairs.2.as_slice()?, weight: pairs.3.as_slice()? };
-    let (a, b, probability) = with_records(comparer.codes.bind(py), |records| {
-        run(py, None, |monitor| {
-            let judge = Judge::new(records, &comparer.fields, &weights, pairs);
-            let forbidden = forbidden.into_iter().collect();
-            Clustering { judge, pairs, rows: records.count(), log_prior, forbidden, monitor }
-                .run(&sizes, limit)
-        })
+    let (a, b, probability) = run_on(comparer.codes.bind(py), None, |records, monitor| {
+        let judge = Judge::new(records, &comparer.fields, &weights, pairs);
+        let forbidden = forbidden.into_iter().collect();
+        Clustering { judge, pairs, rows: records.count(), log_prior, forbidden, monitor }.run(&sizes, limit)
     })??;
     Ok((a.into_pyarray(py), b.into_pyarray(py), probability.into_pyarray(py)))
 }

@@ -1,16 +1,17 @@
 //! Bindings for blocking and comparing.
 
-use numpy::{IntoPyArray, PyArray2, PyArrayMethods, PyUntypedArrayMethods};
+use numpy::{IntoPyArray, PyArray2, PyArrayMethods};
 use pyo3::{exceptions::PyValueError, prelude::*};
 use rayon::prelude::*;
 
-use super::{In, Out, run, text::Text};
+use super::{In, Out, run, run_on, text::Text};
 use crate::{
     blocking::{Blocks, Rule},
     compare::{self, Field, Part, Test, Weights},
     keep::{self, Kept},
     keys::{self, Key},
-    records::{Pool, Records},
+    monitor::{Halt, Monitor},
+    records::Pool,
     scan::Scan,
     tally,
 };
@@ -50,15 +51,6 @@ pub fn weights(arguments: WeightArguments) -> PyResult<Vec<Weights>> {
     arguments.into_iter().map(|(levels, rarity)| Ok(Weights { levels, rarity: rarity.to_vec()? })).collect()
 }
 
-/// Runs `read` on the records that a matrix of codes holds.
-pub fn with_records<T>(
-    codes: &Bound<PyArray2<u32>>,
-    read: impl FnOnce(Records) -> PyResult<T>,
-) -> PyResult<T> {
-    let codes = codes.readonly();
-    read(Records { codes: codes.as_slice()?, width: codes.shape()[1] })
-}
-
 /// The blocks of some rules over some rows.
 #[pyclass(frozen, module = "linkgauge._core")]
 pub struct Blocking {
@@ -71,8 +63,8 @@ impl Blocking {
     #[new]
     fn new(codes: &Bound<PyArray2<u32>>, rules: Vec<Rule>, a: In<u32>, b: Option<In<u32>>) -> PyResult<Self> {
         let pool = Pool { a: a.as_slice()?, b: b.as_ref().map(|b| b.as_slice()).transpose()? };
-        let blocks = with_records(codes, |records| {
-            run(codes.py(), None, |_| rules.par_iter().map(|rule| Blocks::new(records, pool, rule)).collect())
+        let blocks = run_on(codes, None, |records, _| {
+            rules.par_iter().map(|rule| Blocks::new(records, pool, rule)).collect()
         })?;
         Ok(Self { rules, blocks })
     }
@@ -91,19 +83,19 @@ pub struct Comparer {
 }
 
 impl Comparer {
-    /// Runs `read` on the scan of these blocks.
-    pub fn with_scan<T>(
+    /// Runs a kernel on the scan of these blocks.
+    pub fn run_scan<T: Send>(
         &self,
-        py: Python,
         blocking: &Blocking,
         arguments: WeightArguments,
         threshold: f32,
-        read: impl FnOnce(&Scan) -> PyResult<T>,
+        progress: &Bound<PyAny>,
+        kernel: impl FnOnce(&Scan, &Monitor) -> Result<T, Halt> + Send,
     ) -> PyResult<T> {
         let (Blocking { rules, blocks }, weights) = (blocking, &weights(arguments)?);
-        with_records(self.codes.bind(py), |records| {
-            read(&Scan { records, fields: &self.fields, weights, rules, blocks, threshold })
-        })
+        Ok(run_on(self.codes.bind(progress.py()), Some(progress.as_unbound()), |records, monitor| {
+            kernel(&Scan { records, fields: &self.fields, weights, rules, blocks, threshold }, monitor)
+        })??)
     }
 
     fn arrays<'py>(&self, py: Python<'py>, kept: Kept) -> KeptArrays<'py> {
@@ -136,18 +128,17 @@ impl Comparer {
     /// The blocked pairs whose weight reaches the threshold.
     fn keep<'py>(
         &self,
-        blocking: &Bound<'py, Blocking>,
+        blocking: &Blocking,
         weights: WeightArguments,
         threshold: f32,
         exclusive: (bool, bool),
         limit: u64,
-        progress: Py<PyAny>,
+        progress: &Bound<'py, PyAny>,
     ) -> PyResult<KeptArrays<'py>> {
-        let py = blocking.py();
-        let kept = self.with_scan(py, blocking.get(), weights, threshold, |scan| {
-            run(py, Some(&progress), |monitor| keep::scanned(scan, exclusive.into(), limit, monitor))
-        })??;
-        Ok(self.arrays(py, kept))
+        let kept = self.run_scan(blocking, weights, threshold, progress, |scan, monitor| {
+            keep::scanned(scan, exclusive.into(), limit, monitor)
+        })?;
+        Ok(self.arrays(progress.py(), kept))
     }
 
     /// The levels of each pattern among all blocked pairs, and how many pairs have it.
@@ -156,11 +147,10 @@ impl Comparer {
         py: Python<'py>,
         blocking: &Blocking,
         weights: WeightArguments,
-        progress: Py<PyAny>,
+        progress: &Bound<'py, PyAny>,
     ) -> PyResult<(Out<'py, u8>, Out<'py, u64>)> {
-        let (patterns, counts) = self.with_scan(py, blocking, weights, f32::NEG_INFINITY, |scan| {
-            run(py, Some(&progress), |monitor| tally::patterns(scan, monitor))
-        })??;
+        let (patterns, counts) =
+            self.run_scan(blocking, weights, f32::NEG_INFINITY, progress, tally::patterns)?;
         Ok((compare::unpack(&self.fields, &patterns).into_pyarray(py), counts.into_pyarray(py)))
     }
 
@@ -174,8 +164,8 @@ impl Comparer {
     ) -> PyResult<Vec<KeyArrays<'py>>> {
         let (a, b) = (a.as_slice()?, b.as_slice()?);
         let keys: Vec<_> = keys.into_iter().map(|(exact, tolerant)| Key { exact, tolerant }).collect();
-        let found = with_records(self.codes.bind(py), |records| {
-            run(py, None, |_| keys::unique_matches(records, &self.fields, a, b, &keys))
+        let found = run_on(self.codes.bind(py), None, |records, _| {
+            keys::unique_matches(records, &self.fields, a, b, &keys)
         })?;
         Ok(found.into_iter().map(|(a, b)| (a.into_pyarray(py), b.into_pyarray(py))).collect())
     }
@@ -189,8 +179,8 @@ impl Comparer {
         weights: WeightArguments,
     ) -> PyResult<KeptArrays<'py>> {
         let (a, b, weights) = (a.as_slice()?, b.as_slice()?, self::weights(weights)?);
-        let kept = with_records(self.codes.bind(py), |records| {
-            run(py, None, |_| keep::listed(records, &self.fields, &weights, a, b))
+        let kept = run_on(self.codes.bind(py), None, |records, _| {
+            keep::listed(records, &self.fields, &weights, a, b)
         })?;
         Ok(self.arrays(py, kept))
     }

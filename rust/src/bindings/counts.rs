@@ -5,8 +5,8 @@ use pyo3::prelude::*;
 
 use super::{
     In, Out,
-    comparer::{Blocking, Comparer, WeightArguments, with_records},
-    run,
+    comparer::{Blocking, Comparer, WeightArguments},
+    run_on,
 };
 use crate::{
     blocking::Rule,
@@ -21,9 +21,8 @@ pub fn count_key_links<'py>(
     split: Option<u32>,
 ) -> PyResult<Out<'py, u32>> {
     let (py, rows) = (codes.py(), codes.shape()[0] as u32);
-    let counts = with_records(codes, |records| {
-        run(py, None, |monitor| Keys { records, rows, split, keys: &keys }.counts(monitor))
-    })??;
+    let counts =
+        run_on(codes, None, |records, monitor| Keys { records, rows, split, keys: &keys }.counts(monitor))??;
     Ok(counts.into_pyarray(py))
 }
 
@@ -31,9 +30,8 @@ pub fn count_key_links<'py>(
 #[pyfunction]
 pub fn key_components<'py>(codes: &Bound<'py, PyArray2<u32>>, keys: Vec<Rule>) -> PyResult<Out<'py, u32>> {
     let (py, rows) = (codes.py(), codes.shape()[0] as u32);
-    let roots = with_records(codes, |records| {
-        run(py, None, |_| Keys { records, rows, split: None, keys: &keys }.components())
-    })?;
+    let roots =
+        run_on(codes, None, |records, _| Keys { records, rows, split: None, keys: &keys }.components())?;
     Ok(roots.into_pyarray(py))
 }
 
@@ -45,11 +43,11 @@ pub fn count_scanned_links<'py>(
     weights: WeightArguments,
     threshold: f32,
     copies: In<'py, u32>,
-    progress: Py<PyAny>,
+    progress: &Bound<'py, PyAny>,
 ) -> PyResult<(Out<'py, u32>, Out<'py, u32>)> {
     let (py, copies) = (copies.py(), copies.as_slice()?);
-    let (counts, roots) = comparer.with_scan(py, blocking, weights, threshold, |scan| {
-        run(py, Some(&progress), |monitor| counts::scanned(scan, copies, monitor))
-    })??;
+    let (counts, roots) = comparer.run_scan(blocking, weights, threshold, progress, |scan, monitor| {
+        counts::scanned(scan, copies, monitor)
+    })?;
     Ok((counts.into_pyarray(py), roots.into_pyarray(py)))
 }

@@ -15,13 +15,16 @@ use std::{
     time::Duration,
 };
 
-use numpy::{PyArray1, PyReadonlyArray1};
+use numpy::{PyArray1, PyArray2, PyReadonlyArray1, prelude::*};
 use pyo3::{
     exceptions::{PyKeyboardInterrupt, PyOSError},
     prelude::*,
 };
 
-use crate::monitor::{Halt, Monitor};
+use crate::{
+    monitor::{Halt, Monitor},
+    records::Records,
+};
 
 type In<'py, T> = PyReadonlyArray1<'py, T>;
 type Out<'py, T> = Bound<'py, PyArray1<T>>;
@@ -78,6 +81,17 @@ fn run<T: Send>(
             }
         })
     })
+}
+
+/// Runs a kernel on the records that a matrix of codes holds.
+fn run_on<T: Send>(
+    codes: &Bound<PyArray2<u32>>,
+    progress: Option<&Py<PyAny>>,
+    kernel: impl FnOnce(Records, &Monitor) -> T + Send,
+) -> PyResult<T> {
+    let codes = codes.readonly();
+    let records = Records { codes: codes.as_slice()?, width: codes.shape()[1] };
+    run(codes.py(), progress, |monitor| kernel(records, monitor))
 }
 
 #[pymodule]
