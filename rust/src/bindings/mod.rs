@@ -15,13 +15,16 @@ use std::{
     time::Duration,
 };
 
-use numpy::{PyArray1, PyReadonlyArray1};
+use numpy::{PyArray1, PyArray2, PyReadonlyArray1, prelude::*};
 use pyo3::{
     exceptions::{PyKeyboardInterrupt, PyOSError},
     prelude::*,
 };
 
-use crate::monitor::{Halt, Monitor};
+use crate::{
+    monitor::{Halt, Monitor},
+    records::Records,
+};
 
 type In<'py, T> = PyReadonlyArray1<'py, T>;
 type Out<'py, T> = Bound<'py, PyArray1<T>>;
@@ -80,16 +83,33 @@ fn run<T: Send>(
     })
 }
 
+/// Runs a kernel on the records that a matrix of codes holds.
+fn run_on<T: Send>(
+    codes: &Bound<PyArray2<u32>>,
+    progress: Option<&Py<PyAny>>,
+    kernel: impl FnOnce(Records, &Monitor) -> T + Send,
+) -> PyResult<T> {
+    let codes = codes.readonly();
+    let records = Records { codes: codes.as_slice()?, width: codes.shape()[1] };
+    run(codes.py(), progress, |monitor| kernel(records, monitor))
+}
+
 #[pymodule]
-fn _core(module: &Bound<PyModule>) -> PyResult<()> {
-    module.add("__version__", env!("CARGO_PKG_VERSION"))?;
-    module.add_function(wrap_pyfunction!(set_threads, module)?)?;
-    beliefs::register(module)?;
-    classes::register(module)?;
-    cluster::register(module)?;
-    comparer::register(module)?;
-    counts::register(module)?;
-    similarity::register(module)?;
-    simulate::register(module)?;
-    text::register(module)
+mod _core {
+    #[pymodule_export]
+    use super::{
+        beliefs::{Beliefs, assign_greedy, assign_optimal},
+        classes::Classes,
+        cluster::{cluster, components},
+        comparer::{Blocking, Comparer},
+        counts::{count_key_links, count_scanned_links, key_components},
+        set_threads,
+        similarity::{similarities, sound_codes},
+        simulate::{simulate_passes, simulate_ranks},
+        text::{encode, order_ids, phonetic_codes},
+    };
+
+    #[pymodule_export]
+    #[expect(non_upper_case_globals)]
+    const __version__: &str = env!("CARGO_PKG_VERSION");
 }
