@@ -1,7 +1,6 @@
 """Record linkage that says how good its links are, without labels."""
 
 from linkgauge import datasets, estimators, kernels
-from linkgauge._core import __version__
 from linkgauge.api.plan import Plan, plan
 from linkgauge.api.result import Result
 from linkgauge.api.verbs import audit, dedupe, link, load, search_keys
@@ -9,6 +8,7 @@ from linkgauge.assess.counts.estimate import link_counts
 from linkgauge.assess.counts.figures import LinkCounts
 from linkgauge.assess.key_search import KeySearch
 from linkgauge.assess.strategies import compare_strategies
+from linkgauge.base._core import __version__
 from linkgauge.base.errors import InputError, LimitError, LinkgaugeError, OutputError, SpecError
 from linkgauge.base.estimate import Estimate
 from linkgauge.linkage.linkage import Quality

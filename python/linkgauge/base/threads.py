@@ -5,7 +5,7 @@ from contextlib import contextmanager
 
 from threadpoolctl import threadpool_limits
 
-from linkgauge import _core
+from linkgauge.base import _core
 
 
 @contextmanager

@@ -1,7 +1,7 @@
 """The precision of deterministic linking in closed form: equations 5 to 9 of Chipperfield, Hansen and
 Rossiter, as published and as corrected in docs/keys.md."""
 
-from typing import Any, NamedTuple, overload
+from typing import Any, NamedTuple
 
 import numpy as np
 import numpy.typing as npt
@@ -28,10 +28,6 @@ class Earlier(NamedTuple):
     blocked: npt.NDArray[Any]
 
 
-@overload
-def key_precision(*, w: float, q: float, n: float, d: float = 1.0, w_value: float | None = None) -> float: ...
-@overload
-def key_precision(*, w: Any, q: Any, n: Any, d: Any = 1.0, w_value: Any = None) -> Any: ...
 def key_precision(*, w: Any, q: Any, n: Any, d: Any = 1.0, w_value: Any = None) -> Any:
     """Equations 5, 6, 8 and 9 as published, for numbers or arrays. NaN where a key can make no link.
 

@@ -6,8 +6,7 @@ from typing import TypeAlias
 import numpy as np
 import numpy.typing as npt
 
-from linkgauge import _core
-from linkgauge.base import validate
+from linkgauge.base import _core, validate
 from linkgauge.base.arrays import Floats, Integers
 from linkgauge.base.errors import LimitError, SpecError, nearest
 from linkgauge.base.limits import SIMULATED_FIELDS, SIMULATED_PAIRS, SIMULATED_ROWS

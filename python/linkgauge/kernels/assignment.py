@@ -5,8 +5,7 @@ import math
 import numpy as np
 import numpy.typing as npt
 
-from linkgauge import _core
-from linkgauge.base import validate
+from linkgauge.base import _core, validate
 from linkgauge.base.arrays import Integers, Rows
 from linkgauge.base.errors import SpecError
 from linkgauge.spec.passes import ASSIGNMENTS

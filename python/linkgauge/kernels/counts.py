@@ -7,8 +7,7 @@ import numpy as np
 import numpy.typing as npt
 import polars as pl
 
-from linkgauge import _core
-from linkgauge.base import validate
+from linkgauge.base import _core, validate
 from linkgauge.base.arrays import Codes, Integers
 from linkgauge.base.errors import SpecError
 

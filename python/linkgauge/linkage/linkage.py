@@ -9,7 +9,7 @@ from typing import Any
 import numpy as np
 import polars as pl
 
-from linkgauge import _core
+from linkgauge.base import _core
 from linkgauge.base.arrays import Rows
 from linkgauge.base.errors import InputError, SpecError
 from linkgauge.base.estimate import Estimate

@@ -7,7 +7,7 @@ from functools import cached_property
 
 import numpy as np
 
-from linkgauge import _core
+from linkgauge.base import _core
 from linkgauge.base.arrays import Codes, Floats, Mask, Patterns, Rows, row_numbers
 from linkgauge.base.value import Value
 from linkgauge.pairs.nesting import Nested

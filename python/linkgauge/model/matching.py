@@ -5,7 +5,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from linkgauge import _core
+from linkgauge.base import _core
 from linkgauge.base.arrays import Floats, Integers, Patterns
 from linkgauge.model.agreement import PSEUDO_PAIRS, Agreement, fit_agreement
 from linkgauge.model.baseline import Baseline, Completed, Observed

@@ -10,7 +10,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from linkgauge import _core
+from linkgauge.base import _core
 from linkgauge.base.arrays import Floats, Integers, Rows
 from linkgauge.model.duplicates import count_duplicates, fit_duplicates
 from linkgauge.model.joint import Joint

@@ -7,7 +7,7 @@ from functools import partial
 
 import numpy as np
 
-from linkgauge import _core
+from linkgauge.base import _core
 from linkgauge.base.arrays import Floats, Rows
 from linkgauge.base.errors import SpecError
 from linkgauge.base.estimate import Estimate

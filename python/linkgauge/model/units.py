@@ -6,7 +6,7 @@ from dataclasses import dataclass
 import numpy as np
 import polars as pl
 
-from linkgauge import _core
+from linkgauge.base import _core
 from linkgauge.base.arrays import Codes, Floats, Mask, Rows
 from linkgauge.base.limits import KEPT_PAIRS
 from linkgauge.model.likeness import ALIKE, RANDOM, likeness_of

@@ -6,7 +6,7 @@ from collections.abc import Mapping, Sequence
 import numpy as np
 import polars as pl
 
-from linkgauge import _core
+from linkgauge.base import _core
 from linkgauge.base.arrays import Rows
 from linkgauge.base.errors import LimitError
 from linkgauge.base.limits import CANDIDATE_PAIRS, KEPT_PAIRS

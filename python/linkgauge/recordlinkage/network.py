@@ -5,8 +5,7 @@ from itertools import pairwise
 import numpy as np
 import pandas as pd
 
-from linkgauge import _core
-from linkgauge.base import validate
+from linkgauge.base import _core, validate
 from linkgauge.recordlinkage.pair_codes import from_codes, require_pairs, select, shared_numbers
 
 __all__ = ["ConnectedComponents", "OneToManyLinking", "OneToOneLinking"]

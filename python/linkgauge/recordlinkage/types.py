@@ -14,21 +14,10 @@ from pandas.api.types import (
 )
 
 __all__ = [
-    "is_dict_like",
-    "is_hashable",
-    "is_iterator",
-    "is_list_like",
-    "is_named_tuple",
-    "is_number",
-    "is_numpy_like",
-    "is_pandas_2d_multiindex",
-    "is_pandas_like",
-    "is_pandas_multiindex",
-    "is_re",
-    "is_re_compilable",
-    "is_sequence",
-    "is_string_like",
-]
+    "is_dict_like", "is_hashable", "is_iterator", "is_list_like", "is_named_tuple", "is_number",
+    "is_numpy_like", "is_pandas_2d_multiindex", "is_pandas_like", "is_pandas_multiindex", "is_re",
+    "is_re_compilable", "is_sequence", "is_string_like",
+]  # fmt: skip
 
 
 def is_string_like(obj: object) -> bool:

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 import numpy as np
 import polars as pl
 
-from linkgauge import _core
+from linkgauge.base import _core
 from linkgauge.base.arrays import Codes, Floats, Integers
 from linkgauge.base.errors import LimitError
 from linkgauge.base.limits import VALUE_LENGTH

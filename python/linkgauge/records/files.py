@@ -8,7 +8,7 @@ from typing import Any
 
 import polars as pl
 
-from linkgauge import _core
+from linkgauge.base import _core
 from linkgauge.base.arrays import Rows
 from linkgauge.base.errors import InputError
 from linkgauge.base.storage import home_expanded

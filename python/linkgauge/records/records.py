@@ -7,8 +7,7 @@ from functools import cached_property
 import numpy as np
 import polars as pl
 
-from linkgauge import _core
-from linkgauge.base import validate
+from linkgauge.base import _core, validate
 from linkgauge.base.arrays import Codes, FieldArguments, Integers, Rows
 from linkgauge.base.value import Value
 from linkgauge.base.warnings import QualityWarning

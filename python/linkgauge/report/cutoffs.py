@@ -55,12 +55,8 @@ def _by_probability(linkage: Linkage) -> list[CutOff]:
     for probability, rows in zip(PROBABILITIES, reached.tolist(), strict=True):
         if rows:
             links, right = figures.row(rows - 1)
-            right = min(right, links)
-            found.append(
-                CutOff(
-                    _at_least(probability), links, gauge.precision(links, right), gauge.recall(links, right)
-                )
-            )
+            precision, recall = (x(links, min(right, links)) for x in (gauge.precision, gauge.recall))
+            found.append(CutOff(_at_least(probability), links, precision, recall))
     # Cut-offs that lose links and gain next to nothing would squeeze the bend of the curve into a corner.
     flawless = sum((each.precision.estimate or 0) >= FLAWLESS for each in found)
     few = linkage.quality.links / 2

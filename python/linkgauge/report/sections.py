@@ -57,14 +57,9 @@ def passes(findings: Findings) -> list[str]:
     found = findings.table("passes")
     if found is None:
         return []
+    columns = found.select("pass_number", "description", "links", "precision", "cumulative_precision")
     rows = [
-        [
-            f"{row['pass_number']}. {row['description']}",
-            count(row["links"]),
-            percent(row["precision"]),
-            percent(row["cumulative_precision"]),
-        ]
-        for row in found.to_dicts()
+        [f"{n}. {name}", count(links), *map(percent, shares)] for n, name, links, *shares in columns.rows()
     ]
     words = "Passes run in order, and a record that one links is not offered to the next."
     if isinstance(findings.source, Linkage) and found["links"].sum() != findings.source.quality.links:
@@ -80,10 +75,8 @@ def blocking(findings: Findings) -> list[str]:
     found = findings.table("blocking")
     if found is None:
         return []
-    rows = [
-        [row["rule"], count(row["pairs"]), percent(row["match_share"]), percent(row["sole_match_share"])]
-        for row in found.to_dicts()
-    ]
+    columns = found.select("rule", "pairs", "match_share", "sole_match_share")
+    rows = [[rule, count(pairs), *map(percent, shares)] for rule, pairs, *shares in columns.rows()]
     return [
         tag(
             "p",

@@ -10,8 +10,7 @@ from typing import Any, TypeAlias
 
 import polars as pl
 
-from linkgauge import _core
-from linkgauge.base import validate
+from linkgauge.base import _core, validate
 from linkgauge.base.errors import SpecError
 from linkgauge.spec.comparisons import Comparison, parse_compare
 from linkgauge.spec.passes import Pass, parse_passes

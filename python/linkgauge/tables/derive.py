@@ -9,7 +9,7 @@ from typing import Any
 import numpy as np
 import polars as pl
 
-from linkgauge import _core
+from linkgauge.base import _core
 from linkgauge.base.errors import InputError, SpecError
 from linkgauge.tables.dates import normalise_dates, to_dates
 from linkgauge.tables.sql import tokens

@@ -15,7 +15,7 @@ impl From<(bool, bool)> for Exclusive {
     }
 }
 
-#[pyclass(module = "linkgauge._core")]
+#[pyclass(module = "linkgauge.base._core")]
 pub struct Beliefs(beliefs::Beliefs);
 
 #[pymethods]

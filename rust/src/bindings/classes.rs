@@ -6,7 +6,7 @@ use pyo3::prelude::*;
 use super::{In, Out, run_on};
 use crate::classes::{self, Outcome};
 
-#[pyclass(frozen, module = "linkgauge._core")]
+#[pyclass(frozen, module = "linkgauge.base._core")]
 pub struct Classes {
     codes: Py<PyArray2<u32>>,
     model: classes::Classes,

@@ -52,7 +52,7 @@ pub fn weights(arguments: WeightArguments) -> PyResult<Vec<Weights>> {
 }
 
 /// The blocks of some rules over some rows.
-#[pyclass(frozen, module = "linkgauge._core")]
+#[pyclass(frozen, module = "linkgauge.base._core")]
 pub struct Blocking {
     rules: Vec<Rule>,
     blocks: Vec<Blocks>,
@@ -76,7 +76,7 @@ impl Blocking {
 }
 
 /// The encoded records and the fields to compare them on.
-#[pyclass(frozen, module = "linkgauge._core")]
+#[pyclass(frozen, module = "linkgauge.base._core")]
 pub struct Comparer {
     pub codes: Py<PyArray2<u32>>,
     pub fields: Vec<Field>,

@@ -1,4 +1,4 @@
-//! The Python module `linkgauge._core`. A binding borrows arrays, releases the GIL and calls one kernel.
+//! The Python module `linkgauge.base._core`. A binding borrows arrays, releases the GIL and calls one kernel.
 
 mod beliefs;
 mod classes;

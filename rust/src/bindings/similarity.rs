@@ -104,5 +104,7 @@ pub fn sound_codes(py: Python, names: Text, method: &str, join_words: bool) -> P
     let encode = sounds::encoder(method).ok_or_else(|| PyValueError::new_err(method.to_owned()))?;
     let codes: Option<_> =
         py.detach(|| names.values().iter().map(|name| encode(&sounds::capitals(name, join_words))).collect());
-    codes.ok_or_else(|| PyValueError::new_err("Strings must only contain alphabetical characters"))
+    codes.ok_or_else(|| {
+        PyValueError::new_err("match_rating takes only letters and spaces. Clean the names first.")
+    })
 }

@@ -17,7 +17,7 @@ pub struct Pairs<'a> {
     pub b: &'a [u32],
     /// The log likelihood ratio under the whole model.
     pub evidence: &'a [f32],
-    /// The plain sum of its fields' weights. The difference is what ties and relatives change.
+    /// The plain sum of its fields' weights. The difference is what dependencies and relatives change.
     pub weight: &'a [f32],
 }
 

@@ -6,8 +6,7 @@ from typing import Any, TypeAlias
 
 import numpy as np
 
-from linkgauge import _core
-from linkgauge.base import validate
+from linkgauge.base import _core, validate
 from linkgauge.base.arrays import Integers, Mask, Rows, WeightArguments
 from linkgauge.base.errors import SpecError
 from linkgauge.base.progress import progress_bar

@@ -7,8 +7,7 @@ from typing import Any, TypedDict
 
 import numpy as np
 
-from linkgauge import _core
-from linkgauge.base import validate
+from linkgauge.base import _core, validate
 from linkgauge.base.arrays import Floats
 from linkgauge.base.errors import SpecError, nearest
 from linkgauge.base.limits import SIMULATED_ROWS

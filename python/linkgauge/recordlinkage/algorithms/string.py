@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from linkgauge import _core
+from linkgauge.base import _core
 from linkgauge.base.arrays import Floats
 from linkgauge.base.errors import InputError, SpecError
 from linkgauge.recordlinkage.columns import Column

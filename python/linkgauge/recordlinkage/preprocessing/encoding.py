@@ -3,8 +3,7 @@
 import numpy as np
 import pandas as pd
 
-from linkgauge import _core
-from linkgauge.base import validate
+from linkgauge.base import _core, validate
 from linkgauge.recordlinkage.text import as_frame, map_text
 
 phonetic_algorithms = ["soundex", "nysiis", "metaphone", "match_rating"]
