@@ -153,3 +153,9 @@ def test_assignment_takes_any_names_and_refuses_nan():
     assert lg.kernels.assign(["p", "p", "q"], [10**12, -1, -1], [3, 2, 1], min_weight=1).tolist() == [0]
     with pytest.raises(lg.SpecError, match="NaN"):
         lg.kernels.assign([0], [0], [np.nan])
+
+
+def test_one_file_takes_no_passes():
+    result = lg.dedupe(lg.datasets.one_file(100).records, compare=lg.datasets.COMPARE)
+    with pytest.raises(lg.SpecError, match="two files"):
+        result.with_passes([lg.KeyPass(["surname"])])

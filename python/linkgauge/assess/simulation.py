@@ -12,9 +12,9 @@ from linkgauge.estimators.replicates import Simulation
 from linkgauge.estimators.simulated_fields import SimulatedField
 from linkgauge.estimators.simulation import needs_no_pairs, simulate
 from linkgauge.linkage.job import Job
-from linkgauge.linkage.key_parts import measure_part
 from linkgauge.linkage.linkage import Linkage
-from linkgauge.records.records import Records
+from linkgauge.model.fit import Fit
+from linkgauge.records.records import Field, Records
 from linkgauge.spec.chances import Chances
 from linkgauge.spec.options import Rule
 from linkgauge.spec.passes import Pass, WeightPass
@@ -68,7 +68,7 @@ def _simulated(job: Job, name: str) -> SimulatedField:
     fit, records = job.fit, job.records
     place, field = records.field_of(name), records.field(name)
     modelled = place < len(records.fields)
-    chances = fit.scorer.chances[place] if modelled else measure_part(job, name).if_present
+    chances = fit.scorer.chances[place] if modelled else _measured(fit, field)
     m, u = np.array(chances.m), np.array(chances.u)
     if min(m.sum(), u.sum()) > 1 - 1e-6:
         # These are given that both values are present. The same share for both makes "missing" weigh 0.
@@ -79,6 +79,18 @@ def _simulated(job: Job, name: str) -> SimulatedField:
     return SimulatedField(
         m.tolist(), u.tolist(), field.counts[:, 1:].sum(axis=0) if by_value else None, loosest + 1
     )
+
+
+def _measured(fit: Fit, field: Field) -> Chances:
+    """For a column outside the model: m among the probable pairs, and u among all the others."""
+    codes = fit.pairs.records.codes[:, field.columns[0]]
+    a, b = codes[fit.candidates.a], codes[fit.candidates.b]
+    probability = fit.probability * ((a > 0) & (b > 0))
+    matches, equal_matches = float(probability.sum()), float(probability[a == b].sum())
+    in_a, in_b = field.counts[:, 1:].astype(float)
+    u = float(np.clip((in_a @ in_b - equal_matches) / max(in_a.sum() * in_b.sum() - matches, 1), 0, 1))
+    m = min(equal_matches / matches, 1.0) if matches else u
+    return Chances((m, 1 - m), (u, 1 - u))
 
 
 def _block_sizes(records: Records, rule: Rule) -> tuple[Integers, Integers]:

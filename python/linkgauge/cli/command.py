@@ -55,7 +55,7 @@ def build_parser() -> Parser:
         add("--report", action="store_true", help=f"also write DIR/{REPORT_FILE}")
         add("--format", choices=FORMATS, default="parquet", help="of the tables (default: %(default)s)")
         if verb != "plan":
-            add("--min-group", type=int, metavar="N", help=f"the report's least group (default: {MIN_GROUP})")
+            add("--min-group", type=int, metavar="N", help=f"report no group below N (default: {MIN_GROUP})")
             add("--review", type=int, metavar="N", help=f"also draw N pairs to review, as DIR/{REVIEW_FILE}")
     add = command("init", "write a starting spec for two files, or for one to dedupe", run_init)
     add("a", type=Path, metavar="A")

@@ -8,6 +8,7 @@ import numpy as np
 import polars as pl
 
 from linkgauge.base.arrays import Floats, Integers, Rows
+from linkgauge.base.errors import SpecError
 from linkgauge.base.threads import using_threads
 from linkgauge.base.warnings import QualityWarning
 from linkgauge.linkage.job import Job
@@ -36,8 +37,8 @@ def by_passes(job: Job) -> Linkage:
 
 def by_other_passes(job: Job, passes: Sequence[Pass | Mapping[str, Any]]) -> Linkage:
     steps = parse_passes("passes", passes)
-    for step in steps:
-        job.records.columns_of(step.names)  # Refuses a column that the job did not read.
+    if not all(job.spec.exclusive):
+        raise SpecError("Passes link two files one to one, so they need such a job.")
     settings = job.spec.settings | {"passes": plain(steps)}
     with using_threads(job.spec.threads):
         return by_passes(

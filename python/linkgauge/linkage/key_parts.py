@@ -38,7 +38,7 @@ class KeyPart:
 
 class KeyParts:
     def __init__(self, job: Job, names: Sequence[str]) -> None:
-        self.parts = {name: measure_part(job, name) for name in dict.fromkeys(names)}
+        self.parts = {name: _measure(job, name) for name in dict.fromkeys(names)}
         self.rows = rows_a, rows_b = max(len(job.records.files[0]), 1), max(len(job.records.files[1]), 1)
         self.d = min((job.fit.gauge.matches.estimate or 0) / rows_a, rows_b / rows_a, 1)
         self.nested = _nested(job.records, self.parts.values())
@@ -61,7 +61,7 @@ def _nested(records: Records, parts: Collection[KeyPart]) -> list[tuple[str, str
     ]
 
 
-def measure_part(job: Job, name: str) -> KeyPart:
+def _measure(job: Job, name: str) -> KeyPart:
     fit, records = job.fit, job.records
     number, rows_a = records.field_of(name), len(records.files[0])
     field = records.field(name)

@@ -65,7 +65,10 @@ def nested_fields(records: Records) -> list[Nested]:
     """Each coarser field once, with the field that best implies it."""
     fields = [f for f, field in enumerate(records.fields) if field.informative]
     sharing, found = Sharing(records, fields), []
-    gaps = {f: records.fields[f].counts[sharing.file, 0] / len(records.files[sharing.file]) for f in fields}
+    gaps = {
+        f: records.fields[f].counts[sharing.file, 0] / max(len(records.files[sharing.file]), 1)
+        for f in fields
+    }
 
     def parts_units(f: int) -> bool:
         """Records that share a field and all else too are one unit twice, which shows no nesting."""

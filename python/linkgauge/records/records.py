@@ -100,7 +100,9 @@ class Records(Value):
         """The field whose codes stand for a label or a column in a rule. Extras are numbered last."""
         fields = self.fields + self.extras
         names = [field.label for field in fields] + [field.name for field in fields]
-        return names.index(validate.choice("Each column", name, dict.fromkeys(names))) % len(fields)
+        return names.index(
+            validate.choice("Each column of a rule, a key or a pass", name, dict.fromkeys(names))
+        ) % len(fields)
 
     def field(self, name: str) -> Field:
         return (self.fields + self.extras)[self.field_of(name)]
