@@ -147,9 +147,9 @@ pub fn listed(records: Records, fields: &[Field], weights: &[Weights], a: &[u32]
         for (&a, &b) in a.iter().zip(b) {
             let mut rarity = 0.0;
             for (f, field) in fields.iter().enumerate() {
-                let (level, shared) = field.compare(records.row(a), records.row(b), &mut scratches[f]);
-                levels[f] = level;
-                rarity += weights[f].rarity[shared as usize];
+                let outcome = field.compare(records.row(a), records.row(b), &mut scratches[f]);
+                levels[f] = outcome.level;
+                rarity += weights[f].added(outcome);
             }
             keeper.visit(Pair { a, b, levels: &levels, rarity });
         }

@@ -18,7 +18,7 @@ pub struct Key {
 
 impl Key {
     fn tolerant_columns(&self, fields: &[Field]) -> Rule {
-        self.tolerant.iter().flat_map(|&(field, _)| fields[field].columns.clone()).collect()
+        self.tolerant.iter().flat_map(|&(field, _)| fields[field].layout.columns.clone()).collect()
     }
 }
 
@@ -52,7 +52,7 @@ fn match_key(
     let mut candidates = candidates(a, &tolerant, &in_a);
     // A record without a value agrees with none, and would search its whole block in vain.
     for &(field, _) in &key.tolerant {
-        let columns = &fields[field].columns;
+        let columns = &fields[field].layout.columns;
         candidates.retain(|&(_, x)| columns.iter().any(|&column| a.codes[column][x as usize] != MISSING));
     }
     if candidates.is_empty() {
@@ -138,7 +138,7 @@ impl<'a> Tolerance<'a> {
             }
             tests
                 .iter_mut()
-                .all(|(field, loosest, scratch)| field.compare(first, second, scratch).0 <= *loosest)
+                .all(|(field, loosest, scratch)| field.compare(first, second, scratch).level <= *loosest)
         };
         let (mut partners, mut partner) = (0, 0);
         // Counting in runs, with no branch on the outcome, lets the cache misses overlap.

@@ -5,6 +5,7 @@ pub mod beliefs;
 #[cfg(feature = "python")]
 mod bindings;
 pub mod blocking;
+pub mod bounds;
 pub mod classes;
 pub mod cluster;
 pub mod compare;

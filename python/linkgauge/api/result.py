@@ -25,7 +25,7 @@ from linkgauge.assess.key_search import KeySearch, search_keys_of
 from linkgauge.assess.review.decisions import Review, reviewed
 from linkgauge.assess.review.sample import review_sample, write_sample
 from linkgauge.assess.simulation import simulate_job
-from linkgauge.assess.summary import overview
+from linkgauge.assess.summary import fields_table, overview
 from linkgauge.base.errors import SpecError
 from linkgauge.base.storage import Place
 from linkgauge.estimators.independence import Independence
@@ -74,6 +74,11 @@ class Result(Publishing):
     @property
     def model(self) -> Model:
         return self.linkage.model
+
+    @property
+    def fields(self) -> pl.DataFrame:
+        """How each field was read: its `field`, `columns`, `kind`, `role` and `levels`."""
+        return fields_table(self.model)
 
     @property
     def checks(self) -> Mapping[str, Any]:

@@ -1,12 +1,12 @@
 """The verbs that give a `Result`, and the search for keys."""
 
 import dataclasses
-from collections.abc import Sequence
-from typing import Unpack
+from collections.abc import Mapping, Sequence
+from typing import Any, Unpack
 
 import polars as pl
 
-from linkgauge.api.options import LinkOptions, Options, read_options
+from linkgauge.api.options import LinkOptions, Options, chosen_spec, read_options, says_what_to_compare
 from linkgauge.api.plan import Plan, load_plan
 from linkgauge.api.result import Result
 from linkgauge.api.saving import load_linkage
@@ -18,13 +18,13 @@ from linkgauge.base.storage import Place, home_expanded, read_json
 from linkgauge.base.threads import using_threads
 from linkgauge.estimators.key_ranking import key_sizes
 from linkgauge.linkage.choosing import as_given, by_model, by_passes
-from linkgauge.linkage.job import run_job
+from linkgauge.linkage.job import Job, run_job
 from linkgauge.records.encode import encode
 from linkgauge.spec.options import Spec
 from linkgauge.spec.passes import KeyPass
 from linkgauge.splink.links import splink_id, splink_pairs
 from linkgauge.tables.links import Links, distinct, is_pair_index, pairs_of, read_links, with_index_as_id
-from linkgauge.tables.read import Source, describe
+from linkgauge.tables.read import Source, describe, held
 
 
 def link(a: Source, b: Source, **options: Unpack[LinkOptions]) -> Result:
@@ -32,16 +32,26 @@ def link(a: Source, b: Source, **options: Unpack[LinkOptions]) -> Result:
 
     `a` and `b` are paths, or pandas, polars or Arrow tables. The main keywords are:
 
-    - `compare`: label to comparison, such as `{"surname": "name", "height": Number(within=2)}`.
+    - `compare`: label to comparison, such as `{"surname": "name", "height": Number(within=2)}`. Left out, the
+      columns are paired and understood from their headers and values, and the result says how.
     - `block`: rules, each a list of columns. A pair is looked at if it agrees on all columns of any rule.
     - `id`: the column that names each record. Left out, row numbers do.
     - `min_probability` or `min_precision`: where to cut. The default is probability above 0.5.
 
     docs/reference.md has the rest.
     """
-    spec, model = read_options("link", ["a", "b"], options)
+    return _run("link", {"a": a, "b": b}, options)
+
+
+def _run(verb: str, given: Mapping[str, Source], options: Mapping[str, Any]) -> Result:
+    sources, chosen = {name: held(source, name) for name, source in given.items()}, dict[str, Any]()
+    if says_what_to_compare(options):
+        spec, model = read_options(verb, sources, options)
+    else:
+        (spec, chosen), model = chosen_spec(verb, sources, options), None
     with using_threads(spec.threads):
-        job = run_job(encode([a, b], spec), spec, model)
+        job = run_job(encode(list(sources.values()), spec), spec, model)
+        job = Job(spec, dataclasses.replace(job.fit, model=dataclasses.replace(job.fit.model, **chosen)))
         return Result(with_checks(by_passes(job) if spec.passes else by_model(job)))
 
 
@@ -51,9 +61,7 @@ def dedupe(records: Source, **options: Unpack[Options]) -> Result:
     The keywords are those of `link`, less the ones that need two files. `result.clusters` has a cluster for
     every record. The links are all pairs inside clusters, and precision and recall count those pairs.
     """
-    spec, model = read_options("dedupe", ["records"], options)
-    with using_threads(spec.threads):
-        return Result(with_checks(by_model(run_job(encode([records], spec), spec, model))))
+    return _run("dedupe", {"records": records}, options)
 
 
 def audit(
@@ -74,7 +82,7 @@ def audit(
     `source_datasets` gives Splink's names for `a` and `b`, where the links do not show which is which.
     """
     sources = {"records": a} if b is None else {"a": a, "b": b}
-    spec, model = read_options("audit", list(sources), options)
+    spec, model = read_options("audit", sources, options)
     if spec.passes:
         raise SpecError("audit judges the links that it is given, so it takes no passes.")
     where, table = describe(links, "links"), read_links(links, "links")

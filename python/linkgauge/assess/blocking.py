@@ -11,7 +11,7 @@ def blocking_table(fit: Fit) -> pl.DataFrame:
     """A row per rule, then one for the matches that are not among the candidates."""
     kept, pairs = fit.candidates, np.array(fit.pairs.rule_pairs)
     seen = np.bincount(kept.pattern, fit.probability, len(kept.patterns))
-    covered = fit.pairs.covered(kept.patterns)
+    covered = fit.pairs.covered(kept.patterns) > 0.5
     matches = max(fit.gauge.matches.estimate or 0, seen.sum()) or np.nan
     unseen = matches - seen.sum()
     columns = {

@@ -9,8 +9,9 @@ import polars as pl
 from linkgauge.base.errors import InputError
 from linkgauge.linkage.choosing import JUST_BELOW_ONE
 from linkgauge.linkage.linkage import Linkage
+from linkgauge.records.field import Field
 from linkgauge.records.files import File
-from linkgauge.records.records import Field, Records
+from linkgauge.records.records import Records
 from linkgauge.tables.links import rows_of
 
 SCHEMA = {

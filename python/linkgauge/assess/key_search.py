@@ -43,7 +43,7 @@ def search_keys_of(
     job, spec, target = linkage.job, linkage.job.spec, validate.share("min_precision", target)
     if not all(spec.exclusive):
         raise SpecError("Keys link two files one to one, so a search needs such a job.")
-    names = validate.names("fields", list(spec.compare) if fields is None else fields)
+    names = validate.names("fields", list(job.records.compare) if fields is None else fields)
     with using_threads(spec.threads):
         files = KeyParts(job, names)
     chances, (rows_a, rows_b) = {name: part.chances for name, part in files.parts.items()}, files.rows

@@ -14,7 +14,8 @@ from linkgauge.estimators.simulation import needs_no_pairs, simulate
 from linkgauge.linkage.job import Job
 from linkgauge.linkage.linkage import Linkage
 from linkgauge.model.fit import Fit
-from linkgauge.records.records import Field, Records
+from linkgauge.records.field import Field
+from linkgauge.records.records import Records
 from linkgauge.spec.chances import Chances
 from linkgauge.spec.options import Rule
 from linkgauge.spec.passes import Pass, WeightPass
@@ -25,14 +26,14 @@ BELOW_EVEN = 3.0
 
 def simulate_job(linkage: Linkage, replicates: int = 10) -> Simulation:
     job = linkage.job
-    records, spec, rules = job.records, job.spec, job.fit.pairs.rules
+    records, spec, rules = job.records, job.spec, list(map(job.records.labels_in, job.fit.pairs.rules))
     if not all(spec.exclusive):
         raise SpecError("The simulation covers only the 1:1 linkage of two files.")
     rows_a, rows_b = map(len, records.files)
     if not rows_a or not rows_b:
         raise SpecError("The simulation needs records in both files.")
     matches = min(linkage.gauge.matches.estimate or 0.0, rows_a, rows_b)
-    labels = list(spec.compare)
+    labels = list(job.records.compare)
     named = [name for step in spec.passes for name in step.names] or [x for rule in rules for x in rule]
     fields = {name: _simulated(job, name) for name in dict.fromkeys([*labels, *named])}
     # A column and the label that compares it are one field under two names.

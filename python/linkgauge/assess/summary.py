@@ -3,8 +3,11 @@
 from collections.abc import Callable
 from typing import Any
 
+import polars as pl
+
 from linkgauge.base.estimate import Estimate, share_lines
 from linkgauge.linkage.linkage import Linkage
+from linkgauge.model.parameters import Model
 from linkgauge.spec.passes import rule_name
 
 
@@ -37,6 +40,28 @@ HEADLINES: dict[str, Callable[[dict[str, Any]], str]] = {
 }
 
 
+def fields_table(model: Model) -> pl.DataFrame:
+    rows = [
+        (label, list(x.columns or [label]), x.kind, x.role, x.outcomes)
+        for label, x in model.comparisons.items()
+    ]
+    return pl.DataFrame(rows, ["field", "columns", "kind", "role", "levels"], orient="row")
+
+
+def _field_lines(model: Model) -> list[str]:
+    table, lines = fields_table(model), []
+    width = max(map(len, table["field"]))
+    for label, columns, kind, role, _ in table.rows():
+        notes = [
+            f"in {side} {sql[label]}"
+            for side, sql in (("A", model.derive_a), ("B", model.derive_b))
+            if label in sql
+        ]
+        notes += [f"columns {', '.join(columns)}"] * (columns != [label])
+        lines.append(f"  {label:{width}}  {kind:12}  {role:7}  {'; '.join(notes)}".rstrip())
+    return lines
+
+
 def overview(linkage: Linkage) -> str:
     quality, sizes = linkage.quality, " and ".join(f"{len(ids):,}" for ids in linkage.ids)
     units = f", in {linkage.clusters['cluster'].n_unique():,} clusters" if linkage.one_file else ""
@@ -46,6 +71,8 @@ def overview(linkage: Linkage) -> str:
         f"  matches    {quality.matches.show(',.0f')}",
         "Estimated without labels, with 95% intervals.",
     ]
+    if any(each.placeholders for each in linkage.model.comparisons.values()):
+        lines += ["Fields were read as:", *_field_lines(linkage.model)]
     if "block" not in linkage.settings and "model" not in linkage.settings:
         lines.append(f"Blocking chosen: {'; '.join(map(rule_name, linkage.model.block))}")
     return "\n".join(lines + [f"Warning: {text}" for text in quality.warnings])

@@ -6,7 +6,6 @@ import polars as pl
 from linkgauge.base.arrays import (
     Codes,
     ComparedArrays,
-    FieldArguments,
     Floats,
     Integers,
     Patterns,
@@ -44,12 +43,14 @@ def cluster(
 
 @final
 class Blocking:
-    def __new__(cls, codes: Codes, rules: Sequence[Sequence[int]], a: Rows, b: Rows | None) -> Self: ...
+    def __new__(
+        cls, keys: Codes, rules: Sequence[Sequence[Sequence[int]]], a: Rows, b: Rows | None
+    ) -> Self: ...
     def pairs(self) -> list[int]: ...
 
 @final
 class Comparer:
-    def __new__(cls, codes: Codes, fields: Sequence[FieldArguments]) -> Self: ...
+    def __new__(cls, codes: Codes, fields: Sequence[object]) -> Self: ...
     def keep(
         self,
         blocking: Blocking,

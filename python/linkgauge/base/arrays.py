@@ -5,7 +5,6 @@ from typing import Any, TypeAlias
 
 import numpy as np
 import numpy.typing as npt
-import polars as pl
 
 Rows: TypeAlias = npt.NDArray[np.uint32]
 Codes: TypeAlias = npt.NDArray[np.uint32]
@@ -15,12 +14,8 @@ Mask: TypeAlias = npt.NDArray[np.bool_]
 Patterns: TypeAlias = npt.NDArray[np.uint8]
 """A row per comparison pattern, and in it the level of each field."""
 
-FieldArguments: TypeAlias = tuple[
-    list[int], list[tuple[str, float, pl.DataFrame | None]], pl.DataFrame, Floats
-]
-"""A field as the kernel takes it: columns, tests, and its dictionary as text and as numbers."""
-WeightArguments: TypeAlias = Sequence[tuple[Sequence[float], Floats]]
-"""Per field, the weight of each level and the rarity of each code."""
+WeightArguments: TypeAlias = Sequence[tuple[Sequence[float], Floats, Sequence[float | None]]]
+"""Per field, the weight of each level, the rarity of each code, and the usual rarity of each level."""
 ComparedArrays: TypeAlias = tuple[Rows, Rows, Codes, Floats, Patterns, Integers]
 """Per pair, its rows, pattern number and rarity; then the levels of all patterns, flat, and their counts."""
 

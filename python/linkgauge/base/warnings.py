@@ -6,7 +6,7 @@ Cause: TypeAlias = Literal[
     "weak_fields", "related_records", "too_little_data", "no_likely_links", "no_pairs", "empty_file",
     "repeated_units", "ties", "overlap", "uninformative_field", "no_shared_values", "heaped_value",
     "unreadable_values", "failed_check", "not_identified", "poor_fit", "estimates_disagree", "large_units",
-    "undecided_pairs", "no_cut_off", "unrecorded",
+    "placeholders", "recoded", "unused_columns", "undecided_pairs", "no_cut_off", "unrecorded",
 ]  # fmt: skip
 
 

@@ -4,10 +4,12 @@ import argparse
 import sys
 import tomllib
 from collections.abc import Callable, Sequence
+from contextlib import suppress
 from pathlib import Path
 from typing import Any, NoReturn
 
 import linkgauge
+from linkgauge.api.options import check_unambiguous, choices_for
 from linkgauge.assess.review.sample import check_unused
 from linkgauge.assess.summary import summary
 from linkgauge.base import validate
@@ -18,6 +20,7 @@ from linkgauge.cli.reproduce import PAPERS, reproduce_paper
 from linkgauge.cli.starting_spec import starting_spec, write_new
 from linkgauge.report.privacy import MIN_GROUP
 from linkgauge.tables.folders import FORMATS
+from linkgauge.tables.read import FILE_READERS
 
 # Each verb, what it does, and the options that its spec must have.
 VERBS = {
@@ -27,6 +30,7 @@ VERBS = {
     "plan": ("estimate what a linkage would achieve, before the files exist", ["rows_a", "rows_b"]),
 }
 REVIEW_FILE = "review.csv"
+ENCODING_HELP = "of text files that are not UTF-8, UTF-16 or Windows-1252"
 PATH_OPTIONS = ("a", "b", "records", "links", "model")
 
 
@@ -43,14 +47,24 @@ def build_parser() -> Parser:
     def command(name: str, purpose: str, run: Callable[..., None], *, out: bool = False) -> Any:
         """Gives the means to add an argument."""
         added = commands.add_parser(name, help=purpose, description=purpose)
-        added.set_defaults(run=run, verb=name, review=None, min_group=MIN_GROUP)
+        added.set_defaults(run=run, verb=name, b=None, encoding=None, review=None, min_group=MIN_GROUP)
         if out:
             added.add_argument("--out", type=Path, required=True, metavar="DIR", help="the results' folder")
         return added.add_argument
 
     for verb, (purpose, _) in VERBS.items():
         add = command(verb, purpose, run_verb, out=True)
-        add("spec", type=Path, help="a TOML file of options, with paths relative to it")
+        tables = {"link": ", or the first table", "dedupe": ", or the table"}.get(verb, "")
+        add(
+            "spec",
+            type=Path,
+            metavar="SPEC",
+            help=f"a TOML file of options, with paths relative to it{tables}",
+        )
+        if verb == "link":
+            add("b", type=Path, metavar="B", nargs="?", help="the second table, to link without a spec")
+        if tables:
+            add("--encoding", help=ENCODING_HELP)
         add("--threads", type=int, help="how many cores to use (default: all)")
         add("--report", action="store_true", help=f"also write DIR/{REPORT_FILE}")
         add("--format", choices=FORMATS, default="parquet", help="of the tables (default: %(default)s)")
@@ -61,7 +75,7 @@ def build_parser() -> Parser:
     add("a", type=Path, metavar="A")
     add("b", type=Path, metavar="B", nargs="?")
     add("--out", type=Path, metavar="FILE", help="a new file (default: standard output)")
-    add("--encoding", help="of text files that are not UTF-8, UTF-16 or Windows-1252")
+    add("--encoding", help=ENCODING_HELP)
     add = command("review", "estimate precision and recall from a clerical review", run_review)
     add("folder", type=Path, metavar="DIR", help="the results of a job run with --review")
     add("--decisions", type=Path, metavar="FILE", help=f"(default: DIR/{REVIEW_FILE})")
@@ -91,16 +105,34 @@ def read_spec(path: Path) -> dict[str, Any]:
     return options
 
 
+def _tables(arguments: argparse.Namespace) -> dict[str, Any] | None:
+    """The options of a run without a spec."""
+    if arguments.b:
+        return {"a": arguments.spec, "b": arguments.b}
+    suffixes = {
+        Path(name).suffix.lower() for name in (arguments.spec, str(arguments.spec).rpartition("#")[0])
+    }
+    if arguments.verb not in ("link", "dedupe") or suffixes.isdisjoint(FILE_READERS):
+        return None
+    if ".txt" in suffixes:
+        with suppress(SpecError):
+            return read_spec(arguments.spec)
+    if arguments.verb == "link":
+        raise SpecError(
+            f"link takes a spec or two tables, and {arguments.spec} is one table. Use dedupe for one."
+        )
+    return {"records": arguments.spec}
+
+
 def run_verb(arguments: argparse.Namespace) -> None:
-    options = read_spec(arguments.spec)
+    options = _tables(arguments) or read_spec(arguments.spec)
     if arguments.verb == "audit" and "records" in options and "a" not in options:
         options["a"] = options.pop("records")
     if absent := [name for name in VERBS[arguments.verb][1] if name not in options]:
         raise SpecError(
             f"A spec for {arguments.verb} must give {' and '.join(absent)}; {arguments.spec} does not."
         )
-    if arguments.threads is not None:
-        options["threads"] = arguments.threads
+    options |= validate.Given({"threads": arguments.threads, "encoding": arguments.encoding})
     if arguments.review is not None:
         check_unused(arguments.out / REVIEW_FILE)
     validate.whole("--min-group", arguments.min_group, 1)
@@ -118,13 +150,17 @@ def run_verb(arguments: argparse.Namespace) -> None:
 
 
 def run_init(arguments: argparse.Namespace) -> None:
-    paths = [path for path in (arguments.a, arguments.b) if path]
-    text = starting_spec(paths, arguments.out.parent if arguments.out else Path(), arguments.encoding)
+    paths = {"a": arguments.a, "b": arguments.b} if arguments.b else {"records": arguments.a}
+    choices = choices_for("init", paths, {"encoding": arguments.encoding})
+    text = starting_spec(
+        paths, choices, arguments.out.parent if arguments.out else Path(), arguments.encoding
+    )
     if arguments.out:
         write_new(arguments.out, text)
         print(f"The spec is in {arguments.out}")
     else:
         sys.stdout.buffer.write(text.encode())  # TOML is UTF-8, whatever the terminal's encoding.
+    check_unambiguous(choices)
 
 
 def run_review(arguments: argparse.Namespace) -> None:

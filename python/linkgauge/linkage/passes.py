@@ -45,7 +45,7 @@ def key_matches(job: Job, keys: Sequence[Sequence[str]]) -> Iterator[KeyMatches]
 
 def pass_scorer(job: Job, step: WeightPass) -> Scorer:
     """The weights that one pass cuts on."""
-    fields = [job.records.field_of(label) for label in step.weighed(list(job.spec.compare))]
+    fields = [job.records.field_of(label) for label in step.weighed(list(job.records.compare))]
     return job.fit.scorer.only(fields, frequencies=step.frequencies)
 
 

@@ -1,26 +1,33 @@
 """Between the model that users see, which goes by label, and the kernels' one, which goes by position."""
 
+import dataclasses
+import itertools
+
 import numpy as np
 
+from linkgauge.base.arrays import Floats
 from linkgauge.base.errors import InputError
 from linkgauge.model.agreement import Agreement, Dependency
 from linkgauge.model.parameters import Model
 from linkgauge.pairs.scorer import Scorer
 from linkgauge.spec.chances import Chances, given_presence
+from linkgauge.spec.levels import KindLevel
 from linkgauge.spec.options import Rule
 
 
 def to_model(
     scorer: Scorer, agreement: Agreement, rules: tuple[Rule, ...], match_share: float | None
 ) -> Model:
-    fields = scorer.records.fields
+    fields, agreement = scorer.records.fields, _never_against(agreement, scorer)
     labels = [field.label for field in fields]
     return Model(
-        {field.label: field.comparison for field in fields[: scorer.records.compared]},
+        scorer.records.compare,
         rules,
         {
-            label: Chances(tuple(m.tolist()), x.u)
-            for label, m, x in zip(labels, agreement.m, scorer.chances, strict=True)
+            label: Chances(tuple(m.tolist()), x.u, usual)
+            for label, m, x, usual in zip(
+                labels, agreement.m, scorer.chances, scorer.usual_rarities, strict=True
+            )
         },
         tuple(
             (labels[t.parent], labels[t.child], tuple(map(tuple, t.table.tolist())))
@@ -49,3 +56,17 @@ def to_agreement(model: Model, scorer: Scorer) -> Agreement:
     ):
         raise InputError("The model's dependencies do not fit the levels of its fields.")
     return Agreement(tuple(m), tuple(dependencies))
+
+
+def _never_against(agreement: Agreement, scorer: Scorer) -> Agreement:
+    """A partial value or a nickname is no worse than a blank, even if these files' matches showed none."""
+
+    def lifted(f: int, m: Floats) -> Floats:
+        comparison = scorer.records.fields[f].comparison
+        special = [isinstance(x, KindLevel) and bool(x.tags) for x in comparison.tests[: comparison.close]]
+        least = np.array(scorer.chances[f].u) * np.isin(range(m.shape[-1]), np.flatnonzero(special)) * 1.01
+        raised = np.maximum(m, least)
+        return raised / raised.sum(axis=-1, keepdims=True) if least.any() else m
+
+    dependencies = (dataclasses.replace(x, table=lifted(x.child, x.table)) for x in agreement.dependencies)
+    return Agreement(tuple(itertools.starmap(lifted, enumerate(agreement.m))), tuple(dependencies))

@@ -9,6 +9,7 @@ from linkgauge.model.gauge import Gauge
 from linkgauge.model.parameters import Model
 from linkgauge.pairs.pairs import Pairs
 from linkgauge.pairs.scorer import Compared, Scorer
+from linkgauge.spec.kinds import Location
 
 LEAST_CANDIDATE = 1e-4
 """Less likely pairs are no candidates."""
@@ -40,7 +41,10 @@ def doubts_about(pairs: Pairs, given: Model | None) -> list[QualityWarning]:
         return [QualityWarning("no_pairs", "No pair is both in a block and alike enough to be a match.")]
     if given is None and min(map(len, records.files)) < 20:
         return [QualityWarning("too_little_data", f"There are too few records to fit a model, {unknown}")]
-    if given is None and sum(field.informative for field in records.fields) < 3:
+    if (
+        given is None
+        and sum(x.informative * (1 + isinstance(x.comparison, Location)) for x in records.fields) < 3
+    ):
         return [
             QualityWarning("too_little_data", f"Fewer than three fields cannot support a model, {unknown}")
         ]

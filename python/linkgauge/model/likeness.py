@@ -5,7 +5,7 @@ import numpy as np
 from linkgauge.base.arrays import Floats, Integers, Mask, Patterns, row_numbers
 from linkgauge.pairs.nesting import Nested
 from linkgauge.pairs.scorer import Scorer
-from linkgauge.records.records import Field
+from linkgauge.records.field import Field
 
 SHARED, ALIKE, RANDOM, ABSENT = range(4)
 MOST_RELATIONS = 48
@@ -15,10 +15,14 @@ RAREST_CHANCE = 0.02
 
 
 def likeness_of(patterns: Patterns, fields: tuple[Field, ...]) -> Patterns:
-    """Equal and the stricter half of the near levels are shared; the looser half are alike."""
+    """The close levels are shared, and the other near ones alike."""
     different = np.array([field.different for field in fields])
     return np.select(
-        [patterns > different, patterns == different, patterns >= (different + 1) / 2],
+        [
+            patterns > different,
+            patterns == different,
+            patterns >= [field.comparison.close for field in fields],
+        ],
         [ABSENT, RANDOM, ALIKE],
     ).astype(np.uint8)
 
@@ -114,5 +118,6 @@ def identity_fields(scorer: Scorer, nested: list[Nested]) -> Mask:
     """Names, titles and dates say who a unit is. Codes and the parts of an address can change under it."""
     telling = np.array([chances.u[0] < RAREST_CHANCE for chances in scorer.chances])
     telling[[f for each in nested if each.part_of_one for f in each[:2]]] = False
+    telling &= [field.comparison.role != "context" for field in scorer.records.fields]
     spelt = telling & [field.comparison.reads in SPELT for field in scorer.records.fields]
     return spelt if spelt.any() else telling

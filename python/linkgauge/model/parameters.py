@@ -13,8 +13,10 @@ from linkgauge.base.arrays import Floats
 from linkgauge.base.errors import InputError, SpecError
 from linkgauge.base.storage import FORMAT, Place, home_expanded, read_json, write_file
 from linkgauge.spec.chances import Chances
-from linkgauge.spec.comparisons import Comparison, ComparisonSpec, parse_compare
+from linkgauge.spec.compare import ComparisonSpec, parse_compare
+from linkgauge.spec.comparisons import Comparison
 
+DERIVING = ("derive", "derive_a", "derive_b")
 Weight = TypeVar("Weight", float, Floats, pl.Series, pl.Expr)
 
 
@@ -35,19 +37,23 @@ class Model:
     """Parent, child, and the chance of each level of the child at each level of the parent, for a match."""
     match_share: float | None = None
     """Matches per record of the smaller file. New files start from it and measure their own."""
-    id: str | None = None
+    id: str | Sequence[str] | None = None
     """The id column to use when a job gives none."""
     derive: Mapping[str, str] = field(default_factory=dict)
     """Columns that the comparisons and rules need, as SQL."""
     prior: float | None = None
     """The chance that two random records match, for `match_weight`. A job measures its own."""
+    derive_a: Mapping[str, str] = field(default_factory=dict)
+    """As `derive`, for one file."""
+    derive_b: Mapping[str, str] = field(default_factory=dict)
 
     def __post_init__(self) -> None:
         object.__setattr__(self, "compare", parse_compare(self.compare))
-        for sql in validate.table("derive", self.derive).values():
-            validate.text("Each derived column of a model", sql)
+        for option in DERIVING:
+            for sql in validate.table(option, getattr(self, option)).values():
+                validate.text("Each derived column of a model", sql)
         if self.id is not None:
-            validate.text("id", self.id)
+            validate.names("id", self.id)
         if self.prior is not None and validate.share("prior", self.prior) in (0, 1):
             raise SpecError("prior must be above 0 and below 1.")
         if self.block is not None:
@@ -89,12 +95,15 @@ class Model:
             "format": FORMAT,
             "compare": {label: each.to_spec() for label, each in self.comparisons.items()},
             "block": self.block,
-            "fitted": {label: {"m": each.m, "u": each.u} for label, each in self.fitted.items()},
+            "fitted": {
+                label: {name: x for name, x in vars(each).items() if x} for label, each in self.fitted.items()
+            },
             "ties": [{"parent": parent, "child": child, "m": m} for parent, child, m in self.dependencies],
             "match_share": self.match_share,
             "id": self.id,
             "derive": dict(self.derive),
             "prior": self.prior,
+            **{option: dict(own) for option in DERIVING[1:] if (own := getattr(self, option))},
         }
 
     def save(self, path: Place) -> None:
@@ -107,17 +116,20 @@ class Model:
         file = given / "model.json" if given.is_dir() else given
         saved = read_json(file)
         try:
-            fitted = {
-                f: Chances(_shares(x["m"]), _shares(x["u"])) for f, x in saved.get("fitted", {}).items()
-            }
+            fitted = {f: _chances(x) for f, x in saved.get("fitted", {}).items()}
             tree = tuple(
                 (x["parent"], x["child"], tuple(map(_shares, x["m"]))) for x in saved.get("ties", ())
             )
             share = validate.Given(saved).checked("match_share", validate.number, 0)
-            rest = {name: saved[name] for name in ("id", "derive", "prior") if name in saved}
+            rest = {name: saved[name] for name in ("id", "prior", *DERIVING) if name in saved}
             return cls(saved["compare"], saved.get("block"), fitted, tree, share, **rest)
         except (KeyError, TypeError, AttributeError, SpecError) as error:
             raise InputError(f"{file} is not a whole linkgauge model: {error}") from error
+
+
+def _chances(saved: Mapping[str, Any]) -> Chances:
+    usual = (x if x is None else validate.number("usual_rarity", x) for x in saved.get("usual_rarity", ()))
+    return Chances(_shares(saved["m"]), _shares(saved["u"]), tuple(usual))
 
 
 def _shares(values: Any) -> tuple[float, ...]:

@@ -8,7 +8,8 @@ import numpy as np
 
 from linkgauge.base.arrays import Codes, Floats, Integers
 from linkgauge.model.joint import MOST_VALUES
-from linkgauge.records.records import Field, Records
+from linkgauge.records.field import Field
+from linkgauge.records.records import Records
 
 SAMPLED_RECORDS = 50_000
 RANGES = 20

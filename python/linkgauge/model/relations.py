@@ -14,7 +14,7 @@ from linkgauge.base.arrays import Floats, Patterns
 from linkgauge.model.likeness import RANDOM, SHARED, admissible_relations
 from linkgauge.pairs.nesting import Nested
 from linkgauge.pairs.scorer import Compared, Scorer
-from linkgauge.records.records import Field
+from linkgauge.records.field import Field
 
 SAMPLED_PAIRS = 60_000
 ROUNDS = 25
@@ -46,13 +46,7 @@ class Relations:
     def log_ratios(self, kept: Compared) -> Floats:
         """Per pair and relation, the log likelihood ratio against strangers with independent fields."""
         by_pattern = self.log_levels(kept.patterns) - self.scorer.log_u(kept.patterns)[:, None]
-        codes, equal = self.scorer.records.codes.take(kept.a, axis=0), kept.patterns.T == 0
-        rarities = [
-            by_code.take(codes[:, field.columns[0]]) * agrees.take(kept.pattern)
-            for field, by_code, agrees in zip(
-                self.scorer.records.fields, self.scorer.rarities, equal, strict=True
-            )
-        ]
+        rarities = [self.scorer.rarity_in(f, kept) for f in range(len(self.levels))]
         # Relatives share a rare value as readily as a common one.
         shared = np.array(rarities).T @ (self.likeness == SHARED).T.astype(np.float32)
         return by_pattern.astype(np.float32).take(kept.pattern, axis=0) + shared
@@ -86,7 +80,7 @@ def fit_relations(
     counts = np.bincount(kept.pattern, minlength=len(kept.patterns))
     by_chance = pairs * exposure * np.exp(scorer.log_u(kept.patterns))
     likeness, parents = admissible_relations(kept.patterns, counts, by_chance, scorer, nested)
-    start = [_starting_levels(likeness[:, f], np.array(x.u)) for f, x in enumerate(scorer.chances)]
+    start = [_starting_levels(likeness[:, f], scorer, f) for f in range(len(scorer.chances))]
     relations = Relations(scorer, nested, likeness, start, np.zeros(len(likeness)))
 
     if not len(kept):
@@ -122,13 +116,16 @@ def fit_relations(
     ), matches
 
 
-def _starting_levels(likeness: Patterns, u: Floats) -> Floats:
+def _starting_levels(likeness: Patterns, scorer: Scorer, f: int) -> Floats:
     """A row per relation: the chance of each level, then how much likelier than usual each kind of gap is."""
+    m, u = np.array(scorer.chances[f].m), np.array(scorer.chances[f].u)
     level = np.arange(len(u))
     near = (level > 0) & (level < len(u) - 1)
-    loose = near & (level >= len(u) / 2)
+    loose = near & (level >= scorer.records.fields[f].comparison.close)
     # What relatives share is recorded with errors too.
-    shared = (level == 0) + 0.1 * near / max(near.sum(), 1) + 0.02 * (level == len(u) - 1)
+    shared = (
+        (level == 0) + near * m / max(near @ m, 1e-12) * max(near @ m, 0.1) + 0.02 * (level == len(u) - 1)
+    )
     levels = np.array([shared / shared.sum(), loose / max(loose.sum(), 1), u])[likeness]
     return np.hstack([levels, np.ones((len(likeness), 2))])
 

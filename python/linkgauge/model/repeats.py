@@ -5,7 +5,6 @@ records are found by the one-file model, and linked as one unit.
 """
 
 import dataclasses
-import math
 from dataclasses import dataclass
 
 import numpy as np
@@ -17,10 +16,10 @@ from linkgauge.model.joint import Joint
 from linkgauge.model.likeness import ABSENT, SHARED, likeness_of
 from linkgauge.model.matching import starting_agreement
 from linkgauge.model.relatives import PairsInFile, pairs_within
+from linkgauge.pairs.chance import rows_examined
 from linkgauge.pairs.pairs import Pairs
 from linkgauge.pairs.scorer import Compared
 
-LEAST_SAMPLE, LARGEST_SAMPLE = 100_000, 500_000
 LEAST_IDENTICAL = 0.3
 """The least share of a file's supposed duplicates that must show no real difference and be no coincidence."""
 FEWEST_REPEATS, LEAST_SHARE = 10, 0.004
@@ -43,9 +42,7 @@ def examine(pairs: Pairs, joint: Joint, file: int, between: Compared) -> Examine
     `between` holds the kept pairs between the two files.
     """
     rows, scorer = pairs.records.rows(file), pairs.scorer
-    # There is no use in many more pairs within than between.
-    enough = min(len(rows) // 5, math.isqrt(math.prod(map(len, pairs.records.files))), LARGEST_SAMPLE)
-    within = pairs_within(pairs, joint, rows[: max(LEAST_SAMPLE, enough)])
+    within = pairs_within(pairs, joint, rows[: rows_examined(pairs.records, file)])
     identical = _identical(pairs, within.kept, within.offset, len(within.rows))
     start = starting_agreement(scorer)
     to_file = len(rows) ** 2 / max(len(within.rows), 1) ** 2

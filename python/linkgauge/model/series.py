@@ -45,7 +45,7 @@ def allow_for_series(scorer: Scorer, kept: Compared, evidence: Floats, matching:
         # How often a match errs in the field, judged where groups are small, since series would inflate it.
         small, fitted = (
             alike + unlike <= usual,
-            np.dot(chances.m, np.arange(len(chances.m)) >= len(chances.m) / 2),
+            np.dot(chances.m, np.arange(len(chances.m)) >= scorer.records.fields[f].comparison.close),
         )
         errs = np.clip(
             (unlike[small].sum() + 1) / ((alike + unlike)[small].sum() + 20), 1e-6, max(fitted, 1e-6)

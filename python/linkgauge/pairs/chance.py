@@ -1,14 +1,19 @@
 """How records agree by chance: u-probabilities and value frequencies, measured over all pairs."""
 
+import math
 from collections.abc import Sequence
 from dataclasses import dataclass
 
 import numpy as np
 
-from linkgauge.base.arrays import Floats, Integers, Patterns, Rows, WeightArguments, row_numbers
-from linkgauge.records.records import Field, Records
+from linkgauge.base.arrays import Codes, Floats, Integers, Patterns, Rows, WeightArguments, row_numbers
+from linkgauge.records.field import Field
+from linkgauge.records.records import Records
 
 SAMPLED_PAIRS = 300_000
+LEAST_EXAMINED, MOST_EXAMINED = 100_000, 500_000
+PRIOR_PAIRS = 2
+"""A level that few random pairs reach is taken to be as usual as equality is."""
 
 
 @dataclass(frozen=True)
@@ -17,6 +22,7 @@ class RandomPairs:
 
     a: Rows
     b: Rows
+    pattern: Codes
     patterns: Patterns
     counts: Floats
 
@@ -34,10 +40,10 @@ def random_pairs(records: Records, rng: np.random.Generator) -> RandomPairs:
     distinct = rows_a[i] != rows_b[j]
     a, b = rows_a[i[distinct]], rows_b[j[distinct]]
     unweighted: WeightArguments = [
-        ([], np.zeros(field.counts.shape[1], np.float32)) for field in records.fields
+        ([], np.zeros(field.counts.shape[1], np.float32), []) for field in records.fields
     ]
-    *_, levels, counts = records.comparer.compare(a, b, unweighted)
-    return RandomPairs(a, b, levels.reshape(-1, len(records.fields)), counts.astype(float))
+    _, _, pattern, _, levels, counts = records.comparer.compare(a, b, unweighted)
+    return RandomPairs(a, b, pattern, levels.reshape(-1, len(records.fields)), counts.astype(float))
 
 
 def draw_levels(chances: Sequence[Floats], count: int, rng: np.random.Generator) -> Patterns:
@@ -57,27 +63,50 @@ def mask_numbers(patterns: Patterns, records: Records) -> Integers:
     return row_numbers(np.where(patterns > [field.different for field in records.fields], patterns, 0))
 
 
-def chance_of_equality(field: Field) -> float:
-    """That a random pair with both values present has the same one."""
-    a, b = field.counts[0, 1:].astype(float), field.counts[-1, 1:].astype(float)
-    own = a.sum() if len(field.counts) == 1 else 0.0
-    return max(float(a @ b - own), 0.5) / max(float(a.sum() * b.sum() - own), 1.0)
-
-
 def measure_u(field: Field, levels: Patterns, counts: Floats) -> Floats:
     """Exact from value counts for equality, and from the random pairs' `levels` for the rest."""
     seen = np.bincount(levels, counts, minlength=field.different + 1)[: field.different + 1] + 0.5
-    if not (field.starts_equal and len(field.columns) == 1):
-        return seen / seen.sum()
-    equal = min(chance_of_equality(field), 1 - 1e-9)
-    return np.array([equal, *((1 - equal) * seen[1:] / seen[1:].sum())])
+    u = seen / seen.sum()
+    if field.starts_equal and len(field.columns) == 1:
+        equal = min(field.chance_of_equality, 1 - 1e-9)
+        u = np.array([equal, *((1 - equal) * seen[1:] / seen[1:].sum())])
+    if field.swap is not None:
+        # A swap shows in both names. Its own small chance in each would count the coincidence twice.
+        u[1] = min(max(u[:2]), u[-1] / 2)
+        u[-1] += 1 - u.sum()
+    return u
 
 
 def rarity(field: Field, u_equal: float) -> Floats:
     """Per code, ln(u / f): what agreeing on a value of frequency f adds to the weight of agreeing at all."""
-    held = field.counts.sum(axis=0)
+    held = field.frequencies
     if not (field.informative and field.starts_equal):
         return np.zeros(len(held), np.float32)
-    added = np.log(u_equal * max(held[1:].sum(), 2) / np.maximum(held, 2))
+    added = np.log(u_equal * max(field.counts[:, 1:].sum(), 2) / np.maximum(held, 2))
     added[0] = 0
     return added.astype(np.float32)
+
+
+def usual_rarity(records: Records, f: int, rarities: Floats, sample: RandomPairs) -> tuple[float | None, ...]:
+    """Per level, the rarity at which random pairs there keep their average likelihood ratio."""
+    field, levels = records.fields[f], sample.patterns[:, f].take(sample.pattern)
+    if field.comparison.pinned or not any(level.by_rarity for level in field.comparison.tests[1:]):
+        return ()
+    near = np.flatnonzero((levels > 0) & (levels < field.different))
+    lesser = np.minimum(
+        *(rarities[records.codes[rows[near], field.columns[0]]] for rows in (sample.a, sample.b))
+    )
+    sums, pairs = (
+        np.bincount(levels[near], x, field.different) + PRIOR_PAIRS for x in (np.exp(lesser), None)
+    )
+    usual = np.log(sums / pairs).tolist()
+    return tuple(
+        usual[at] if at and level.by_rarity else None for at, level in enumerate(field.comparison.tests)
+    )
+
+
+def rows_examined(records: Records, file: int) -> int:
+    """How many of a file's records are compared with each other. There is no use in many more pairs within
+    than between."""
+    between = math.isqrt(math.prod(map(len, records.files)))
+    return max(LEAST_EXAMINED, min(len(records.files[file]) // 5, between, MOST_EXAMINED))

@@ -43,10 +43,14 @@ class Pairs:
     def allows(self, a: Rows, b: Rows) -> Mask:
         return self.condition.holds(a, b) if self.condition else np.ones(len(a), bool)
 
-    def covered(self, patterns: Patterns) -> Mask:
-        """A row per rule: whether it covers each pattern."""
-        field_of = self.records.field_of
-        return np.array([(patterns[:, list(map(field_of, rule))] == 0).all(axis=1) for rule in self.rules])
+    def covered(self, patterns: Patterns) -> Floats:
+        """A row per rule: the share of each pattern's pairs that it covers."""
+        fields, shares = self.records.fields, np.ones((len(self.rules), len(patterns)), np.float32)
+        for row, rule in zip(shares, self.rules, strict=True):
+            for key in map(self.records.key, rule):
+                for f in key.reads(fields):
+                    row *= key.coverage(fields, f)[patterns[:, f]]
+        return shares
 
     def rarities(self, patterns: Patterns, rows: Rows) -> tuple[Floats, Mask]:
         """Per pattern and record: the rarity of a pair in which the record shows it, and whether it can."""
@@ -56,9 +60,9 @@ class Pairs:
         needed = (patterns <= [field.different for field in fields]).astype(np.float32)
         return (patterns == 0).astype(np.float32) @ rarities, needed @ (codes == 0).astype(np.float32) == 0
 
-    def passes(self, patterns: Patterns, rarity: Floats) -> Mask:
+    def passes(self, patterns: Patterns, rarity: Floats) -> Floats:
         least = self.threshold - self.scorer.pattern_weights(patterns)
-        return rarity >= np.where(self.covered(patterns).any(axis=0), least, np.inf)[:, None]
+        return (rarity >= least[:, None]) * self.covered(patterns).max(axis=0).astype(float)[:, None]
 
     def visibility(self, patterns: Patterns) -> Floats:
         """The share of the matches in each pattern that pass. It depends on how rare their values are."""

@@ -17,9 +17,12 @@ from linkgauge.base.arrays import (
     WeightArguments,
 )
 from linkgauge.base.limits import KEPT_PAIRS
-from linkgauge.pairs.chance import RandomPairs, chance_of_equality, measure_u, rarity
+from linkgauge.pairs.chance import RandomPairs, measure_u, rarity, usual_rarity
+from linkgauge.records.field import Field
 from linkgauge.records.records import Records
-from linkgauge.spec.chances import Chances, given_presence
+from linkgauge.spec.chances import LEAST_CHANCE, Chances, given_presence
+from linkgauge.spec.kinds import SWAPPED, Identifier
+from linkgauge.spec.levels import KindLevel
 
 
 @dataclass(frozen=True)
@@ -58,6 +61,8 @@ class Scorer:
     chances: tuple[Chances, ...]
     rarities: tuple[Floats, ...]
     """Per field and code."""
+    usual_rarities: tuple[tuple[float | None, ...], ...]
+    """Per field, as in `Chances`."""
 
     def level_weights(self) -> list[Floats]:
         """Per field and level of a pattern, where "missing" is two levels."""
@@ -74,17 +79,29 @@ class Scorer:
     def weights(self, kept: Compared) -> Floats:
         return self.pattern_weights(kept.patterns)[kept.pattern] + kept.rarity
 
+    def rarity_in(self, f: int, pairs: Compared) -> Floats:
+        """What one field's own values add to the weight of each pair."""
+        field, usual = (
+            self.records.fields[f],
+            np.full(self.records.fields[f].different + 3, np.nan, np.float32),
+        )
+        usual[: len(self.usual_rarities[f])], usual[0] = np.array(self.usual_rarities[f], float), 0
+        a, b = (
+            self.rarities[f].take(self.records.codes[rows, field.columns[0]]) for rows in (pairs.a, pairs.b)
+        )
+        return np.nan_to_num(np.minimum(a, b) - usual[pairs.patterns[:, f]].take(pairs.pattern))
+
     def only(self, fields: Sequence[int], *, frequencies: bool = True) -> "Scorer":
         """The scorer in which all other fields weigh nothing."""
         chances = [x if f in fields else Chances(x.u, x.u) for f, x in enumerate(self.chances)]
         rarities = [
             x if f in fields and frequencies else np.zeros_like(x) for f, x in enumerate(self.rarities)
         ]
-        return Scorer(self.records, tuple(chances), tuple(rarities))
+        return Scorer(self.records, tuple(chances), tuple(rarities), self.usual_rarities)
 
     def with_m(self, m: Sequence[Floats]) -> "Scorer":
         chances = [Chances(tuple(new.tolist()), old.u) for old, new in zip(self.chances, m, strict=True)]
-        return Scorer(self.records, tuple(chances), self.rarities)
+        return Scorer(self.records, tuple(chances), self.rarities, self.usual_rarities)
 
     def published(self, m: Sequence[Floats]) -> "Scorer":
         """The weights that users see and passes cut on: this fitted `m`, unless a comparison pins its own."""
@@ -100,12 +117,13 @@ class Scorer:
                 best = given_presence(own.m) if own.m else fitted if field.informative else u
                 chances.append(Chances(tuple(best.tolist()), tuple(u.tolist())))
             # A pinned u sets the average weight, and frequencies only spread it.
-            spread = rarity(field, chance_of_equality(field)) if own.u else added
+            spread = rarity(field, field.chance_of_equality) if own.u else added
             rarities.append(spread if own.frequencies else np.zeros_like(spread))
-        return Scorer(self.records, tuple(chances), tuple(rarities))
+        return Scorer(self.records, tuple(chances), tuple(rarities), self.usual_rarities)
 
     def for_kernel(self) -> WeightArguments:
-        return [(levels.tolist(), x) for levels, x in zip(self.level_weights(), self.rarities, strict=True)]
+        fields = zip(self.level_weights(), self.rarities, self.usual_rarities, strict=True)
+        return [(levels.tolist(), x, usual if x.any() else ()) for levels, x, usual in fields]
 
     def keep(
         self,
@@ -137,24 +155,46 @@ def starting_scorer(
     Of chances that were `fitted` before only u counts, so the same pairs are kept again. `hand_written`
     comparisons are taken at their word.
     """
-    chances, rarities = [], []
+    chances, rarities, usual = [], [], []
     for f, field in enumerate(records.fields):
         saved = fitted.get(field.label)
         u = np.array(saved.u) if saved else measure_u(field, sample.patterns[:, f], sample.counts)
         pinned = field.comparison.m
-        m = u if not field.informative else given_presence(pinned) if pinned else _starting_m(u)
-        added = rarity(field, u[0] if len(field.columns) == 1 else chance_of_equality(field))
+        m = u if not field.informative else given_presence(pinned) if pinned else _starting_m(field, u)
+        added = rarity(field, u[0] if len(field.columns) == 1 else field.chance_of_equality)
         if hand_written and f >= records.compared:
             # Only blocked on, so it weighs nothing. Its m still says how many matches the rules lose.
             u, added = m, np.zeros_like(added)
         chances.append(Chances(tuple(m.tolist()), tuple(u.tolist())))
         rarities.append(added)
-    scorer = Scorer(records, tuple(chances), tuple(rarities))
+        usual.append(saved.usual_rarity if saved else usual_rarity(records, f, added, sample))
+    scorer = Scorer(records, tuple(chances), tuple(rarities), tuple(usual))
     return scorer.published([np.array(x.m) for x in chances]) if hand_written else scorer
 
 
-def _starting_m(u: Floats) -> Floats:
-    """About .85 equal, .10 near and .05 different; nearer to certain where chance agreement is common."""
-    near = len(u) - 2
-    erring = np.array([*[0.1 / max(near, 1)] * near, 0.05 if near else 0.1]) * (1 - u[0])
-    return np.append(1 - erring.sum(), erring)
+def _starting_m(field: Field, u: Floats) -> Floats:
+    """About .85 equal, .10 near and .05 different; nearer to certain where chance agreement is common.
+
+    A level that needs a special value, such as an initial, is as common as those values allow.
+    """
+    comparison, most, partial = field.comparison, np.ones(len(u) - 2), np.zeros(len(u) - 2)
+    for at, level in enumerate(comparison.tests[1:]):
+        if isinstance(level, KindLevel) and level.tags:
+            a, b = field.share_seeking(level.tags)[[0, -1]]
+            most[at], partial[at] = (0, a + b - 2 * a * b) if level.partial else (a + b, 0)
+        elif level == SWAPPED:
+            most[at] = 0.01
+    shares = np.minimum(most, 0.1 / max(int((most > 0.01).sum()), 1))
+    different = 0.02 if isinstance(comparison, Identifier) else 0.05
+    if not len(shares) or comparison.role == "context":
+        shares, different = shares / 2, 0.1
+    erring = np.append(shares, different) * (1 - u[0])
+    if comparison.placeholders:
+        # Where most strangers come near, as births of one year do, few errors fall beyond.
+        erring[-1] *= min(2 * u[-1] / max(1 - u[0], LEAST_CHANCE), 1)
+    # Partial values take their share from the equal ones. No level starts as evidence against.
+    erring[:-1] = np.where(
+        most < 1, np.maximum(erring[:-1] + partial * (1 - erring.sum()), u[1:-1] * (most == 0)), erring[:-1]
+    )
+    m = np.append(max(1 - erring.sum(), 0.05), np.maximum(erring, LEAST_CHANCE))
+    return m if abs(m.sum() - 1) < 1e-9 else m / m.sum()

@@ -11,10 +11,12 @@ from linkgauge.base.arrays import Codes, Floats, Integers
 from linkgauge.base.errors import LimitError
 from linkgauge.base.limits import VALUE_LENGTH
 from linkgauge.base.warnings import QualityWarning
+from linkgauge.records.cleaning import CLEANERS, cleaned
+from linkgauge.spec.comparisons import Comparison
 from linkgauge.tables.dates import normalise_dates, to_dates
-from linkgauge.tables.values import as_text, clean_exact, clean_name, clean_words, parse_numbers
+from linkgauge.tables.values import as_text, parse_numbers
 
-CLEANERS = {"exact": clean_exact, "name": clean_name, "words": clean_words}
+EARTH_RADIUS = 6_371_000.0
 
 
 @dataclass(frozen=True)
@@ -29,18 +31,20 @@ class Cleaned:
 
 @dataclass(frozen=True)
 class Dictionary:
-    """The sorted values of a field, from code 1."""
+    """The values of a field, from code 1."""
 
     values: pl.Series
     numbers: Floats
     """The same as numbers, dates as days; empty for other kinds."""
+    places: Floats
+    """For locations, a row of three coordinates in metres for each value."""
 
 
 def clean_column(
-    column: pl.Series, reads: str, *, format: str | None, missing: pl.Series, where: str
+    column: pl.Series, comparison: Comparison, *, format: str | None, missing: pl.Series, where: str
 ) -> Cleaned:
     """Clean each distinct value once. `missing` holds declared codes, which a date may spell another way."""
-    text = as_text(column)
+    text, reads = as_text(column), comparison.reads
     codes, first_rows = _core.encode(text.to_frame())
     raw = text.gather(first_rows)
     if len(long := (raw.str.len_chars() > VALUE_LENGTH).arg_true()):
@@ -49,7 +53,7 @@ def clean_column(
             "characters. Derive a shorter column."
         )
     if reads in CLEANERS:
-        return Cleaned(codes, CLEANERS[reads](raw), column.dtype.is_numeric(), [])
+        return Cleaned(codes, cleaned(raw, comparison), column.dtype.is_numeric(), [])
     counts = np.bincount(codes, minlength=len(raw) + 1)[1:]
     if reads == "date":
         values = normalise_dates(raw, counts, format=format, where=where)
@@ -57,6 +61,8 @@ def clean_column(
         absent = values.is_in(declared).fill_null(False)
         values = values.set(absent, None)
         doubtful = to_dates(values).is_null() & ~absent
+        if getattr(comparison, "partial", False):
+            doubtful &= ~values.str.contains(r"^\d{4}(\d\d|\?\?)\?\?$").fill_null(False)
         problem = "not possible dates. Their digits are compared as they stand"
     else:
         numbers = raw.cast(pl.Float64) if column.dtype.is_numeric() else parse_numbers(raw, where=where)
@@ -81,7 +87,31 @@ def share_dictionary(columns: Sequence[Cleaned], reads: str) -> tuple[Dictionary
     ranks = np.zeros(len(distinct) + 1, np.uint32)
     ranks[order.to_numpy() + 1] = np.arange(1, len(distinct) + 1)
     shared = np.split(ranks[codes], np.cumsum([len(column.values) for column in columns])[:-1])
-    distinct = distinct.gather(order)
-    numbers = to_dates(distinct) if reads == "date" else distinct if reads == "number" else distinct.clear()
-    dictionary = Dictionary(distinct, numbers.cast(pl.Float64).to_numpy())
-    return dictionary, [np.insert(each, 0, 0) for each in shared]
+    return dictionary_of(distinct.gather(order), reads), [np.insert(each, 0, 0) for each in shared]
+
+
+def dictionary_of(values: pl.Series, reads: str) -> Dictionary:
+    numbers = to_dates(values) if reads == "date" else values if reads == "number" else values.clear()
+    return Dictionary(
+        values, numbers.cast(pl.Float64).to_numpy(), _places(values if reads == "place" else values.clear())
+    )
+
+
+def joined_coordinates(first: Cleaned, second: Cleaned) -> Cleaned:
+    """Two columns of numbers as one of places."""
+    x, y = (each.values.clear(1).append(each.values).gather(each.codes) for each in (first, second))
+    text = x + " " + y
+    codes, first_rows = _core.encode(text.to_frame())
+    return Cleaned(codes, text.gather(first_rows), False, first.warnings + second.warnings)
+
+
+def _places(values: pl.Series) -> Floats:
+    """Points in space, so that a straight line measures distance anywhere on the globe."""
+    x, y = (values.str.split(" ").list.get(at).cast(pl.Float64).to_numpy() for at in (0, 1))
+    if 2 * ((np.abs(x) > 90) | (np.abs(y) > 360)).sum() > len(x):
+        return np.column_stack([x, y, np.zeros(len(x))])
+    latitude, longitude = np.radians(x), np.radians(y)
+    ring = EARTH_RADIUS * np.cos(latitude)
+    return np.column_stack(
+        [ring * np.cos(longitude), ring * np.sin(longitude), EARTH_RADIUS * np.sin(latitude)]
+    )

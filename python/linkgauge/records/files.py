@@ -15,7 +15,7 @@ from linkgauge.base.storage import home_expanded
 from linkgauge.spec.options import FileSpec
 from linkgauge.tables.derive import with_derived
 from linkgauge.tables.read import Source, describe, read_table
-from linkgauge.tables.values import as_text, clean_exact, is_pattern
+from linkgauge.tables.values import as_text, clean_exact, is_list, is_pattern
 
 
 @dataclass(frozen=True, eq=False)
@@ -99,10 +99,14 @@ def _without_codes(
     frame: pl.DataFrame, missing: Mapping[str, Sequence[Any]], names: list[str]
 ) -> pl.DataFrame:
     for name in set(names) & missing.keys():
-        text = as_text(frame[name])
+        listed = is_list(frame[name])
+        text = as_text(frame[name].explode() if listed else frame[name])
         distinct = text.unique()
         absent = distinct.filter(clean_exact(distinct).is_in(code_text(missing[name]).implode()))
-        kept = pl.when(~text.is_in(absent.implode())).then(pl.lit(frame[name].alias("kept")))
+        kept: pl.Expr = pl.when(~text.is_in(absent.implode())).then(pl.lit(frame[name].alias("kept")))
+        if listed:
+            present = ~pl.element().cast(pl.String).is_in(absent.implode())
+            kept = pl.lit(frame[name].alias("kept")).list.filter(present)
         frame = frame.with_columns(pl.select(kept).to_series().alias(name))
     return frame
 

@@ -1,161 +1,186 @@
-"""What a column seems to hold, judged from its name and its values."""
+"""What a column holds, judged from its header and a sample of its values."""
 
-import re
+from collections.abc import Iterable
+from contextlib import suppress
 from dataclasses import dataclass
-from functools import cached_property
+from functools import cached_property, partial
+from typing import Self
 
 import numpy as np
 import polars as pl
 
 from linkgauge.base.errors import InputError
 from linkgauge.base.limits import VALUE_LENGTH
+from linkgauge.records.cleaning import clean_full_name
+from linkgauge.records.meanings import Meaning, header_words, meaning_of
+from linkgauge.records.placeholders import UNKNOWN
+from linkgauge.records.vocabulary import SEX_OF, STREET_WORDS, given_names, legal_form_pattern
 from linkgauge.tables.dates import likely, normalise_dates
 from linkgauge.tables.derive import LOOKS_LIKE_DATE
-from linkgauge.tables.values import as_text, clean_exact, parse_numbers
+from linkgauge.tables.values import as_text, clean_exact, clean_name, clean_words, is_list, parse_numbers
 
-SAMPLE_ROWS = 20_000
-# Patterns for a whole column name, in lower case and without punctuation.
-MEANINGS = {
-    "given name": "(first|given|fore|christian|f)names?|first|given|vorname|prenom",
-    "surname": "(last|family|sur|l)name|last|nachname",
-    "birth date": "dob|dateofbirth|birthdate|birthday|born",
-    "birth year": "yob|yearofbirth|birthyear",
-    "sex": "sex|gender",
-    "postcode": "post(al)?code|zip(code)?|plz",
-    "town": "town|city",
-    "address": "(street)?address|addr|street(name)?",
-    "phone": "(tele)?phone(number|no)?|tel|mobile",
-    "email": "email(address)?",
-}
-ID_WORDS = {"id", "uid", "uuid", "guid", "key", "index", "row", "rownum", "rowid", "recid", "cluster"}
-MEASURE_WORDS = {"age", "height", "weight", "income", "salary", "amount", "price"}
-TEXT_WORDS = {"address", "street", "company", "firm", "employer"}
+SAMPLED_ROWS = 5_000
 DATE_FORMATS = ("%Y-%m-%d", "%d/%m/%Y", "%m/%d/%Y", "%d/%m/%y", "%m/%d/%y", "%y/%m/%d")
-MISSING_CODE = (
-    r"^(unknown|unk|missing|refused|n/a|not (known|stated|recorded)|[-?.]+|x{3,}|-9+|-1|9{3,}|0{4,}"
-    r"|(1800|1900)-?01-?01|0?1.0?1.(1800|1900)|9999-?\d\d-?\d\d|0000-00-00)$"
-)
-# These are surnames too, so only a heap of them is suspect.
-MISSING_IF_COMMON = r"^(na|nan|null|none|99)$"
+MEASURE_WORDS = {"age", "height", "weight", "income", "salary", "amount", "price"}
+NUMBER, DIGIT, SEVERAL_WORDS = r"^[-+]?[\d.,]+$", r"\d", r"\S[ ,.]+\S"
+POSTCODE = r"^(?:[a-z]{1,2}\d[a-z\d]? ?\d[a-z]{2}|[a-z]\d[a-z] ?\d[a-z]\d|\d{4} ?[a-z]{2}|\d{5}-\d{4})$"
+PHONE = r"^(?:\+\d|\(\d|0\d+[ -])[\d ()./-]{6,}$"
+LONG_CODE = r"^[a-z]{0,4}[ -]?\d[\d ./-]{5,}[a-z\d]$"
+KINDS_WITHIN = {
+    "name": ("first_name", "surname", "full_name", "organisation", "address", "email"),
+    "text": ("first_name", "surname", "full_name", "organisation", "address", "email"),
+    "date": ("birth_date",),
+    "exact": ("sex", "postcode", "email", "phone", "identifier"),
+    "number": ("location",),
+}
+"""What each plain kind can turn out to be."""
 
 
-@dataclass
+@dataclass(eq=False)
 class Profile:
     name: str
-    column: pl.Series
+    text: pl.Series
+    """A sample, with the elements of lists as values."""
+    meaning: Meaning | None
+    """As the header says, or as the other columns show."""
 
-    @cached_property
-    def text(self) -> pl.Series:
-        return as_text(self.column).alias("text")
-
-    @cached_property
-    def sample(self) -> pl.Series:
-        """Cleaned values from all through the file."""
-        return clean_exact(self.text.gather_every(len(self.text) // SAMPLE_ROWS + 1)).drop_nulls()
+    @classmethod
+    def of(cls, name: str, samples: Iterable[pl.Series], meaning: Meaning | None = None) -> Self:
+        text = (as_text(x.explode() if is_list(x) else x).alias("text") for x in samples)
+        return cls(name, pl.concat(text), meaning or meaning_of(name))
 
     @cached_property
     def values(self) -> pl.Series:
-        return self.sample.filter(~self.sample.is_in(self.missing_codes))
+        values = clean_exact(self.text.str.head(VALUE_LENGTH)).drop_nulls()
+        return values.filter(~values.str.contains(f"^(?:{UNKNOWN})$"))
+
+    def means(self, *names: str) -> bool:
+        return self.meaning is not None and self.meaning.name in names
+
+    def share(self, pattern: str) -> float:
+        return int(self.values.str.contains(pattern).sum()) / max(len(self.values), 1)
 
     @cached_property
-    def words(self) -> list[str]:
-        return re.findall(r"[^\W_]+", re.sub("(?<=[a-z])(?=[A-Z])", " ", self.name).casefold())
+    def chance_of_equality(self) -> float:
+        counts = self.values.unique_counts().to_numpy().astype(float)
+        return float(counts @ (counts - 1)) / max(len(self.values) * (len(self.values) - 1), 1)
 
     @cached_property
-    def meaning(self) -> str:
-        """What columns of the same meaning have in common, whatever they are called."""
-        bare = "".join(self.words) or self.name
-        return next((meaning for meaning, names in MEANINGS.items() if re.fullmatch(names, bare)), bare)
-
-    @cached_property
-    def missing_codes(self) -> list[str]:
-        counted = self.sample.value_counts()
-        text, rows = pl.col("text"), pl.col("count")
-        heap = rows > 5 * rows.median()
-        # A code that reads as a number may well be a real one.
-        suspect = text.str.contains(MISSING_CODE) & (heap | ~text.str.contains(r"^-?\d+$"))
-        common = text.str.contains(MISSING_IF_COMMON) & heap & (rows > 0.005 * rows.sum())
-        return sorted(counted.filter(suspect | common)["text"])
-
-    @cached_property
-    def unique(self) -> bool:
-        filled = (self.text.str.strip_chars() != "").sum()
-        return filled == self.text.n_unique() == len(self.text)
-
-    @cached_property
-    def named_as_id(self) -> bool:
-        return not ID_WORDS.isdisjoint(self.words) or self.words[:1] == ["unnamed"]
-
-    @cached_property
-    def identifies(self) -> bool:
-        """Whether it numbers rows or units. Such a column can agree across files for no real reason."""
-        if self.named_as_id:
-            return True
-        if self.meaning in MEANINGS or self.dated or MEASURE_WORDS & set(self.words):
-            return False
-        codes = self._share(r"^[^\s@.]*\d[^\s@.]*$") > 0.9
-        return codes and self.values.n_unique() > 0.95 * len(self.values)
-
-    @cached_property
-    def dated(self) -> bool:
-        if self._share(LOOKS_LIKE_DATE) < 0.7 and self._share(r"^\d{7,8}$") < 0.7:
-            return False
-        readings = (self._dates(format, self.values) for format in DATE_FORMATS)
-        return any(dates is not None and int(likely(dates).sum()) > 0.6 * len(dates) for dates in readings)
-
-    @cached_property
-    def date_format(self) -> str | None:
-        """The format that the values show, or None if they leave it open."""
-        if (dates := self._dates(None, self.text.drop_nulls())) is None:
+    def dates(self) -> pl.Series | None:
+        """As YYYYMMDD, if it holds dates. Their order is a guess where the values do not show it."""
+        if self.share(LOOKS_LIKE_DATE + r"|^\d{7,8}$") < (0.2 if self.means("birth date") else 0.6):
             return None
-        read = {format: self._dates(format, self.text.drop_nulls()) for format in DATE_FORMATS}
-        agreeing = {format: (x == dates).sum() for format, x in read.items() if x is not None}
-        return max(agreeing, key=agreeing.__getitem__, default=None)
-
-    @cached_property
-    def problem(self) -> str | None:
-        """Why the column should not be compared as it stands."""
-        if self.values.n_unique() < 2:
-            return "it has one value at most"
-        if (self.text.str.len_chars() > VALUE_LENGTH).any():
-            return "its values are too long"
-        if self.identifies:
-            return "it looks like an id; compare it only if it is a real identifier, recorded twice"
-        if self.dated and self.date_format is None:
-            return "the values do not show the order of day, month and year; check the format"
+        counted = self.values.value_counts().sort("text")
+        for format in (None, *DATE_FORMATS):
+            with suppress(InputError):
+                dates = normalise_dates(counted["text"], counted["count"].to_numpy(), format=format, where="")
+                if 2 * int((likely(dates) | dates.str.ends_with("??")).sum()) > len(dates):
+                    return dates
         return None
 
     @cached_property
-    def kind(self) -> str:
-        if self.dated:
+    def plain_kind(self) -> str:
+        """The plain kind that suits its values."""
+        kind = self.meaning.kind if self.meaning else None
+        if self.dates is not None and kind not in KINDS_WITHIN["exact"]:
             return "date"
-        if self.meaning in ("postcode", "phone", "email", "sex"):
+        if any(map(self.holds, KINDS_WITHIN["exact"])):
             return "exact"
-        if self._share(r"^[-+]?[\d.,]+$") > 0.9:
-            measured = MEASURE_WORDS & set(self.words) or self._share(r"[.,]") > 0.5
-            return "number" if measured and self._parses_as_numbers() else "exact"
-        if self._share(r"\p{L}{2}") < 0.5:
+        if self.share(NUMBER) > 0.9:
+            measured = MEASURE_WORDS & set(header_words(self.name)) or self.share(r"[.,]\d") > 0.5
+            with suppress(InputError):
+                parse_numbers(self.values.unique(), where="")
+                return "number" if measured or kind == "location" or self.means("birth year") else "exact"
             return "exact"
-        if self.meaning in ("given name", "surname"):
-            return "name"
-        if self._share(r"\S \S+ \S") > 0.4 or (TEXT_WORDS & set(self.words) and self._share(" ") > 0.5):
+        if self.share(r"\p{L}") < 0.5:
+            return "exact"
+        if self.share(r"\S \S+ \S") > 0.4:
             return "text"
         varied = self.values.n_unique() > min(100, len(self.values) / 2)
-        return "name" if (varied or "name" in self.words) and self._share(r"\d") < 0.5 else "exact"
+        return "name" if kind or self.means("name") or (varied and self.share(DIGIT) < 0.5) else "exact"
 
-    def _share(self, pattern: str) -> float:
-        return int(self.values.str.contains(pattern).sum()) / max(len(self.values), 1)
+    def kind_within(self, plain: str) -> str:
+        """The kind that knows most about it, of those that a plain one can stand for."""
+        return next(filter(self.holds, KINDS_WITHIN[plain]), plain)
 
-    def _dates(self, format: str | None, text: pl.Series) -> pl.Series | None:
-        counted = text.value_counts().sort("text")
-        try:
-            return normalise_dates(counted["text"], np.asarray(counted["count"]), format=format, where="")
-        except InputError:
-            return None
-
-    def _parses_as_numbers(self) -> bool:
-        try:
-            parse_numbers(self.text.unique(), where="")
-        except InputError:
+    def holds(self, kind: str) -> bool:
+        """A header counts if the values allow it. Without one, the values must show the kind clearly."""
+        if not len(self.values):
             return False
-        return True
+        if self.meaning and not self.means("name"):
+            return self.meaning.kind == kind and self._allows(kind)
+        return self._allows(kind) and self._shows(kind)
+
+    def _allows(self, kind: str) -> bool:
+        match kind:
+            case "first_name" | "surname" | "full_name":
+                return self.share(DIGIT) < 0.5
+            case "sex":
+                return self.values.n_unique() <= 12
+            case "address":
+                return self.share(r"\d.*\p{L}|\p{L}.*\d") > 0.3
+            case "email":
+                return self.share("@") > 0.5
+            case "phone" | "identifier":
+                return self.share(DIGIT) > 0.5 and self.chance_of_equality < 0.1
+            case _:
+                return True
+
+    def _shows(self, kind: str) -> bool:
+        named, several = self.means("name"), partial(self.share, SEVERAL_WORDS)
+        match kind:
+            case "first_name":
+                return min(self.share_of_given_names(0), self.share_of_given_names(-1)) > 0.4
+            case "full_name":
+                given = max(self.share_of_given_names(0), self.share_of_given_names(-1))
+                initials = self.share(r"(?:^|[ .])\p{L}[ .]")
+                personal = given > (0.2 if named else 0.3) or (named and initials > 0.3)
+                return (
+                    several() > 0.7
+                    and self.share(r"(?:\S+ ){4}") < 0.15
+                    and self.share(DIGIT) < 0.1
+                    and personal
+                )
+            case "organisation":
+                forms = clean_words(self.values).str.extract(legal_form_pattern(), 0)
+                return (forms.str.len_chars() > 3).sum() > 0.15 * len(forms)
+            case "address":
+                streets = "|".join(
+                    x for short, long in STREET_WORDS.items() for x in (short, *long.split()) if len(x) > 1
+                )
+                return (
+                    self.share(
+                        rf"^\d+\w? *,? .*\b(?:{streets})\b|(?:str|weg|straat|\b(?:via|calle|rua))\b.* \d"
+                    )
+                    > 0.3
+                )
+            case "birth_date":
+                years = (
+                    pl.Series(self.dates, dtype=pl.String)
+                    .str.head(4)
+                    .cast(pl.Int32, strict=False)
+                    .drop_nulls()
+                )
+                return len(years) > 0 and bool(np.ptp(np.quantile(years.to_numpy(), [0.25, 0.75])) >= 15)
+            case "sex":
+                words = clean_name(self.values)
+                sexes = words.filter(words.str.contains(r"\p{L}")).replace_strict(SEX_OF, default=None)
+                return sexes.is_in(["m", "f"]).sum() > 0.9 * len(words) and sexes.drop_nulls().n_unique() > 1
+            case "postcode":
+                return self.share(POSTCODE) > 0.7
+            case "phone":
+                return self.share(PHONE) > 0.5
+            case "identifier":
+                return self.share(LONG_CODE) > 0.9 and self.chance_of_equality < 2e-4 and self.dates is None
+            case "location":
+                return self.share(r"^-?\d{1,3}[.,]\d{3,}$") > 0.8
+            case _:
+                return kind == "email"
+
+    def share_of_given_names(self, word: int) -> float:
+        words = self._name_words.list.get(word, null_on_oob=True)
+        return int(words.is_in(given_names().implode()).sum()) / max(len(words), 1)
+
+    @cached_property
+    def _name_words(self) -> pl.Series:
+        return clean_full_name(self.values).str.extract_all(r"\S\S+")

@@ -1,5 +1,6 @@
 """The cleaned records of all files, as the matrix of codes that every kernel reads."""
 
+import itertools
 from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cached_property
@@ -8,44 +9,15 @@ import numpy as np
 import polars as pl
 
 from linkgauge.base import _core, validate
-from linkgauge.base.arrays import Codes, FieldArguments, Integers, Rows
+from linkgauge.base.arrays import Codes, Rows
+from linkgauge.base.errors import SpecError
 from linkgauge.base.value import Value
 from linkgauge.base.warnings import QualityWarning
-from linkgauge.records.dictionary import Dictionary
+from linkgauge.records.field import Field
 from linkgauge.records.files import File
+from linkgauge.records.kernel import for_kernel
+from linkgauge.records.keys import KEY, Key, keys_of
 from linkgauge.spec.comparisons import Comparison
-from linkgauge.spec.levels import Equal, Level, Part, Threshold
-
-
-@dataclass(frozen=True)
-class Field:
-    label: str
-    comparison: Comparison
-    columns: tuple[int, ...]
-    """Its places in the matrix of codes."""
-    dictionary: Dictionary
-    counts: Integers
-    """Per file, how many records hold each code in the field's own column."""
-
-    @property
-    def different(self) -> int:
-        """The level of values that meet no test. Above it are "one missing" and "both missing"."""
-        return len(self.comparison.tests)
-
-    @property
-    def starts_equal(self) -> bool:
-        """Whether the first level is equality, with no tolerance."""
-        return isinstance(self.comparison.tests[0], Equal)
-
-    @property
-    def name(self) -> str:
-        """The field's own column."""
-        return (self.comparison.columns or [self.label])[0]
-
-    @cached_property
-    def informative(self) -> bool:
-        held = self.counts[:, 1:]
-        return len(self.columns) > 1 or bool(held.any(axis=1).all() and held.shape[1] > 1)
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -69,11 +41,16 @@ class Records(Value):
 
     @cached_property
     def comparer(self) -> _core.Comparer:
-        return _core.Comparer(self.codes, [_kernel_field(field) for field in self.fields])
+        return _core.Comparer(self.codes, [for_kernel(field) for field in self.fields])
 
     @property
     def ids(self) -> tuple[pl.Series, ...]:
         return tuple(file.ids for file in self.files)
+
+    @property
+    def compare(self) -> dict[str, Comparison]:
+        """The spec's comparisons, as they were understood."""
+        return {field.label: field.comparison for field in self.fields[: self.compared]}
 
     @property
     def ends(self) -> tuple[int, int]:
@@ -110,20 +87,48 @@ class Records(Value):
     def columns_of(self, rule: Sequence[str]) -> list[int]:
         return [self.field(name).columns[0] for name in rule]
 
+    def key(self, name: str) -> Key:
+        """What a name in a blocking rule stands for."""
+        fields = self.fields + self.extras
+        if not (found := KEY.fullmatch(name)) or any(name in (x.label, x.name) for x in fields):
+            return Key(self.field_of(name))
+        if (key := Key(self.field_of(found[2]), found[1])) not in keys_of(fields, key.field):
+            raise SpecError(
+                f"The key {name} does not suit a field of kind {fields[key.field].comparison.kind}."
+            )
+        return key
+
+    def labels_in(self, rule: Sequence[str]) -> tuple[str, ...]:
+        """The rule that asks for equality in the same fields."""
+        fields = self.fields + self.extras
+        keys = {name: self.key(name) for name in rule}
+        labels = (
+            [fields[f].label for f in key.reads(fields)] if key.way else [name] for name, key in keys.items()
+        )
+        return tuple(dict.fromkeys(itertools.chain(*labels)))
+
     def blocking(self, rules: Sequence[Sequence[str]], a: Rows, b: Rows | None = None) -> _core.Blocking:
-        return _core.Blocking(self.codes, [self.columns_of(rule) for rule in rules], a, b)
+        fields, codes = self.fields + self.extras, self.codes
+        keys = {name: self.key(name) for rule in rules for name in rule}
+        parts = {name: [columns] for name, key in keys.items() if (columns := key.columns(fields))}
+        if len(parts) < len(keys):
+            # Keys that are worked out need a matrix of their own.
+            for key in {*keys.values()} - self._parts.keys():
+                self._parts[key] = key.parts(fields, codes)
+            places = itertools.count()
+            parts = {
+                name: [[next(places) for _ in x] for x in self._parts[key]] for name, key in keys.items()
+            }
+            codes = np.stack([x for key in keys.values() for part in self._parts[key] for x in part], axis=1)
+        return _core.Blocking(
+            codes, [[part for name in rule for part in parts[name]] for rule in rules], a, b
+        )
+
+    @cached_property
+    def _parts(self) -> dict[Key, list[list[Codes]]]:
+        return {}
 
 
 def pair_count(a: Rows, b: Rows | None = None) -> float:
     """Of the rows `a` with the rows `b`, or else with each other."""
     return len(a) * (len(a) - 1) / 2 if b is None else len(a) * len(b)
-
-
-def _kernel_field(field: Field) -> FieldArguments:
-    def arguments(level: Level) -> tuple[str, float, pl.DataFrame | None]:
-        if isinstance(level, Part):
-            return *arguments(level.level)[:2], level.of(field.dictionary.values).to_frame()
-        return level.test, level.threshold if isinstance(level, Threshold) else 0.0, None
-
-    tests = list(map(arguments, field.comparison.tests))
-    return list(field.columns), tests, field.dictionary.values.to_frame(), field.dictionary.numbers

@@ -3,7 +3,9 @@
 import numpy as np
 
 from linkgauge.base.warnings import QualityWarning
-from linkgauge.records.records import Field, Records
+from linkgauge.records.field import Field
+from linkgauge.records.records import Records
+from linkgauge.spec.comparisons import Number
 
 
 def field_warnings(records: Records) -> list[QualityWarning]:
@@ -21,7 +23,8 @@ def _problem(field: Field, records: Records) -> QualityWarning | None:
         return QualityWarning(
             "uninformative_field", f"Field {field.label!r} {state}, so it carries no weight."
         )
-    if len(held) == 2 and len(field.columns) == 1 and held.sum(axis=1).min() >= 30 and not held.all(0).any():
+    only_equal = len(field.columns) == 1 and not isinstance(field.comparison, Number)
+    if len(held) == 2 and only_equal and held.sum(axis=1).min() >= 30 and not held.all(0).any():
         return QualityWarning(
             "no_shared_values",
             f"Field {field.label!r} has no value that is in both files. If they write it in different ways, "

@@ -16,6 +16,8 @@ class Chances:
 
     m: tuple[float, ...]
     u: tuple[float, ...]
+    usual_rarity: tuple[float | None, ...] = ()
+    """Per near level at which a rare value weighs more: the rarity that earns the level's own weight."""
 
     @property
     def weights(self) -> Floats:

@@ -2,7 +2,7 @@
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, fields
-from typing import Any, ClassVar, TypeAlias
+from typing import Any, ClassVar
 
 from linkgauge.base import validate
 from linkgauge.base.errors import SpecError
@@ -12,6 +12,7 @@ from linkgauge.spec.levels import (
     DateSlip,
     Equal,
     JaroWinkler,
+    KindLevel,
     Level,
     Within,
     WithinShare,
@@ -19,6 +20,9 @@ from linkgauge.spec.levels import (
 )
 
 MOST_LEVELS = 30
+ROLES = ("own", "family", "context", "unknown")
+PARTIAL_DATE = KindLevel("same as far as known", tags="date_prefix", partial=True)
+SAME_CODE = KindLevel("same model number", tags="model_number")
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -38,9 +42,16 @@ class Comparison:
     """Pins the chance of each level, then of "different", for a match. What is left of 1 is "missing"."""
     u: Sequence[float] | None = None
     """The same for a non-match."""
+    role: str = "unknown"
+    """An "own" field says who a unit is. Relatives share a "family" one. A "context" one is shared or changes."""
+    placeholders: bool = False
+    """Whether to look for values that stand for unknown, and count them as missing."""
 
     def __post_init__(self) -> None:
-        validate.flag("frequencies", self.frequencies)
+        for option in fields(self):
+            if isinstance(option.default, bool):
+                validate.flag(option.name, getattr(self, option.name))
+        validate.choice("role", self.role, ROLES)
         if self.columns is not None:
             object.__setattr__(self, "columns", validate.names("columns", self.columns))
             if not self.columns:
@@ -78,6 +89,15 @@ class Comparison:
         return next((way for way in ("date", "number", "words", "name") if way in wanted), "exact")
 
     @property
+    def close(self) -> int:
+        """How many levels mean the same value, written another way. The rest mean only a likeness."""
+        return len(self.tests) // 2 + 1
+
+    @property
+    def pinned(self) -> bool:
+        return bool(self.m or self.u)
+
+    @property
     def loosest_agreement(self) -> int | None:
         """The last level that agrees in a key, if there is a tolerance."""
         return next(
@@ -87,15 +107,6 @@ class Comparison:
     def format_of(self, file: int) -> str | None:
         """How a file writes its dates, if that is given."""
         return None
-
-    def serves(self, asked: "Comparison") -> bool:
-        """Whether parameters made for this comparison mean the same for another."""
-        return self.tests == asked.tests or (isinstance(asked, Number) and asked.within is None)
-
-    def reading_as(self, asked: "Comparison") -> "Comparison":
-        """This comparison, on the columns and date format of another."""
-        where = {name: value for name, value in asked.to_spec().items() if name in ("columns", "format")}
-        return parse_comparison(self.kind, self.to_spec() | where)
 
     def to_spec(self) -> dict[str, Any]:
         """The table that `parse_comparison` reads back."""
@@ -114,6 +125,8 @@ class Exact(Comparison):
     """Equal or different, whatever the case and spacing."""
 
     kind = "exact"
+    recode: bool = False
+    """Whether to translate a few codes that two files write differently, as their likely matches show."""
 
     @property
     def tests(self) -> tuple[Level, ...]:
@@ -155,6 +168,13 @@ class Text(Graded):
 
     kind, similarity = "text", Cosine
     thresholds: Sequence[float] = (0.8, 0.6, 0.4, 0.2)
+    model_numbers: bool = False
+    """Adds a level for sharing a rare word of letters and digits."""
+
+    @property
+    def tests(self) -> tuple[Level, ...]:
+        equal, *near = super().tests
+        return (equal, *[SAME_CODE] * self.model_numbers, *near)
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -183,17 +203,20 @@ class Date(Formatted):
     kind = "date"
     within: float | None = None
     """Adds a level for dates at most this many days apart."""
+    partial: bool = False
+    """Adds a level for a year or a month, and a date in it."""
 
     @property
     def tests(self) -> tuple[Level, ...]:
-        return (Equal(), *([] if self.within is None else [Within(self.within)]), DateSlip(), DateParts())
+        near = [] if self.within is None else [Within(self.within)]
+        return (Equal(), *near, *[PARTIAL_DATE] * self.partial, DateSlip(), DateParts())
 
 
 @dataclass(frozen=True, kw_only=True)
 class Number(Comparison):
     """Equal, near or different.
 
-    `within` is one tolerance or several. Left out, it is a tenth of the column's interquartile range.
+    `within` is one tolerance or several. Left out, they fit the gaps between likely matches.
     With `m` or `u` given as [agree, disagree], agreeing means being within the one tolerance.
     """
 
@@ -241,33 +264,3 @@ class Levels(Formatted):
     @property
     def reads(self) -> str:
         return self.clean or ("date" if self.format else super().reads)
-
-
-KINDS: dict[str, type[Comparison]] = {kind.kind: kind for kind in (Exact, Name, Text, Date, Number, Levels)}
-ComparisonSpec: TypeAlias = Comparison | str | Mapping[str, Any]
-
-
-def parse_comparison(label: str, spec: Any) -> Comparison:
-    """A comparison from itself, the name of its kind, or a table of options with a `kind`."""
-    if isinstance(spec, Comparison):
-        return spec
-    try:
-        options: dict[str, Any]
-        options = {"kind": spec} if isinstance(spec, str) else validate.table("A comparison", spec)
-        name = options.pop("kind", "levels" if "levels" in options else "exact")
-        kind = KINDS[validate.choice("The kind", name, KINDS)]
-        validate.known_options(f"Kind {name!r}", options, [each.name for each in fields(kind)])
-        if kind is Levels:
-            options.setdefault("levels", ())
-        return kind(**options)
-    except SpecError as error:
-        raise SpecError(f"compare.{label}: {error}") from error
-
-
-def parse_compare(spec: Any) -> dict[str, Comparison]:
-    compare = {
-        label: parse_comparison(label, each) for label, each in validate.table("compare", spec).items()
-    }
-    if not compare:
-        raise SpecError('compare must name at least one field, such as surname = "name".')
-    return compare

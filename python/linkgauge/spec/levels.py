@@ -17,6 +17,11 @@ class Level:
     reads: ClassVar[str | None] = None
     """How values are cleaned for this test: "name", "words", "number" or "date"."""
 
+    @property
+    def by_rarity(self) -> bool:
+        """Whether reaching it on a rare value weighs more, as being equal does."""
+        return self.reads == "name"
+
     def to_spec(self) -> str | dict[str, Any]:
         return self.test
 
@@ -80,6 +85,10 @@ class Cosine(Threshold):
     """The cosine between rarity-weighted word trigrams is at least the threshold."""
 
     test, reads, wording = "cosine", "words", "cosine ≥ {:g}"
+
+    @property
+    def by_rarity(self) -> bool:
+        return self.threshold > 0.5
 
 
 class Within(Threshold):
@@ -153,6 +162,28 @@ class Part(Level):
 
     def __str__(self) -> str:
         return f"{self.level} in {self.pattern}" if self.template == "${0}" else str(self.level)
+
+
+@dataclass(frozen=True)
+class KindLevel(Level):
+    """A level that a kind of comparison brings with it."""
+
+    name: str
+    kernel_test: str = "tagged"
+    threshold: float = 0.0
+    tags: str | None = None
+    """A relation in `records/tags.py` that the two values must also have."""
+    rare_weighs_more: bool = False
+    partial: bool = False
+    """Whether one value is a part of the other, as a year is of a date."""
+    test = "kind"
+
+    @property
+    def by_rarity(self) -> bool:
+        return self.rare_weighs_more or self.partial
+
+    def __str__(self) -> str:
+        return self.name
 
 
 PLAIN = {level.test: level for level in (Equal, DateSlip, DateParts)}

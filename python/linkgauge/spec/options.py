@@ -12,7 +12,9 @@ import polars as pl
 
 from linkgauge.base import _core, validate
 from linkgauge.base.errors import SpecError
-from linkgauge.spec.comparisons import Comparison, parse_compare
+from linkgauge.base.warnings import QualityWarning
+from linkgauge.spec.compare import parse_compare, plain_labels
+from linkgauge.spec.comparisons import Comparison, Exact
 from linkgauge.spec.passes import Pass, parse_passes
 from linkgauge.tables.derive import parse_expression
 from linkgauge.tables.sql import tokens
@@ -57,6 +59,8 @@ class FileSpec:
 class Spec:
     files: tuple[FileSpec, ...]
     compare: dict[str, Comparison]
+    plain: tuple[str, ...]
+    """The labels whose meaning is to be inferred."""
     block: tuple[Rule, ...] | None
     cut: Cut
     exclusive: tuple[bool, bool]
@@ -72,6 +76,9 @@ class Spec:
     progress: bool | None
     settings: dict[str, Any]
     """The verb and the options as plain data, to repeat the run."""
+    from_model: bool = False
+    """Whether the comparisons are a given model's, and so must keep their levels."""
+    warnings: tuple[QualityWarning, ...] = ()
 
     def loosest_agreement(self, name: str) -> int | None:
         """Only a tolerance that the user gave counts in a key."""
@@ -87,11 +94,13 @@ def parse_spec(verb: str, files: Sequence[str], options: Mapping[str, Any]) -> S
     if not passes and "closed_forms" in (given.checked("checks", validate.names) or ()):
         raise SpecError("The check 'closed_forms' judges passes. Give passes, or leave it out.")
     cardinality = validate.choice("cardinality", given.get("cardinality", "1:1"), CARDINALITIES)
+    inferred = tuple(plain_labels(validate.table("compare", given.get("compare", {}))))
     if passes:
-        given.setdefault("compare", {name: "exact" for each in passes for name in each.names})
+        given.setdefault("compare", {name: Exact() for each in passes for name in each.names})
     return Spec(
         files=_files(files, given),
         compare=parse_compare(given.get("compare", {})),
+        plain=inferred,
         block=given.checked("block", validate.rules),
         cut=Cut(given.get("min_probability"), given.get("min_precision")),
         exclusive=CARDINALITIES[cardinality] if len(files) > 1 else (False, False),

@@ -30,6 +30,13 @@ def describe(source: Source, name: str) -> str:
     return Path(source).name if isinstance(source, str | os.PathLike) else name
 
 
+def held(source: Source, name: str) -> Source:
+    """A stream of Arrow batches can be read only once, so it is read into a table."""
+    if hasattr(source, "read_next_batch"):
+        return read_table(source, name=name, columns=None)
+    return source
+
+
 def read_table(
     source: Source,
     *,

@@ -34,6 +34,11 @@ def whole_if_possible(numbers: pl.Series) -> pl.Series:
     return whole if whole.eq_missing(numbers).all() else numbers
 
 
+def is_list(column: pl.Series) -> bool:
+    """Whether each row holds several plain values."""
+    return isinstance(column.dtype, pl.List | pl.Array) and not column.dtype.inner.is_nested()
+
+
 def as_text(column: pl.Series) -> pl.Series:
     """Any scalar column as text, spelt so that equal values of different types are equal."""
     if is_pattern(column.name):

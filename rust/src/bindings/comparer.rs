@@ -1,77 +1,64 @@
 //! Bindings for blocking and comparing.
 
-use numpy::{IntoPyArray, PyArray2, PyArrayMethods};
-use pyo3::{exceptions::PyValueError, prelude::*};
+use numpy::{IntoPyArray, PyArray2, PyArrayMethods, PyUntypedArrayMethods};
+use pyo3::prelude::*;
 use rayon::prelude::*;
 
-use super::{In, Out, run, run_on, text::Text};
+use super::{In, Out, fields::FieldArguments, run, run_on};
 use crate::{
-    blocking::{Blocks, Rule},
-    compare::{self, Field, Part, Test, Weights},
+    blocking::{Rule, RuleBlocks},
+    compare::{self, Field, Weights},
     keep::{self, Kept},
     keys::{self, Key},
     monitor::{Halt, Monitor},
-    records::Pool,
+    records::{Pool, Records},
     scan::Scan,
     tally,
 };
 
-fn test(name: &str, threshold: f64) -> PyResult<Test> {
-    Ok(match name {
-        "equal" => Test::Equal,
-        "jaro" => Test::Jaro(threshold),
-        "jaro_winkler" => Test::JaroWinkler(threshold),
-        "levenshtein" => Test::Levenshtein(threshold as usize),
-        "damerau_levenshtein" => Test::DamerauLevenshtein(threshold as usize),
-        "cosine" => Test::Cosine(threshold),
-        "within" => Test::Within(threshold),
-        "within_share" => Test::WithinShare(threshold),
-        "difference" => Test::Difference(threshold),
-        "percentage_difference" => Test::PercentageDifference(threshold),
-        "jaccard" => Test::Jaccard(threshold),
-        "date_slip" => Test::DateSlip,
-        "date_parts" => Test::DateParts,
-        _ => return Err(PyValueError::new_err(format!("unknown test {name}"))),
-    })
-}
-
-/// A test's name and threshold, and the part of each value that it reads, unless it reads the whole.
-type TestArguments = (String, f64, Option<Text>);
-/// Columns, tests, and the dictionary as text and as numbers.
-type FieldArguments<'py> = (Vec<usize>, Vec<TestArguments>, Text, In<'py, f64>);
 type KeyArguments = (Rule, Vec<(usize, u8)>);
 type KeyArrays<'py> = (Out<'py, u32>, Out<'py, u32>);
-/// Per field, the weight of each level and the rarity of each code.
-pub type WeightArguments<'py> = Vec<(Vec<f32>, In<'py, f32>)>;
+/// Per field, the weight of each level, the rarity of each code, and the usual rarity of each level.
+pub type WeightArguments<'py> = Vec<(Vec<f32>, In<'py, f32>, Vec<Option<f32>>)>;
 /// Per pair `a`, `b`, pattern number and rarity; then the levels of each pattern, and its count.
 type KeptArrays<'py> =
     (Out<'py, u32>, Out<'py, u32>, Out<'py, u32>, Out<'py, f32>, Out<'py, u8>, Out<'py, u64>);
 
 pub fn weights(arguments: WeightArguments) -> PyResult<Vec<Weights>> {
-    arguments.into_iter().map(|(levels, rarity)| Ok(Weights { levels, rarity: rarity.to_vec()? })).collect()
+    arguments
+        .into_iter()
+        .map(|(levels, rarity, usual_rarity): (_, In<f32>, _)| {
+            Ok(Weights { levels, rarity: rarity.to_vec()?, usual_rarity })
+        })
+        .collect()
 }
 
 /// The blocks of some rules over some rows.
 #[pyclass(frozen, module = "linkgauge.base._core")]
 pub struct Blocking {
-    rules: Vec<Rule>,
-    blocks: Vec<Blocks>,
+    keys: Py<PyArray2<u32>>,
+    blocks: Vec<RuleBlocks>,
 }
 
 #[pymethods]
 impl Blocking {
     #[new]
-    fn new(codes: &Bound<PyArray2<u32>>, rules: Vec<Rule>, a: In<u32>, b: Option<In<u32>>) -> PyResult<Self> {
+    fn new(
+        keys: Bound<PyArray2<u32>>,
+        rules: Vec<Vec<Vec<usize>>>,
+        a: In<u32>,
+        b: Option<In<u32>>,
+    ) -> PyResult<Self> {
         let pool = Pool { a: a.as_slice()?, b: b.as_ref().map(|b| b.as_slice()).transpose()? };
-        let blocks = run_on(codes, None, |records, _| {
-            rules.par_iter().map(|rule| Blocks::new(records, pool, rule)).collect()
+        let blocks = run_on(&keys, None, |records, _| {
+            rules.into_par_iter().map(|rule| RuleBlocks::new(records, pool, rule)).collect()
         })?;
-        Ok(Self { rules, blocks })
+        Ok(Self { keys: keys.unbind(), blocks })
     }
 
     /// The pairs that each rule covers, whether or not another does too.
     fn pairs(&self) -> Vec<u64> {
-        self.blocks.iter().map(Blocks::pairs).collect()
+        self.blocks.iter().map(|rule| rule.blocks.pairs()).collect()
     }
 }
 
@@ -92,9 +79,11 @@ impl Comparer {
         progress: &Bound<PyAny>,
         kernel: impl FnOnce(&Scan, &Monitor) -> Result<T, Halt> + Send,
     ) -> PyResult<T> {
-        let (Blocking { rules, blocks }, weights) = (blocking, &weights(arguments)?);
+        let (blocks, weights) = (&blocking.blocks, &weights(arguments)?);
+        let keys = blocking.keys.bind(progress.py()).readonly();
+        let keys = Records { codes: keys.as_slice()?, width: keys.shape()[1] };
         Ok(run_on(self.codes.bind(progress.py()), Some(progress.as_unbound()), |records, monitor| {
-            kernel(&Scan { records, fields: &self.fields, weights, rules, blocks, threshold }, monitor)
+            kernel(&Scan { records, fields: &self.fields, weights, keys, blocks, threshold }, monitor)
         })??)
     }
 
@@ -109,20 +98,8 @@ impl Comparer {
 impl Comparer {
     #[new]
     fn new(py: Python, codes: Py<PyArray2<u32>>, fields: Vec<FieldArguments>) -> PyResult<Self> {
-        let mut read = Vec::new();
-        for (columns, arguments, values, numbers) in fields {
-            let (mut tests, mut parts) = (Vec::new(), Vec::new());
-            for (name, threshold, pieces) in arguments {
-                let test = test(&name, threshold)?;
-                tests.push(if pieces.is_some() { Test::Part(parts.len()) } else { test });
-                parts.extend(pieces.map(|pieces| Part::new(test, &pieces.values())));
-            }
-            read.push((columns, tests, parts, values, numbers.to_vec()?));
-        }
-        let build = |(columns, tests, parts, values, numbers): (_, _, _, Text, Vec<f64>)| {
-            Field::new(columns, tests, &values.values(), &numbers).with_parts(parts)
-        };
-        Ok(Self { codes, fields: run(py, None, |_| read.into_par_iter().map(build).collect())? })
+        let makers: Vec<_> = fields.into_iter().map(FieldArguments::read).collect::<PyResult<_>>()?;
+        Ok(Self { codes, fields: run(py, None, |_| makers.into_par_iter().map(|make| make()).collect())? })
     }
 
     /// The blocked pairs whose weight reaches the threshold.

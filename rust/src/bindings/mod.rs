@@ -5,6 +5,7 @@ mod classes;
 mod cluster;
 mod comparer;
 mod counts;
+mod fields;
 mod similarity;
 mod simulate;
 mod text;

@@ -88,9 +88,9 @@ impl<'a> Judge<'a> {
     #[inline]
     fn weight(&mut self, f: usize, a: u32, b: u32) -> Option<f32> {
         let (field, weights) = (&self.fields[f], &self.weights[f]);
-        let (level, shared) = field.compare(self.records.row(a), self.records.row(b), &mut self.scratches[f]);
-        (level <= field.different())
-            .then(|| weights.levels[usize::from(level)] + weights.rarity[shared as usize])
+        let outcome = field.compare(self.records.row(a), self.records.row(b), &mut self.scratches[f]);
+        (outcome.level <= field.different())
+            .then(|| weights.levels[usize::from(outcome.level)] + weights.added(outcome))
     }
 
     fn find(&self, a: u32, b: u32) -> Option<usize> {

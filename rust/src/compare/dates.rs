@@ -17,6 +17,12 @@ pub fn differing_digits(x: u32, y: u32) -> u32 {
     (bits | bits >> 1 | bits >> 2 | bits >> 3) & 0x1111_1111
 }
 
+/// Whether the year, the month and the day each have a digit. Parts that two dates both lack do not agree.
+#[inline(always)]
+pub fn is_whole(date: u32) -> bool {
+    (date >> 16 != 0xFFFF) & (date & 0xFF00 != 0xFF00) & (date & 0xFF != 0xFF)
+}
+
 /// One digit is wrong, two neighbouring digits are swapped, or the day and the month are.
 pub fn one_slip_apart(x: u32, y: u32) -> bool {
     let differing = differing_digits(x, y);

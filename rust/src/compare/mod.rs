@@ -1,96 +1,63 @@
 //! Compares one field of two records and says which level of agreement they reach.
 
 pub mod dates;
+pub mod level;
 pub mod screen;
 pub mod spellings;
+pub mod tags;
 pub mod trigrams;
+pub mod words;
 
 use self::{
-    screen::{Screen, Sketch},
+    level::{Level, SHORTEST_SLIP, Test},
+    screen::{Screen, Sketch, bloom},
     spellings::{Positions, Spellings},
     trigrams::{Dense, Trigrams},
+    words::Words,
 };
 use crate::records::MISSING;
 
-/// What a pair must meet to reach a level. Equal values meet every test.
-#[derive(Clone, Copy, Debug)]
-pub enum Test {
-    Equal,
-    Jaro(f64),
-    JaroWinkler(f64),
-    Levenshtein(usize),
-    DamerauLevenshtein(usize),
-    Cosine(f64),
-    Within(f64),
-    WithinShare(f64),
-    Difference(f64),
-    PercentageDifference(f64),
-    Jaccard(f64),
-    DateSlip,
-    DateParts,
-    /// The parts of two values pass the test of the field's `Part` with this number.
-    Part(usize),
-}
+/// How alike the second word of a swap must be, if the first is equal.
+const SWAPPED_WORD: Test = Test::JaroWinkler(0.85);
 
-impl Test {
-    fn reads_letters(&self) -> bool {
-        matches!(
-            self,
-            Self::Jaro(_)
-                | Self::JaroWinkler(_)
-                | Self::Levenshtein(_)
-                | Self::DamerauLevenshtein(_)
-                | Self::Jaccard(_)
-        )
-    }
-
-    #[inline(always)]
-    fn passes_letters(&self, s: &[u32], t: &[u32], positions: &mut Positions) -> bool {
-        match *self {
-            Self::Jaro(least) => spellings::jaro(s, t, positions) >= least,
-            Self::JaroWinkler(least) => spellings::jaro_winkler(s, t, positions) >= least,
-            Self::Levenshtein(most) => spellings::levenshtein(s, t, positions) <= most,
-            Self::DamerauLevenshtein(most) => spellings::damerau_levenshtein(s, t) <= most,
-            Self::Jaccard(least) => spellings::jaccard(s, t) >= least,
-            _ => false,
-        }
-    }
-
-    fn reads_date(&self) -> bool {
-        matches!(self, Self::DateSlip | Self::DateParts)
-    }
-}
-
-/// One piece of each value, such as an email's user name, and a test of spelling for it.
-pub struct Part {
-    test: Test,
-    spellings: Spellings,
-}
-
-impl Part {
-    /// `values` is aligned with the field's dictionary, and empty where a value has no such piece.
-    pub fn new(test: Test, values: &[&str]) -> Self {
-        Self { test, spellings: Spellings::new(std::iter::once("").chain(values.iter().copied())) }
-    }
-
-    fn passes(&self, x: usize, y: usize, positions: &mut Positions) -> bool {
-        let (s, t) = (self.spellings.get(x), self.spellings.get(y));
-        !s.is_empty() && !t.is_empty() && (s == t || self.test.passes_letters(s, t, positions))
-    }
-}
-
-/// A field's levels are its tests in order, then "different", "one missing" and "both missing".
-pub struct Field {
-    /// The field's own column, then others in which its value may turn up. They share one dictionary.
+/// Where a field's values are. All these columns share one dictionary.
+pub struct Layout {
+    /// The field's own column, then others in which its value may turn up.
     pub columns: Vec<usize>,
-    tests: Vec<Test>,
+    /// Whether they are the elements of a list, of which none is more the field's own than another.
+    pub listed: bool,
+    /// The column of a field that may have changed places with this one.
+    pub swap: Option<usize>,
+}
+
+impl Layout {
+    /// Whether two of the columns, by their places, are compared. Two former surnames are no surname.
+    #[inline(always)]
+    pub fn crosses(&self, i: usize, j: usize) -> bool {
+        i + j > 0 && (self.listed || i == 0 || j == 0)
+    }
+}
+
+/// The values of a field, from code 1. Whatever no level reads may be empty.
+pub struct Dictionary<'a> {
+    pub values: &'a [&'a str],
+    /// One for each value, dates as days; or three for each place, in metres.
+    pub numbers: &'a [f64],
+    pub nicknames: &'a [(String, String)],
+}
+
+/// After its own levels, a field has "different", "one missing" and "both missing".
+pub struct Field {
+    pub layout: Layout,
+    levels: Vec<Level>,
     pub screen: Screen,
+    /// Per code, or empty if no screen reads them.
     pub sketches: Vec<Sketch>,
     spellings: Spellings,
     trigrams: Trigrams,
+    words: Words,
     dates: Vec<u32>,
     numbers: Vec<f64>,
-    parts: Vec<Part>,
 }
 
 /// A thread's working space for one field.
@@ -99,106 +66,190 @@ pub struct Scratch {
     dense: Dense,
 }
 
+/// The level that two records reach, and the codes by which they do.
+#[derive(Clone, Copy)]
+pub struct Outcome {
+    pub level: u8,
+    pub codes: (u32, u32),
+}
+
 impl Field {
-    /// `values` and `numbers` hold the dictionary, from code 1. `numbers` may be empty if no test reads it.
-    pub fn new(columns: Vec<usize>, tests: Vec<Test>, values: &[&str], numbers: &[f64]) -> Self {
+    pub fn new(layout: Layout, levels: Vec<Level>, dictionary: Dictionary) -> Self {
+        let whole = || levels.iter().filter(|level| level.part.is_none());
         let values_if = |reads: fn(&Test) -> bool| {
-            let needed = if tests.iter().any(reads) { values } else { &[] };
+            let needed = if whole().any(|level| reads(&level.test)) { dictionary.values } else { &[] };
             std::iter::once("").chain(needed.iter().copied())
         };
-        let spellings = Spellings::new(values_if(Test::reads_letters));
-        let trigrams = Trigrams::new(values_if(|test| matches!(test, Test::Cosine(_))));
-        let dates: Vec<u32> = values_if(Test::reads_date).map(dates::pack).collect();
-        let screen = Screen::new(&tests);
-        let sketches = match screen {
-            Screen::Letters(_) => {
-                (0..=values.len()).map(|code| Sketch::of_letters(spellings.get(code))).collect()
-            }
-            Screen::Date => dates.iter().copied().map(Sketch::of_date).collect(),
-            Screen::Never | Screen::Always => Vec::new(),
+        let untagged = whole().filter(|level| level.tags.is_none()).map(|level| level.test);
+        let mut field = Self {
+            screen: if whole().count() < levels.len() { Screen::Always } else { Screen::new(untagged) },
+            sketches: Vec::new(),
+            spellings: Spellings::new(values_if(Test::reads_letters)),
+            trigrams: Trigrams::new(values_if(|test| matches!(test, Test::Cosine(_)))),
+            words: Words::new(values_if(|test| matches!(test, Test::Words(_))), dictionary.nicknames),
+            dates: values_if(Test::reads_date).map(dates::pack).collect(),
+            numbers: dictionary.numbers.to_vec(),
+            layout,
+            levels,
         };
-        let numbers = std::iter::once(f64::NAN).chain(numbers.iter().copied()).collect();
-        Self { columns, tests, screen, sketches, spellings, trigrams, dates, numbers, parts: Vec::new() }
+        field.sketches = field.sketch(dictionary.values.len());
+        field
     }
 
-    pub fn with_parts(self, parts: Vec<Part>) -> Self {
-        Self { parts, ..self }
+    fn sketch(&self, values: usize) -> Vec<Sketch> {
+        let tags: Vec<_> = self.levels.iter().filter_map(|level| level.tags.as_ref()).collect();
+        let end = match self.screen {
+            Screen::Always => return Vec::new(),
+            Screen::Never if tags.is_empty() => return Vec::new(),
+            Screen::Slip => {
+                let lengths = (1..=values).map(|code| self.spellings.get(code).len());
+                lengths.filter(|&length| length >= SHORTEST_SLIP).min().map_or(0, |least| (least - 1) / 2)
+            }
+            _ => 0,
+        };
+        let of = |code: usize| {
+            let words = match self.screen {
+                Screen::Never | Screen::Always => [0, 0],
+                Screen::Letters(_) => screen::of_letters(self.spellings.get(code)),
+                Screen::Slip => match self.spellings.get(code) {
+                    short if short.len() < SHORTEST_SLIP => [0, 0],
+                    letters => [bloom(&letters[..end]), bloom(&letters[letters.len() - end..])],
+                },
+                Screen::Words => self.words.ends(code),
+                Screen::Date(_) => [self.dates[code], screen::of_number(self.number(code))],
+                Screen::Gap(_) if self.numbers.len() > values => {
+                    [0, 1].map(|x| screen::of_number(self.place(code)[x]))
+                }
+                Screen::Gap(_) => [screen::of_number(self.number(code)), 0],
+            };
+            let bits = tags.iter().zip(0..).map(|(tags, salt)| tags.bits(code, salt));
+            Sketch { words, tags: bits.fold([0, 0], |all, own| [all[0] | own[0], all[1] | own[1]]) }
+        };
+        std::iter::once(Sketch::default()).chain((1..=values).map(of)).collect()
+    }
+
+    fn number(&self, code: usize) -> f64 {
+        self.numbers.get(code - 1).copied().unwrap_or(f64::NAN)
+    }
+
+    fn place(&self, code: usize) -> &[f64] {
+        &self.numbers[3 * (code - 1)..3 * code]
     }
 
     pub fn scratch(&self) -> Scratch {
-        let alphabets = self.parts.iter().map(|part| part.spellings.alphabet());
+        let alphabets = self.levels.iter().flat_map(|level| &level.part).map(Spellings::alphabet);
         let alphabet = alphabets.fold(self.spellings.alphabet(), usize::max);
         Scratch { positions: Positions::new(alphabet), dense: Dense::default() }
     }
 
     #[inline]
     pub fn different(&self) -> u8 {
-        self.tests.len() as u8
+        self.levels.len() as u8
     }
 
     pub fn starts_with_equal(&self) -> bool {
-        matches!(self.tests.first(), Some(Test::Equal))
+        matches!(self.levels[0].test, Test::Equal)
     }
 
     pub fn level_count(&self) -> usize {
-        self.tests.len() + 3
+        self.levels.len() + 3
     }
 
-    /// The level of two records, and the code they share, which is `MISSING` if they share none.
     #[inline(always)]
-    pub fn compare(&self, a: &[u32], b: &[u32], scratch: &mut Scratch) -> (u8, u32) {
-        let own = self.columns[0];
-        let mut best = self.compare_codes(a[own], b[own], scratch);
-        // Never one other column against another: where names may be swapped, two surnames are no first name.
-        for &other in &self.columns[1..] {
-            for (x, y) in [(a[own], b[other]), (a[other], b[own])] {
-                let crossed = self.compare_codes(x, y, scratch);
-                if crossed.0 < best.0.min(self.different()) {
-                    best = crossed;
+    pub fn compare(&self, a: &[u32], b: &[u32], scratch: &mut Scratch) -> Outcome {
+        let columns = &self.layout.columns;
+        let codes = (a[columns[0]], b[columns[0]]);
+        let swapped =
+            self.layout.swap.is_some_and(|x| self.is_swap([(codes.0, b[x]), (a[x], codes.1)], scratch));
+        let mut best = self.compare_codes(codes, swapped, scratch);
+        if columns.len() > 1 {
+            for (i, &x) in columns.iter().enumerate().filter(|&(_, &x)| a[x] != MISSING) {
+                for (_, &y) in columns.iter().enumerate().filter(|&(j, _)| self.layout.crosses(i, j)) {
+                    let crossed = self.compare_codes((a[x], b[y]), false, scratch);
+                    if crossed.level < best.level.min(self.different()) {
+                        best = crossed;
+                    }
                 }
             }
         }
         best
     }
 
+    /// Both words must cross over, or one shared word would count in two fields.
     #[inline(always)]
-    fn compare_codes(&self, x: u32, y: u32, scratch: &mut Scratch) -> (u8, u32) {
-        match (x, y) {
-            (MISSING, MISSING) => (self.different() + 2, MISSING),
-            (MISSING, _) | (_, MISSING) => (self.different() + 1, MISSING),
-            _ if x == y => (0, x),
-            _ => (self.near_level(x as usize, y as usize, scratch), MISSING),
-        }
+    fn is_swap(&self, crossed: [(u32, u32); 2], scratch: &mut Scratch) -> bool {
+        let letters = |code: u32| self.spellings.get(code as usize);
+        crossed.iter().any(|(x, y)| x == y)
+            && crossed.iter().all(|&(x, y)| {
+                x.min(y) != MISSING
+                    && (x == y || SWAPPED_WORD.passes_letters(letters(x), letters(y), &mut scratch.positions))
+            })
     }
 
-    fn near_level(&self, x: usize, y: usize, scratch: &mut Scratch) -> u8 {
+    #[inline(always)]
+    fn compare_codes(&self, codes: (u32, u32), swapped: bool, scratch: &mut Scratch) -> Outcome {
+        let level = match codes {
+            (MISSING, MISSING) => self.different() + 2,
+            (MISSING, _) | (_, MISSING) => self.different() + 1,
+            (x, y) if x == y => 0,
+            (x, y) => self.near_level(x as usize, y as usize, swapped, scratch),
+        };
+        Outcome { level, codes }
+    }
+
+    fn near_level(&self, x: usize, y: usize, swapped: bool, scratch: &mut Scratch) -> u8 {
         // Tolerances such as 0.1 have no exact binary form.
         const SLACK: f64 = 1.0 + 1e-9;
         let Scratch { positions, dense } = scratch;
         let letters = |code| self.spellings.get(code);
-        let gap = || (self.numbers[x] - self.numbers[y]).abs();
-        let (mut winkler, mut cosine) = (None, None);
-        let passes = |test: &Test| match *test {
-            Test::Equal => false,
-            Test::JaroWinkler(least) => {
-                *winkler.get_or_insert_with(|| spellings::jaro_winkler(letters(x), letters(y), positions))
-                    >= least
-            }
-            Test::Jaro(_) | Test::Levenshtein(_) | Test::DamerauLevenshtein(_) | Test::Jaccard(_) => {
-                test.passes_letters(letters(x), letters(y), positions)
-            }
-            Test::Part(part) => self.parts[part].passes(x, y, positions),
-            Test::Difference(most) => gap() <= most,
-            Test::PercentageDifference(limit) => gap() / self.numbers[x].max(self.numbers[y]) < limit,
-            Test::Cosine(least) => *cosine.get_or_insert_with(|| self.trigrams.cosine(x, y, dense)) >= least,
-            Test::Within(most) => gap() <= most * SLACK,
-            Test::WithinShare(share) => {
-                gap() <= share * self.numbers[x].abs().max(self.numbers[y].abs()) * SLACK
-            }
-            Test::DateSlip => dates::one_slip_apart(self.dates[x], self.dates[y]),
-            Test::DateParts => dates::two_parts_agree(self.dates[x], self.dates[y]),
+        let gap = || (self.number(x) - self.number(y)).abs();
+        let dates = |test: fn(u32, u32) -> bool| {
+            let (x, y) = (self.dates[x], self.dates[y]);
+            (dates::is_whole(x) || dates::is_whole(y)) && test(x, y)
         };
-        self.tests.iter().position(passes).map_or(self.different(), |level| level as u8)
+        let (mut winkler, mut cosine, mut alignment) = (None, None, None);
+        let passes = |level: &Level| {
+            if level.tags.as_ref().is_some_and(|tags| !tags.meet(x, y)) {
+                return false;
+            }
+            if let Some(parts) = &level.part {
+                let (s, t) = (parts.get(x), parts.get(y));
+                return !s.is_empty()
+                    && !t.is_empty()
+                    && (s == t || level.test.passes_letters(s, t, positions));
+            }
+            match level.test {
+                Test::Equal => false,
+                Test::Tagged => true,
+                Test::Swapped => swapped,
+                Test::JaroWinkler(least) => {
+                    *winkler.get_or_insert_with(|| spellings::jaro_winkler(letters(x), letters(y), positions))
+                        >= least
+                }
+                Test::Jaro(_)
+                | Test::Levenshtein(_)
+                | Test::DamerauLevenshtein(_)
+                | Test::Jaccard(_)
+                | Test::Slip => level.test.passes_letters(letters(x), letters(y), positions),
+                Test::Cosine(least) => {
+                    *cosine.get_or_insert_with(|| self.trigrams.cosine(x, y, dense)) >= least
+                }
+                Test::Words(test) => alignment.get_or_insert_with(|| self.words.align(x, y)).passes(test),
+                Test::Difference(most) => gap() <= most,
+                Test::PercentageDifference(limit) => gap() / self.number(x).max(self.number(y)) < limit,
+                Test::Within(most) => gap() <= most * SLACK,
+                Test::WithinShare(share) => {
+                    gap() <= share * self.number(x).abs().max(self.number(y).abs()) * SLACK
+                }
+                Test::Distance(most) => {
+                    self.place(x).iter().zip(self.place(y)).map(|(p, q)| (p - q).powi(2)).sum::<f64>()
+                        <= most * most
+                }
+                Test::DateSlip => dates(dates::one_slip_apart),
+                Test::DateParts => dates(dates::two_parts_agree),
+            }
+        };
+        self.levels.iter().position(passes).map_or(self.different(), |level| level as u8)
     }
 }
 
@@ -207,6 +258,20 @@ pub struct Weights {
     pub levels: Vec<f32>,
     /// Per code, from `MISSING`: what agreeing on that value adds beyond the first level's weight.
     pub rarity: Vec<f32>,
+    /// Per level at which the commoner value's rarity counts: the rarity that is usual there.
+    pub usual_rarity: Vec<Option<f32>>,
+}
+
+impl Weights {
+    /// What the values add to the weight of their level.
+    #[inline(always)]
+    pub fn added(&self, Outcome { level, codes: (x, y) }: Outcome) -> f32 {
+        match self.usual_rarity.get(usize::from(level)) {
+            _ if x == y => self.rarity[x as usize],
+            Some(Some(usual)) => self.rarity[x as usize].min(self.rarity[y as usize]) - usual,
+            _ => 0.0,
+        }
+    }
 }
 
 /// The levels of all fields as one number, the last field lowest. Callers check that it fits.

@@ -169,6 +169,21 @@ pub fn damerau_levenshtein(s: &[u32], t: &[u32]) -> usize {
     usize::from(edits[s.len()][t.len()])
 }
 
+/// Whether one letter is wrong, added or dropped, or two neighbours are swapped, or nothing is.
+#[inline]
+pub fn one_edit_apart(s: &[u32], t: &[u32]) -> bool {
+    let same = s.iter().zip(t).take_while(|(x, y)| x == y).count();
+    match (&s[same..], &t[same..]) {
+        ([], rest) | (rest, []) => rest.len() <= 1,
+        (s, t) => {
+            s[1..] == t[1..]
+                || s[1..] == *t
+                || *s == t[1..]
+                || (s.len() > 1 && t.len() > 1 && (s[0], s[1]) == (t[1], t[0]) && s[2..] == t[2..])
+        }
+    }
+}
+
 /// The share of the distinct letters of either string that both hold.
 pub fn jaccard(s: &[u32], t: &[u32]) -> f64 {
     fn distinct(text: &[u32]) -> impl Iterator<Item = &u32> {
@@ -194,6 +209,13 @@ mod tests {
             prop_assert_eq!(jaro_winkler(x, y, scratch), strsim::jaro_winkler(&s, &t));
             prop_assert_eq!(levenshtein(x, y, scratch), strsim::levenshtein(&s, &t));
             prop_assert_eq!(damerau_levenshtein(x, y), strsim::damerau_levenshtein(&s, &t));
+        }
+
+        #[test]
+        fn one_edit_is_a_distance_of_at_most_one(s in "[ab]{0,5}", t in "[ab]{0,5}") {
+            let spellings = Spellings::new([s.as_str(), t.as_str()].into_iter());
+            let near = one_edit_apart(spellings.get(0), spellings.get(1));
+            prop_assert_eq!(near, strsim::damerau_levenshtein(&s, &t) <= 1);
         }
     }
 }

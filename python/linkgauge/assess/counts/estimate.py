@@ -122,7 +122,7 @@ def link_counts_of(
             view = ModelView(fit, rules.meets_weight(scorer, rule, fit.candidates))
             request = dataclasses.replace(request, view=view)
             return _estimate(records, spec, str(rule), counted, None, request)
-        chosen = LinkRule(fit.pairs.rules)
+        chosen = LinkRule(tuple(map(records.labels_in, fit.pairs.rules)))
         if rule is None:
             links = None if linkage.one_file else rules.links_by_rule(records, chosen, spec.progress)
             if links is None or links.sum() > LAX_BLOCKING * len(links):

@@ -10,10 +10,10 @@ from linkgauge.base import _core, validate
 from linkgauge.base.arrays import Integers, Mask, Rows, WeightArguments
 from linkgauge.base.errors import SpecError
 from linkgauge.base.progress import progress_bar
-from linkgauge.pairs.chance import chance_of_equality
 from linkgauge.pairs.scorer import Compared, Scorer
 from linkgauge.pairs.search import checked_pairs
-from linkgauge.records.records import Field, Records
+from linkgauge.records.field import Field
+from linkgauge.records.records import Records
 from linkgauge.spec.comparisons import Date, Name
 from linkgauge.spec.levels import Equal, Level, parse_level
 from linkgauge.spec.options import Rule
@@ -79,11 +79,11 @@ def default_key(records: Records) -> LinkRule:
 
     Other fields come second, because people who live together share an address far more often than by chance.
     """
-    fields = sorted(records.fields[: records.compared], key=chance_of_equality)
+    fields = sorted(records.fields[: records.compared], key=lambda x: x.chance_of_equality)
     fields = [field for field in fields if field.informative] or fields
     personal = [field for field in fields if isinstance(field.comparison, Name | Date)]
     fields = personal + [field for field in fields if not isinstance(field.comparison, Name | Date)]
-    chance_links = len(records.files[-1]) * np.cumprod([chance_of_equality(field) for field in fields])
+    chance_links = len(records.files[-1]) * np.cumprod([field.chance_of_equality for field in fields])
     size = max(len(personal), 2, int((chance_links > FEW_CHANCE_LINKS).sum()) + 1)
     return LinkRule((tuple(field.label for field in fields[:size]),))
 
@@ -108,7 +108,7 @@ def count_by_rule(records: Records, rule: LinkRule, progress: bool | None) -> Co
     for name, level in rule.levels:
         levels[records.field_of(name)][_level_number(records.field(name), level) + 1 :] = -1
     weights = [
-        (each.tolist(), np.zeros(field.counts.shape[1], np.float32))
+        (each.tolist(), np.zeros(field.counts.shape[1], np.float32), ())
         for each, field in zip(levels, records.fields, strict=True)
     ]
     return _scan(records, rule.keys, weights, -0.5, _first_alike(records, rule), progress)

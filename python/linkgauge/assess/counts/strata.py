@@ -11,8 +11,9 @@ from linkgauge.base import validate
 from linkgauge.base.arrays import Floats, Integers
 from linkgauge.base.errors import InputError, LimitError
 from linkgauge.records.dictionary import clean_column
+from linkgauge.records.field import Field
 from linkgauge.records.files import code_text
-from linkgauge.records.records import Field, Records
+from linkgauge.records.records import Records
 from linkgauge.tables.read import Source, read_table
 from linkgauge.tables.values import as_text
 
@@ -87,7 +88,7 @@ def _given_shares(field: Field, table: Source | Mapping[str, float]) -> Floats:
     shares = shares / max(shares.sum(), 1)
     comparison = field.comparison
     cleaned = clean_column(
-        values, comparison.reads, format=comparison.format_of(0), missing=code_text(()), where="frequencies"
+        values, comparison, format=comparison.format_of(0), missing=code_text(()), where="frequencies"
     )
     per_value = np.bincount(cleaned.codes, shares, len(cleaned.values) + 1)[1:]
     known = pl.DataFrame({"value": cleaned.values, "share": per_value}).group_by("value").sum()

@@ -13,7 +13,8 @@ from linkgauge.base.errors import SpecError, nearest
 from linkgauge.base.limits import SIMULATED_ROWS
 from linkgauge.estimators.key_ranking import KeyChances
 from linkgauge.estimators.simulated_fields import SimulatedField
-from linkgauge.spec.comparisons import Comparison, parse_comparison
+from linkgauge.spec.compare import parse_comparison
+from linkgauge.spec.comparisons import Comparison
 from linkgauge.spec.options import DEFAULT_SEED, check_cut, plain
 from linkgauge.spec.passes import Pass, WeightPass, parse_passes
 

@@ -12,7 +12,7 @@ from linkgauge.base.errors import InputError, OutputError
 from linkgauge.base.storage import Place, home_expanded, write_file
 from linkgauge.linkage.linkage import Linkage
 from linkgauge.tables.spreadsheet import marked, to_csv
-from linkgauge.tables.values import as_text
+from linkgauge.tables.values import as_text, is_list
 
 BANDS = {"assigned": (0, 0.1, 0.5, 0.9, 0.99, 1), "runner-up": (0, 0.01, 0.1, 1)}
 FEWEST = 2
@@ -87,5 +87,6 @@ def write_sample(sample: pl.DataFrame, where: Place) -> None:
     if path.suffix.lower() != ".csv":
         raise OutputError(f"A review sample is written as CSV, so {path.name} must end in .csv.")
     check_unused(path)
-    values = [marked(as_text(column)) for column in sample.drop("decision", "stratum", "design_weight")]
+    shown = sample.drop("decision", "stratum", "design_weight")
+    values = [marked(as_text(x.cast(pl.List(pl.String)).list.join("; ") if is_list(x) else x)) for x in shown]
     write_file(path, to_csv(sample.with_columns(values)))

@@ -1,0 +1,180 @@
+"""Chooses the ids and the comparisons of a job that gives none."""
+
+import itertools
+from collections.abc import Collection, Sequence
+from dataclasses import dataclass, field
+from typing import Any
+
+from linkgauge.base.errors import InputError
+from linkgauge.base.limits import FIELDS
+from linkgauge.base.warnings import QualityWarning
+from linkgauge.records.columns import Column, read_all
+from linkgauge.records.pairing import LikelyMatches, Pairing, pair_columns, taken_by
+from linkgauge.records.profiles import SEVERAL_WORDS, Profile
+from linkgauge.records.understanding import comparison_for
+from linkgauge.spec.compare import PLAIN_KINDS
+from linkgauge.spec.options import FileSpec
+from linkgauge.tables.headers import header_key
+from linkgauge.tables.read import Source, describe
+from linkgauge.tables.sql import quoted
+from linkgauge.tables.values import is_list
+
+
+@dataclass
+class Choices:
+    """As a spec would give them."""
+
+    ids: list[str | None]
+    compare: dict[str, str | dict[str, Any]] = field(default_factory=dict)
+    derive: tuple[dict[str, str], ...] = field(default_factory=lambda: ({}, {}))
+    """For each file."""
+    unused: list[tuple[str, str, str]] = field(default_factory=list)
+    """The file, the column and the reason."""
+    ambiguous: list[str] = field(default_factory=list)
+
+    @property
+    def options(self) -> dict[str, Any]:
+        ids = None if None in self.ids else self.ids[0] if len(set(self.ids)) == 1 else self.ids
+        options = {"id": ids, "compare": self.compare, "derive_a": self.derive[0], "derive_b": self.derive[1]}
+        return {name: value for name, value in options.items() if value}
+
+    @property
+    def warnings(self) -> tuple[QualityWarning, ...]:
+        names = ", ".join(f"{column!r} of {file}" for file, column, _ in self.unused)
+        text = f"These columns were not compared: {names}. `linkgauge init` says why."
+        return (QualityWarning("unused_columns", text),) if names else ()
+
+
+def choose(sources: Sequence[Source], files: Sequence[FileSpec], skip: Collection[str], seed: int) -> Choices:
+    """`skip` names columns that are not to be compared."""
+    tables = [read_all(source, file, skip, seed) for source, file in zip(sources, files, strict=True)]
+    choices = Choices(
+        [file.id or (id.name if id else None) for file, (_, id) in zip(files, tables, strict=True)]
+    )
+    names = [describe(source, file.name) for source, file in zip(sources, files, strict=True)]
+    usable = [[column for column in columns if not column.fault] for columns, _ in tables]
+    if len(usable) == 1:
+        evidence = LikelyMatches([(x, x) for x in usable[0] if x.kind not in PLAIN_KINDS], one_file=True)
+        pairing, reason = (
+            Pairing([(x, x) for x in usable[0] if not evidence.shows_no_agreement(x, x)], []),
+            "likely duplicates do not agree on it",
+        )
+    else:
+        pairing, reason = pair_columns(*usable), "no column of the other file holds the same"
+    for own, others in pairing.ambiguous:
+        here, there = names if own in usable[0] else reversed(names)
+        choices.ambiguous.append(
+            f"{own.name!r} of {here} could pair with {' or '.join(repr(x.name) for x in others)} of {there}"
+        )
+    left = [[x for x in columns if x not in taken_by(pairing)] for columns in usable]
+    fields = _Fields(choices, [[x.name for x in columns] for columns, _ in tables], left)
+    for x, y in pairing.pairs:
+        fields.add_pair(x, y)
+    if len(usable) == 2:
+        for side in (0, 1):
+            fields.add_parts(side, pairing.pairs)
+    fields.add_former_surname(pairing.pairs)
+    for name, (columns, _), rest in zip(names, tables, left, strict=True):
+        choices.unused += [(name, x.name, x.fault or reason) for x in columns if x.fault or x in rest]
+    for label in list(choices.compare)[FIELDS:]:
+        del choices.compare[label]
+        choices.unused.append((names[0], label, f"the limit is {FIELDS} fields"))
+    if not choices.compare and not choices.ambiguous:
+        raise InputError(
+            f"No column of {' and '.join(names)} is plainly a field to compare. Check the headers, or give compare."
+        )
+    return choices
+
+
+class _Fields:
+    """Adds comparisons to the choices, with the columns that each needs derived."""
+
+    def __init__(self, choices: Choices, headers: list[list[str]], left: list[list[Column]]) -> None:
+        self.choices, self.left = choices, left
+        self.headers = [{header_key(name) for name in names} for names in headers]
+        self.labels: dict[Column, str] = {}
+
+    def add_pair(self, x: Column, y: Column) -> None:
+        label = x.name
+        if header_key(x.name) != header_key(y.name):
+            # File B may have another column of that name, which must stay as it is.
+            label = f"{x.name} / {y.name}" if header_key(x.name) in self.headers[1] else x.name
+            self._derive(label, [None if label == x.name else _sql(x), _sql(y)])
+        self.labels[x] = self.labels[y] = label
+        known = next(
+            (each.profile.meaning for each in (x, y) if each.meaning not in (None, "name")), x.profile.meaning
+        )
+        plain = {x.profile.plain_kind, y.profile.plain_kind}
+        kind = (
+            "date"
+            if "date" in plain
+            else next(each for each in ("text", "name", "exact", "number") if each in plain)
+        )
+        self._compare(label, Profile.of(label, [x.profile.text, y.profile.text], known), kind)
+
+    def add_parts(self, side: int, pairs: Sequence[tuple[Column, Column]]) -> None:
+        """Pairs the parts of a name or a date in one file with the whole in the other."""
+        parts = {x.meaning or x.kind.replace("_", " "): x for x in self.left[side]}
+        wholes = {x.kind: x for x in self.left[1 - side]}
+        for kind, separator, wanted in (
+            ("full_name", " ", ["first name", "middle name", "surname"]),
+            ("birth_date", "-", ["birth year", "birth month", "birth day"]),
+        ):
+            found = [parts[name] for name in wanted if name in parts]
+            enough = {"first name", "surname"} <= parts.keys() if kind == "full_name" else wanted[0] in parts
+            if enough and (whole := wholes.get(kind)):
+                texts = ", ".join(f"CAST({_sql(x)} AS TEXT)" for x in found)
+                label = (
+                    whole.name
+                    if header_key(whole.name) not in self.headers[side]
+                    else f"{whole.name} (whole)"
+                )
+                sql = [f"concat_ws('{separator}', {texts})", None if label == whole.name else _sql(whole)]
+                self._derive(label, sql[::-1] if side else sql)
+                self.choices.compare[label] = kind
+                self._use(whole, *found)
+        first = next((pair[1 - side] for pair in pairs if pair[side].meaning == "first name"), None)
+        middle = parts.get("middle name")
+        if (
+            first
+            and middle
+            and middle in self.left[side]
+            and first.profile.share(SEVERAL_WORDS) > 0.2
+            and not is_list(first.whole)
+        ):
+            derive = self.choices.derive[1 - side]
+            derive.pop(self.labels[first], None)
+            derive[middle.name] = f"split_part(trim({_sql(first)}), ' ', 2)"
+            derive[self.labels[first]] = f"split_part(trim({_sql(first)}), ' ', 1)"
+            self.choices.compare[middle.name] = "first_name"
+            self._use(middle)
+
+    def add_former_surname(self, pairs: Sequence[tuple[Column, Column]]) -> None:
+        """It is another place to look for the surname, and no field of its own."""
+        surname = next((self.labels[x] for x, y in pairs if "surname" in (x.meaning, y.meaning)), None)
+        former = [x for x in (*itertools.chain(*self.left), *self.labels) if x.meaning == "former surname"]
+        if surname and former and self.choices.compare[surname] == "surname":
+            names = list(dict.fromkeys(self.labels.get(x, x.name) for x in former))
+            self.choices.compare[surname] = {"kind": "surname", "columns": [surname, *names]}
+            for name in names:
+                self.choices.compare.pop(name, None)
+            self._use(*former)
+
+    def _compare(self, label: str, profile: Profile, plain: str) -> None:
+        spec = comparison_for(profile, plain).to_spec()
+        # A plain kind is understood again when the job runs, and in the same way.
+        self.choices.compare[label] = (
+            plain if spec["kind"] == plain else spec if len(spec) > 1 else spec["kind"]
+        )
+
+    def _derive(self, label: str, sql: Sequence[str | None]) -> None:
+        for derive, each in zip(self.choices.derive, sql, strict=True):
+            derive.update({label: each} if each else {})
+
+    def _use(self, *columns: Column) -> None:
+        for rest in self.left:
+            rest[:] = [x for x in rest if x not in columns]
+
+
+def _sql(column: Column) -> str:
+    return quoted(column.name, column=True)

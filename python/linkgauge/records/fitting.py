@@ -1,0 +1,112 @@
+"""Fits encoded fields to what the records hold: placeholders, codes that differ by file, and tolerances."""
+
+import dataclasses
+from collections.abc import Sequence
+from functools import cached_property
+
+import numpy as np
+
+from linkgauge.base import _core
+from linkgauge.base.arrays import Codes, Integers, Mask, Rows
+from linkgauge.base.warnings import QualityWarning
+from linkgauge.records.dictionary import Dictionary, dictionary_of
+from linkgauge.records.field import Field
+from linkgauge.records.likely import likely_matches
+from linkgauge.records.placeholders import by_heaping, by_spelling, without_default_days
+from linkgauge.records.recoding import MOST_CODES, translated, translation
+from linkgauge.records.tolerances import tolerances
+from linkgauge.spec.comparisons import Number
+from linkgauge.spec.kinds import BirthDate
+
+WORTH_A_WARNING = 0.002
+"""The share of a field's values that must be placeholders."""
+
+
+class Draft:
+    """The matrix of codes while it can still be changed."""
+
+    def __init__(self, codes: Codes, sizes: Sequence[int], fields: Sequence[Field]) -> None:
+        self.codes, self.sizes, self.fields = codes, sizes, list(fields)
+        self.warnings: list[QualityWarning] = []
+
+    def drop_placeholders(self) -> None:
+        searched = [f for f, field in enumerate(self.fields) if field.comparison.placeholders]
+        before = [field.counts[:, 1:].sum() for field in self.fields]
+        for f in searched:
+            self._blank(f, by_spelling(self.fields[f]))
+            field = self.fields[f]
+            if isinstance(field.comparison, BirthDate) and (cut := without_default_days(field)) is not None:
+                mapping, first = _core.encode(cut.to_frame())
+                self.fields[f] = dataclasses.replace(
+                    field, dictionary=dictionary_of(cut.gather(first), "date")
+                )
+                self._rewrite(f, np.insert(mapping, 0, 0))
+                changed = int(field.counts[:, 1:].sum(axis=0) @ (cut != field.dictionary.values).to_numpy())
+                text = (
+                    f"{changed:,} of the values of {field.label!r} fall on a default day, such as 1 January."
+                )
+                self.warnings.append(QualityWarning("placeholders", f"{text} Only the year or month counts."))
+        for f in searched:
+            self._blank(f, by_heaping(self.fields[f], self.codes, self.fields))
+            if (count := before[f] - self.fields[f].counts[:, 1:].sum()) > WORTH_A_WARNING * before[f]:
+                text = f"{count:,} of the values of {self.fields[f].label!r} stand for unknown, and count as missing."
+                self.warnings.append(QualityWarning("placeholders", text))
+
+    def recode(self) -> None:
+        """The last file takes the codes of the first."""
+        for f, field in enumerate(self.fields):
+            few = 1 < field.counts[-1, 1:].astype(bool).sum() <= MOST_CODES
+            if len(self.sizes) == 2 and few and getattr(field.comparison, "recode", False):
+                own, (a, b) = self.codes[:, field.columns[0]], self.likely
+                if found := translation(own[a], own[b]):
+                    own[self.sizes[0] :] = translated(own[self.sizes[0] :], found)
+                    self._recount(f)
+                    text = f"The files code {field.label!r} differently, so it was translated as their likely matches show."
+                    self.warnings.append(QualityWarning("recoded", text))
+
+    def set_tolerances(self, seed: int) -> None:
+        for f, field in enumerate(self.fields):
+            number = field.comparison
+            if isinstance(number, Number) and number.within is None and not number.pinned:
+                within = tolerances(field, self.codes, self.likely, np.random.default_rng(seed))
+                self.fields[f] = dataclasses.replace(
+                    field, comparison=dataclasses.replace(number, within=within)
+                )
+
+    @cached_property
+    def likely(self) -> tuple[Rows, Rows]:
+        """Found without the numbers, whose gaps they are to show. Relatives share what is not one's own."""
+        usable = [x for x in self.fields if not isinstance(x.comparison, Number)]
+        stable = [x for x in usable if x.comparison.role != "context" and x.chance_of_equality < 0.05]
+        chosen = stable if len(stable) > 1 else usable
+        return likely_matches([self.codes[:, field.columns[0]] for field in chosen], self.sizes)
+
+    def _blank(self, f: int, placeholders: Mask) -> None:
+        if placeholders.any():
+            self._rewrite(
+                f, np.arange(len(placeholders) + 1, dtype=np.uint32) * ~np.insert(placeholders, 0, False)
+            )
+
+    def _rewrite(self, f: int, mapping: Codes) -> None:
+        for column in self.fields[f].columns:
+            self.codes[:, column] = mapping[self.codes[:, column]]
+        self._recount(f)
+
+    def _recount(self, f: int) -> None:
+        field = self.fields[f]
+        columns = field.columns if field.listed else field.columns[:1]
+        self.fields[f] = dataclasses.replace(
+            field, counts=code_counts(self.codes, columns, self.sizes, field.dictionary)
+        )
+
+
+def code_counts(
+    codes: Codes, columns: Sequence[int], sizes: Sequence[int], dictionary: Dictionary
+) -> Integers:
+    """Per file and code. A record lacks a value only if its first column does."""
+    size, files = len(dictionary.values) + 1, np.split(codes, np.cumsum(sizes)[:-1])
+    counts = np.array(
+        [[np.bincount(file[:, column], minlength=size) for file in files] for column in columns]
+    )
+    counts[1:, :, 0] = 0
+    return counts.sum(axis=0)

@@ -1,0 +1,157 @@
+"""Finds which column of one file holds the same as which of the other.
+
+Headers come first. Likely matches on the plainest pairs then show which other columns agree.
+"""
+
+import itertools
+from collections.abc import Callable, Sequence
+from functools import cache
+from typing import NamedTuple
+
+import numpy as np
+import polars as pl
+
+from linkgauge.base import _core
+from linkgauge.base.arrays import Codes, Rows
+from linkgauge.records.columns import Column
+from linkgauge.records.likely import agreement_beyond_chance, likely_matches
+from linkgauge.records.recoding import translated, translation
+from linkgauge.spec.compare import PLAIN_KINDS
+from linkgauge.tables.headers import header_key
+from linkgauge.tables.values import is_pattern
+
+LEAST_AGREEMENT = 0.25
+"""Beyond chance, among likely matches, for columns to be paired by their values."""
+NO_AGREEMENT = 0.05
+CLEAR_LEAD = 1.5
+"""How many times better one candidate must agree than the next, to be chosen without asking."""
+SAMPLED_RECORDS = 20_000
+
+
+class Pairing(NamedTuple):
+    pairs: list[tuple[Column, Column]]
+    ambiguous: list[tuple[Column, list[Column]]]
+    """A column, and its candidates in the other file."""
+
+
+class LikelyMatches:
+    """How far any two columns agree among the likely matches. Within one file, give each column twice."""
+
+    def __init__(self, known: Sequence[tuple[Column, Column]], *, one_file: bool = False) -> None:
+        self.rows: list[Rows] = [np.zeros(0, np.uint32)] * 2
+        self._bare: dict[tuple[Column, int], pl.Series] = {}
+        if known := sorted(
+            (x for x in known if _overlap(*x) > 0), key=lambda x: x[0].profile.chance_of_equality
+        ):
+            sides = range(1 if one_file else 2)
+            pivot = next(
+                (x for x in known if 2 * min(len(c.profile.values) / len(c.profile.text) for c in x) > 1),
+                known[0],
+            )
+            # Both files keep the same values of one column, so that a sample still holds matches.
+            step = min(len(x.whole) for x in pivot) // SAMPLED_RECORDS + 1
+            kept = [(pivot[x].bare().hash() % step == 0).arg_true().to_numpy() for x in sides]
+            codes = [_codes([pair[x].bare(kept[x]) for x in sides]) for pair in known]
+            self.rows = [np.concatenate(kept)[rows] for rows in likely_matches(codes, list(map(len, kept)))]
+
+    def agreement(self, x: Column, y: Column) -> float | None:
+        """None if the likely matches are too few to tell."""
+        for side, column in enumerate((x, y)):
+            if (column, side) not in self._bare:
+                self._bare[column, side] = column.bare(self.rows[side])
+        a, b = np.split(_codes([self._bare[x, 0], self._bare[y, 1]]), 2)
+        found = translation(a, b) if x is not y else None
+        return agreement_beyond_chance(a, translated(b, found) if found else b)
+
+    def shows_no_agreement(self, x: Column, y: Column) -> bool:
+        """Columns whose meaning is known are compared whatever they show."""
+        unknown = not (x.meaning or y.meaning) and x.kind in PLAIN_KINDS
+        return unknown and (found := self.agreement(x, y)) is not None and found < NO_AGREEMENT
+
+
+def pair_columns(a: Sequence[Column], b: Sequence[Column]) -> Pairing:
+    possible = [(x, y) for x in a for y in b if x.dated == y.dated or _same_meaning(x, y)]
+    # SQL cannot name a column that polars takes for a pattern, so it cannot be renamed.
+    possible = [
+        (x, y) for x, y in possible if x.name == y.name or not (is_pattern(x.name) or is_pattern(y.name))
+    ]
+    same_header = [(x, y) for x, y in possible if header_key(x.name) == header_key(y.name)]
+    same_meaning = [pair for pair in possible if _same_meaning(*pair)]
+    # Two known meanings that differ are not one field, however well they agree: a birth and a death date.
+    by_values = [
+        (x, y) for x, y in possible if not (x.meaning and y.meaning) or "name" in (x.meaning, y.meaning)
+    ]
+
+    plainest = Pairing([], [])
+    _choose(plainest, [pair for pair in same_header if pair in same_meaning], lambda *_: 1)
+    _choose(plainest, same_meaning, _overlap)
+    _choose(
+        plainest,
+        [
+            pair
+            for pair in {*by_values, *same_header}
+            if _overlap(*pair) > LEAST_AGREEMENT and pair[0].profile.values.n_unique() > 20
+        ],
+        _overlap,
+    )
+    evidence = LikelyMatches(plainest.pairs)
+
+    @cache
+    def score(x: Column, y: Column) -> float:
+        found = evidence.agreement(x, y)
+        return found if found is not None else _overlap(x, y) * (x.profile.chance_of_equality < 0.05)
+
+    pairing = Pairing([], [])
+    _choose(
+        pairing,
+        [pair for pair in same_header if not evidence.shows_no_agreement(*pair) and _same_kind(*pair)],
+        lambda *_: 1,
+    )
+    _choose(pairing, same_meaning, score)
+    taken = taken_by(pairing)
+    _choose(
+        pairing, [(x, y) for x, y in by_values if not {x, y} & taken and score(x, y) > LEAST_AGREEMENT], score
+    )
+    return Pairing(sorted(pairing.pairs, key=lambda pair: a.index(pair[0])), pairing.ambiguous)
+
+
+def _choose(
+    pairing: Pairing, candidates: Sequence[tuple[Column, Column]], score: Callable[[Column, Column], float]
+) -> None:
+    """Best first. A candidate that does not clearly beat its rivals makes its column ambiguous."""
+    for pair in sorted(candidates, key=lambda pair: (-score(*pair), pair[0].name, pair[1].name)):
+        if {*pair} & (taken := taken_by(pairing)):
+            continue
+        close = [x for x in candidates if not {*x} & taken and CLEAR_LEAD * max(score(*x), 0) >= score(*pair)]
+        rivals = [[x[1 - side] for x in close if x[side] is pair[side]] for side in (0, 1)]
+        if tied := [side for side in (0, 1) if len(rivals[side]) > 1]:
+            pairing.ambiguous.append((pair[tied[0]], rivals[tied[0]]))
+        else:
+            pairing.pairs.append(pair)
+
+
+def taken_by(pairing: Pairing) -> set[Column]:
+    return {
+        *itertools.chain(*pairing.pairs),
+        *(x for own, others in pairing.ambiguous for x in (own, *others)),
+    }
+
+
+def _same_meaning(x: Column, y: Column) -> bool:
+    return x.meaning is not None and x.meaning == y.meaning and x.meaning not in ("circumstance", "origin")
+
+
+def _same_kind(x: Column, y: Column) -> bool:
+    """Under a meaningless header, such as c3, the files may hold different things."""
+    kinds = {each.kind for each in (x, y)} - PLAIN_KINDS.keys()
+    return bool(x.meaning) or len(kinds) < 2
+
+
+def _overlap(x: Column, y: Column) -> float:
+    """The share of one's sampled values that the other's sample holds too, whichever is greater."""
+    a, b = x.sampled, y.sampled
+    return max(int(p.is_in(q.implode()).sum()) / max(len(p), 1) for p, q in ((a, b), (b, a)))
+
+
+def _codes(columns: Sequence[pl.Series]) -> Codes:
+    return _core.encode(pl.concat(columns).to_frame())[0]

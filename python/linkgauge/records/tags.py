@@ -1,0 +1,148 @@
+"""Relations between the values of a field, such as a nickname and its name, or a year and its dates.
+
+Each value seeks some tags and offers some. Two values are related if either offers a tag that the other seeks.
+A relation is a function from a table of `code` and `text` to two such tables: what is sought, and what is offered.
+"""
+
+from collections.abc import Callable
+from typing import NamedTuple, TypeAlias
+
+import polars as pl
+from anyascii import anyascii
+
+from linkgauge.base.arrays import Codes
+from linkgauge.records.vocabulary import PARTICLES, STREET_WORDS, nickname_table
+from linkgauge.tables.values import clean_name
+
+Tables: TypeAlias = tuple[pl.DataFrame, pl.DataFrame]
+TEXT = pl.col("text")
+WORDS = TEXT.str.split(" ")
+FEW_HOLDERS = 6
+"""A word that more distinct values hold names a class, as "1080p" does, and no longer one thing."""
+
+
+class Tags(NamedTuple):
+    """Rows of a value's code and the number of a tag. Tags that relate no two values are left out."""
+
+    seeks: Codes
+    offers: Codes
+
+
+def tags_of(relation: str, values: pl.Series) -> Tags:
+    table = values.to_frame("text").with_row_index("code", 1)
+    seeks, offers = (each.drop_nulls().unique() for each in RELATIONS[relation](table))
+    offers = offers.join(seeks, "text", "semi")
+    both = pl.concat([seeks.join(offers, "text", "semi"), offers])
+    useful = both.group_by("text").agg(pl.n_unique("code")).filter(pl.col("code") > 1)
+    numbers = useful.select("text").sort("text").with_row_index("tag")
+    sought, offered = (
+        x.join(numbers, "text").select("code", "tag").to_numpy(order="c") for x in (seeks, offers)
+    )
+    return Tags(sought, offered)
+
+
+def _forms(table: pl.DataFrame, *forms: pl.Expr) -> pl.DataFrame:
+    """A row for each form of each value. A form may be a list."""
+    made = (table.select("code", text=form) for form in forms)
+    return pl.concat(x.explode("text") if x["text"].dtype == pl.List else x for x in made)
+
+
+def _several_words(table: pl.DataFrame) -> pl.DataFrame:
+    return table.filter(TEXT.str.contains(" ", literal=True))
+
+
+def name_form(table: pl.DataFrame) -> Tables:
+    """Other spacing, order or particles; or in Latin letters. Two other scripts never meet through these."""
+    bare = TEXT.str.replace(f"^(?:(?:{'|'.join(PARTICLES)}) )+", "")
+    forms = _forms(
+        _several_words(table), TEXT.str.replace_all(" ", ""), bare, WORDS.list.sort().list.join(" ")
+    )
+    other_script = table.filter(TEXT.str.len_bytes() > TEXT.str.len_chars())
+    latin = clean_name(pl.Series("text", map(anyascii, other_script["text"]), pl.String))
+    romanised = _forms(other_script.with_columns(latin), TEXT, TEXT.str.replace_all(" ", ""))
+    return pl.concat([forms, romanised]), pl.concat([table, forms])
+
+
+def nickname(table: pl.DataFrame) -> Tables:
+    """Or another form. Two nicknames of one name are related, unless one is a name in its own right."""
+    known = nickname_table()
+    names = table.join(known, left_on="text", right_on="nickname")
+    only_nicknames = names.filter(~TEXT.is_in(known["name"].implode()))
+    seeks, offers = name_form(table)
+    return pl.concat([seeks, _forms(names, pl.col("name"))]), pl.concat(
+        [offers, _forms(only_nicknames, pl.col("name"))]
+    )
+
+
+def forename(table: pl.DataFrame) -> Tables:
+    """ "John Michael" is related to "John", "Michael" and "John M", but not to "John Paul"."""
+    starts = (TEXT.str.extract(r"^(\S+ \S+) "), TEXT.str.extract(r"^(\S+ \S)"))
+    return _forms(_several_words(table), TEXT.str.extract_all(r"\S\S+"), *starts), table
+
+
+def surname_part(table: pl.DataFrame) -> Tables:
+    return _forms(_several_words(table), WORDS).filter(
+        ~TEXT.is_in(PARTICLES), TEXT.str.len_chars() > 1
+    ), table
+
+
+def initial(table: pl.DataFrame) -> Tables:
+    # In a script without capitals, one character can be a whole name.
+    seeks = _forms(table, TEXT.str.extract(r"^(\p{Ll})(?: |$)")).drop_nulls()
+    return seeks, _forms(table if seeks.height else seeks, TEXT.str.head(1))
+
+
+def _part(table: pl.DataFrame, cut: Callable[[int], pl.Expr], shortest: int) -> Tables:
+    """A value that is at least two characters shorter than another, and one end of it."""
+    length = TEXT.str.len_chars()
+    lengths = table.select(length.unique()).to_series().to_list()
+    short = [n for n in lengths if shortest <= n <= max(lengths) - 2]
+    offers = (_forms(table.filter(length >= n + 2), cut(n)) for n in short)
+    return table.filter(length.is_in(short)), pl.concat([table.clear(), *offers])
+
+
+def house_number(table: pl.DataFrame) -> Tables:
+    """The first number of one is among those of the other, since a flat's may come first."""
+    numbers = TEXT.str.extract_all(r"\b\d+[a-z]?\b")
+    return _forms(table, numbers.list.first()), _forms(table, numbers)
+
+
+def street(table: pl.DataFrame) -> Tables:
+    """The first word that is no number or word such as "road" is among the other's first two."""
+    word = pl.element()
+    names = WORDS.list.filter(~word.is_in(list(STREET_WORDS)) & ~word.str.contains(r"^\d+[a-z]?$"))
+    return _forms(table, names.list.first()), _forms(table, names.list.head(2))
+
+
+def _rare(words: pl.DataFrame) -> pl.DataFrame:
+    return words.unique().filter(pl.len().over("text") <= FEW_HOLDERS)
+
+
+def rare_word(table: pl.DataFrame) -> Tables:
+    words = _rare(_forms(table, TEXT.str.extract_all(r"\S{3,}")))
+    return words, words
+
+
+def model_number(table: pl.DataFrame) -> Tables:
+    """A word of letters and digits, which the other value may write in pieces or with a suffix."""
+    words = _forms(table.filter(TEXT.str.contains(r"\d")), WORDS)
+    following = [pl.when(pl.col("code").shift(-n) == pl.col("code")).then(TEXT.shift(-n)) for n in (1, 2)]
+    runs = _forms(words, TEXT, TEXT + following[0], TEXT + following[0] + following[1])
+    is_code = TEXT.str.contains(r"\d") & TEXT.str.contains(r"\p{L}|^\d{6}") & (TEXT.str.len_chars() >= 4)
+    runs = runs.filter(is_code)
+    offers = _rare(_forms(runs, TEXT, TEXT.str.head(-1), TEXT.str.head(-2)).filter(is_code))
+    return words.filter(is_code), offers
+
+
+def _known_digits(table: pl.DataFrame) -> pl.DataFrame:
+    return _forms(table, TEXT.str.replace(r"^(\d{4}|\d{6})(?:\?\?)+$", "$1"))
+
+
+RELATIONS: dict[str, Callable[[pl.DataFrame], Tables]] = {
+    **{each.__name__: each for each in (name_form, nickname, forename, surname_part, initial)},
+    **{each.__name__: each for each in (house_number, street, rare_word, model_number)},
+    "prefix": lambda table: _part(table, TEXT.str.head, 2),
+    "date_prefix": lambda table: _part(_known_digits(table), TEXT.str.head, 4),
+    "suffix": lambda table: _part(table, TEXT.str.tail, 6),
+    "user": lambda table: (users := _forms(table, TEXT.str.extract("^(.+)@")), users),
+}
