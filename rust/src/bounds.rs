@@ -41,43 +41,35 @@ impl Column {
         }
     }
 
-    /// Sets all bits of the marks of the rows whose value may be near the one with this sketch.
     #[inline(always)]
-    fn mark_near(&self, screen: Screen, own: Sketch, marks: &mut [[u32; LANES]]) {
-        let x = own.words;
-        match screen {
-            Screen::Never if own.tags == [0, 0] => {}
-            Screen::Never => self.mark(own, marks, |_| false),
-            Screen::Always => self.mark(own, marks, |_| true),
-            Screen::Letters(letters) => self.mark(own, marks, |y| letters.passes(x, y)),
-            Screen::Slip | Screen::Words => self.mark(own, marks, |y| screen::ends_pass(x, y)),
-            Screen::Date(reach) => self.mark(own, marks, |y| screen::date_passes(x, y, reach)),
-            Screen::Gap(reach) => self.mark(own, marks, |y| {
-                screen::gap_passes(x[0], y[0], reach) & screen::gap_passes(x[1], y[1], reach)
-            }),
-        }
+    fn sketch(&self, chunk: usize, k: usize) -> Sketch {
+        let both = |lanes: &[Lanes; 2]| [lanes[0][chunk][k], lanes[1][chunk][k]];
+        Sketch { words: both(&self.words), tags: both(&self.tags) }
     }
+}
 
-    #[inline(always)]
-    fn mark(&self, own: Sketch, marks: &mut [[u32; LANES]], passes: impl Fn([u32; 2]) -> bool) {
-        for (chunk, marks) in marks.iter_mut().enumerate().take(TILE_SIDE / LANES) {
-            let mut new = *marks;
-            for (k, mark) in new.iter_mut().enumerate() {
-                let both = |lanes: &[Lanes; 2]| [lanes[0][chunk][k], lanes[1][chunk][k]];
-                let other = Sketch { words: both(&self.words), tags: both(&self.tags) };
-                let near = passes(other.words) | own.tags_may_meet(other);
-                *mark |= all_bits(near & (self.codes[chunk][k] != MISSING));
-            }
-            *marks = new;
+/// Runs the body with `$passes` as the screen's test against `$own`. Each screen gets a loop of its own, which
+/// then has no branch.
+macro_rules! with_screen {
+    ($screen:expr, $own:expr, |$passes:ident| $body:expr) => {{
+        let (own, x): (Sketch, _) = ($own, $own.words);
+        macro_rules! run {
+            ($test:expr) => {{
+                let test = $test;
+                let $passes = |other: Sketch| test(other.words) | own.tags_may_meet(other);
+                $body
+            }};
         }
-    }
-
-    #[inline(always)]
-    fn mark_equal(&self, code: u32, marks: &mut [[u32; LANES]]) {
-        for (mark, &other) in marks.as_flattened_mut().iter_mut().zip(self.codes.as_flattened()) {
-            *mark |= all_bits(other == code);
+        match $screen {
+            Screen::Never => run!(|_| false),
+            Screen::Always => run!(|_| true),
+            Screen::Letters(letters) => run!(|y| letters.passes(x, y)),
+            Screen::Slip => run!(|y: [u32; 2]| (x[0] == y[0]) | (x[1] == y[1])),
+            Screen::Words => run!(|y: [u32; 2]| (x[0] & y[0]) | (x[1] & y[1]) != 0),
+            Screen::Date(reach) => run!(|y| screen::date_passes(x, y, reach)),
+            Screen::Gap(reach) => run!(|y| screen::gaps_pass(x, y, reach)),
         }
-    }
+    }};
 }
 
 #[inline(always)]
@@ -112,9 +104,10 @@ impl<'a> Bounder<'a> {
         let columns = (0..count).map(|_| Column { codes: ZEROS, words: [ZEROS; 2], tags: [ZEROS; 2] });
         let (mut plain, mut by_value) = (f32::MIN, f32::MIN);
         let crossed = field.layout.columns.len() > 1;
-        let last = usize::from(field.different()) + if count > 1 { 2 } else { 0 };
+        let last = usize::from(field.different()) + if crossed { 2 } else { 0 };
         for (level, &weight) in weights.levels[..=last].iter().enumerate() {
             match weights.usual_rarity.get(level) {
+                _ if !field.can_reach(level) => {}
                 Some(Some(usual)) => by_value = by_value.max(weight - usual),
                 _ if level == 0 && field.starts_with_equal() => {}
                 _ => plain = plain.max(weight),
@@ -142,49 +135,71 @@ impl<'a> Bounder<'a> {
         (self.levels.as_flattened()[j], self.columns[0].codes.as_flattened()[j])
     }
 
+    fn sketch(&self, code: u32) -> Sketch {
+        self.field.sketches.get(code as usize).copied().unwrap_or_default()
+    }
+
+    /// Marks the rows that may come near `record` through another column than the first of each.
+    #[inline(always)]
+    fn mark_crossings(&mut self, record: &[u32], chunks: usize) {
+        let layout = &self.field.layout;
+        self.levels[..chunks].fill([0; LANES]);
+        for (i, code) in layout.columns.iter().map(|&x| record[x]).enumerate().filter(|x| x.1 != MISSING) {
+            self.ceiling = self.ceiling.max(self.most.1 + self.weights.rarity[code as usize]);
+            let own = self.sketch(code);
+            for j in (0..layout.columns.len()).filter(|&j| layout.crosses(i, j)) {
+                let column = &self.columns[j];
+                with_screen!(self.field.screen, own, |passes| {
+                    for (chunk, (marks, codes)) in
+                        self.levels[..chunks].iter_mut().zip(&column.codes).enumerate()
+                    {
+                        let mut new = *marks;
+                        for k in 0..LANES {
+                            let near = passes(column.sketch(chunk, k)) | (codes[k] == code);
+                            new[k] |= all_bits(near & (codes[k] != MISSING));
+                        }
+                        *marks = new;
+                    }
+                });
+            }
+        }
+    }
+
     /// Adds to `bounds` the most that this field can add for `record` against each loaded row.
     #[inline(always)]
     pub fn bound(&mut self, record: &[u32], bounds: &mut [[f32; LANES]]) {
-        let Self { field, weights, columns, .. } = self;
-        let (layout, marks) = (&field.layout, &mut self.levels[..bounds.len()]);
-        marks.fill([0; LANES]);
-        self.ceiling = self.most.0;
-        for (i, code) in layout.columns.iter().map(|&column| record[column]).enumerate() {
-            if code == MISSING {
-                continue;
-            }
-            self.ceiling = self.ceiling.max(self.most.1 + weights.rarity[code as usize]);
-            let own = field.sketches.get(code as usize).copied().unwrap_or_default();
-            for (j, column) in columns[..layout.columns.len()].iter().enumerate() {
-                if layout.crosses(i, j) {
-                    column.mark_equal(code, marks);
-                }
-                if layout.crosses(i, j) || i + j == 0 {
-                    column.mark_near(field.screen, own, marks);
-                }
-            }
+        let (field, weights, layout) = (self.field, self.weights, &self.field.layout);
+        let (code, crossed) = (record[layout.columns[0]], all_bits(layout.columns.len() > 1));
+        let (own, rarity, level) = (self.sketch(code), weights.rarity[code as usize], field.different());
+        self.ceiling = self.most.0.max(self.most.1 + rarity);
+        if crossed != 0 {
+            self.mark_crossings(record, bounds.len());
         }
-        let code = record[layout.columns[0]];
-        if let Some(swap) = layout.swap.filter(|&swap| record[swap].min(code) != MISSING) {
-            columns[layout.columns.len()].mark_equal(code, marks);
-            columns[0].mark_equal(record[swap], marks);
-        }
-
         let outcome = |level: u8| (u32::from(level), weights.levels[usize::from(level)]);
-        let (level, near) = (field.different(), (UNSETTLED, self.ceiling));
-        let (equal, present) = ((0, weights.levels[0] + weights.rarity[code as usize]), code != MISSING);
-        let (different, absent) =
-            (outcome(level + u8::from(!present)), outcome(level + 1 + u8::from(!present)));
-        for ((bounds, marks), codes) in bounds.iter_mut().zip(marks).zip(&columns[0].codes) {
-            let (mut new_bounds, mut levels) = (*bounds, *marks);
-            for k in 0..LANES {
-                let found = pick(all_bits(codes[k] == MISSING), absent, different);
-                let found = pick(levels[k], near, found);
-                let (level, weight) = pick(all_bits(present & (codes[k] == code)), equal, found);
-                levels[k] = level;
-                new_bounds[k] += weight;
+        let unsettled = (UNSETTLED, self.ceiling);
+        let [equal, near, different, absent] = if code == MISSING {
+            [level + 2, level + 1, level + 1, level + 2].map(outcome)
+        } else {
+            [(0, weights.levels[0] + rarity), unsettled, outcome(level), outcome(level + 1)]
+        };
+        // Without a swap column these are the field's own, and equality decides first.
+        let (column, others) =
+            (&self.columns[0], &self.columns[layout.swap.map_or(0, |_| layout.columns.len())]);
+        let other = layout.swap.map_or(code, |swap| record[swap]);
+        with_screen!(field.screen, own, |passes| {
+            for (chunk, (bounds, levels)) in bounds.iter_mut().zip(&mut self.levels).enumerate() {
+                let (mut new_bounds, mut new_levels, codes) = (*bounds, *levels, column.codes[chunk]);
+                for k in 0..LANES {
+                    let swapped = (codes[k] == other) | (others.codes[chunk][k] == code);
+                    let found = pick(all_bits(passes(column.sketch(chunk, k)) | swapped), near, different);
+                    let found = pick(all_bits(codes[k] == code), equal, found);
+                    let found = pick(all_bits(codes[k] == MISSING), absent, found);
+                    let (level, weight) = pick(new_levels[k] & crossed, unsettled, found);
+                    new_levels[k] = level;
+                    new_bounds[k] += weight;
+                }
+                (*bounds, *levels) = (new_bounds, new_levels);
             }
-            (*bounds, *marks) = (new_bounds, levels);
-        }
+        });
     }
 }

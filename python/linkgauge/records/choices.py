@@ -12,7 +12,7 @@ from linkgauge.records.columns import Column, read_all
 from linkgauge.records.pairing import LikelyMatches, Pairing, pair_columns, taken_by
 from linkgauge.records.profiles import SEVERAL_WORDS, Profile
 from linkgauge.records.understanding import comparison_for
-from linkgauge.spec.compare import PLAIN_KINDS
+from linkgauge.spec.compare import KINDS, PLAIN_KINDS
 from linkgauge.spec.options import FileSpec
 from linkgauge.tables.headers import header_key
 from linkgauge.tables.read import Source, describe
@@ -56,7 +56,7 @@ def choose(sources: Sequence[Source], files: Sequence[FileSpec], skip: Collectio
     if len(usable) == 1:
         evidence = LikelyMatches([(x, x) for x in usable[0] if x.kind not in PLAIN_KINDS], one_file=True)
         pairing, reason = (
-            Pairing([(x, x) for x in usable[0] if not evidence.shows_no_agreement(x, x)], []),
+            Pairing([(x, x) for x in usable[0] if not evidence.rule_out(x, x)], []),
             "likely duplicates do not agree on it",
         )
     else:
@@ -161,11 +161,10 @@ class _Fields:
             self._use(*former)
 
     def _compare(self, label: str, profile: Profile, plain: str) -> None:
-        spec = comparison_for(profile, plain).to_spec()
+        found = comparison_for(profile, plain)
         # A plain kind is understood again when the job runs, and in the same way.
-        self.choices.compare[label] = (
-            plain if spec["kind"] == plain else spec if len(spec) > 1 else spec["kind"]
-        )
+        usual = found.kind == plain or found.role == KINDS[found.kind]().role
+        self.choices.compare[label] = found.kind if usual else {"kind": found.kind, "role": found.role}
 
     def _derive(self, label: str, sql: Sequence[str | None]) -> None:
         for derive, each in zip(self.choices.derive, sql, strict=True):

@@ -96,6 +96,10 @@ class Column:
         return self.profile.kind_within(self.profile.plain_kind)
 
     @property
+    def filled(self) -> float:
+        return len(self.profile.values) / max(len(self.profile.text), 1)
+
+    @property
     def dated(self) -> bool:
         return self.profile.plain_kind == "date"
 

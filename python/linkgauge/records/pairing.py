@@ -14,9 +14,9 @@ import polars as pl
 from linkgauge.base import _core
 from linkgauge.base.arrays import Codes, Rows
 from linkgauge.records.columns import Column
-from linkgauge.records.likely import agreement_beyond_chance, likely_matches
+from linkgauge.records.likely import FEWEST, agreement_beyond_chance, likely_matches
+from linkgauge.records.meanings import meaning_of
 from linkgauge.records.recoding import translated, translation
-from linkgauge.spec.compare import PLAIN_KINDS
 from linkgauge.tables.headers import header_key
 from linkgauge.tables.values import is_pattern
 
@@ -45,7 +45,7 @@ class LikelyMatches:
         ):
             sides = range(1 if one_file else 2)
             pivot = next(
-                (x for x in known if 2 * min(len(c.profile.values) / len(c.profile.text) for c in x) > 1),
+                (x for x in known if min(x[0].filled, x[1].filled) > 0.5),
                 known[0],
             )
             # Both files keep the same values of one column, so that a sample still holds matches.
@@ -63,10 +63,15 @@ class LikelyMatches:
         found = translation(a, b) if x is not y else None
         return agreement_beyond_chance(a, translated(b, found) if found else b)
 
-    def shows_no_agreement(self, x: Column, y: Column) -> bool:
-        """Columns whose meaning is known are compared whatever they show."""
-        unknown = not (x.meaning or y.meaning) and x.kind in PLAIN_KINDS
-        return unknown and (found := self.agreement(x, y)) is not None and found < NO_AGREEMENT
+    def rule_out(self, x: Column, y: Column) -> bool:
+        """Whether two columns of one name hold nothing in common. A header that means something is believed."""
+        if meaning_of(x.name):
+            return False
+        # Matches seldom repeat a text or a measure exactly.
+        if x.kind == y.kind and x.profile.plain_kind in ("text", "number"):
+            return False
+        found = self.agreement(x, y)
+        return found < NO_AGREEMENT if found is not None else x.kind != y.kind and not _overlap(x, y)
 
 
 def pair_columns(a: Sequence[Column], b: Sequence[Column]) -> Pairing:
@@ -85,32 +90,26 @@ def pair_columns(a: Sequence[Column], b: Sequence[Column]) -> Pairing:
     plainest = Pairing([], [])
     _choose(plainest, [pair for pair in same_header if pair in same_meaning], lambda *_: 1)
     _choose(plainest, same_meaning, _overlap)
-    _choose(
-        plainest,
-        [
-            pair
-            for pair in {*by_values, *same_header}
-            if _overlap(*pair) > LEAST_AGREEMENT and pair[0].profile.values.n_unique() > 20
-        ],
-        _overlap,
-    )
+    varied = [(x, y) for x, y in by_values if x.profile.values.n_unique() > FEWEST]
+    _choose(plainest, [pair for pair in varied if _overlap(*pair) > LEAST_AGREEMENT], _overlap)
     evidence = LikelyMatches(plainest.pairs)
 
     @cache
-    def score(x: Column, y: Column) -> float:
+    def agreement(x: Column, y: Column) -> float:
         found = evidence.agreement(x, y)
         return found if found is not None else _overlap(x, y) * (x.profile.chance_of_equality < 0.05)
 
+    def score(x: Column, y: Column) -> float:
+        return agreement(x, y) * x.filled * y.filled
+
     pairing = Pairing([], [])
-    _choose(
-        pairing,
-        [pair for pair in same_header if not evidence.shows_no_agreement(*pair) and _same_kind(*pair)],
-        lambda *_: 1,
-    )
+    _choose(pairing, [pair for pair in same_header if not evidence.rule_out(*pair)], lambda *_: 1)
     _choose(pairing, same_meaning, score)
     taken = taken_by(pairing)
     _choose(
-        pairing, [(x, y) for x, y in by_values if not {x, y} & taken and score(x, y) > LEAST_AGREEMENT], score
+        pairing,
+        [(x, y) for x, y in by_values if not {x, y} & taken and agreement(x, y) > LEAST_AGREEMENT],
+        score,
     )
     return Pairing(sorted(pairing.pairs, key=lambda pair: a.index(pair[0])), pairing.ambiguous)
 
@@ -139,12 +138,6 @@ def taken_by(pairing: Pairing) -> set[Column]:
 
 def _same_meaning(x: Column, y: Column) -> bool:
     return x.meaning is not None and x.meaning == y.meaning and x.meaning not in ("circumstance", "origin")
-
-
-def _same_kind(x: Column, y: Column) -> bool:
-    """Under a meaningless header, such as c3, the files may hold different things."""
-    kinds = {each.kind for each in (x, y)} - PLAIN_KINDS.keys()
-    return bool(x.meaning) or len(kinds) < 2
 
 
 def _overlap(x: Column, y: Column) -> float:

@@ -30,8 +30,9 @@ class Tags(NamedTuple):
 
 def tags_of(relation: str, values: pl.Series) -> Tags:
     table = values.to_frame("text").with_row_index("code", 1)
-    seeks, offers = (each.drop_nulls().unique() for each in RELATIONS[relation](table))
-    offers = offers.join(seeks, "text", "semi")
+    seeks, offers = RELATIONS[relation](table)
+    seeks = seeks.drop_nulls().unique()
+    offers = offers.filter(TEXT.is_in(seeks["text"].implode())).unique() if seeks.height else seeks
     both = pl.concat([seeks.join(offers, "text", "semi"), offers])
     useful = both.group_by("text").agg(pl.n_unique("code")).filter(pl.col("code") > 1)
     numbers = useful.select("text").sort("text").with_row_index("tag")

@@ -5,7 +5,6 @@ import numpy as np
 from linkgauge.base.warnings import QualityWarning
 from linkgauge.records.field import Field
 from linkgauge.records.records import Records
-from linkgauge.spec.comparisons import Number
 
 
 def field_warnings(records: Records) -> list[QualityWarning]:
@@ -23,7 +22,7 @@ def _problem(field: Field, records: Records) -> QualityWarning | None:
         return QualityWarning(
             "uninformative_field", f"Field {field.label!r} {state}, so it carries no weight."
         )
-    only_equal = len(field.columns) == 1 and not isinstance(field.comparison, Number)
+    only_equal = len(field.columns) == 1 and field.comparison.reads not in ("number", "place", "words")
     if len(held) == 2 and only_equal and held.sum(axis=1).min() >= 30 and not held.all(0).any():
         return QualityWarning(
             "no_shared_values",

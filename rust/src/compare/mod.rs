@@ -10,7 +10,7 @@ pub mod words;
 
 use self::{
     level::{Level, SHORTEST_SLIP, Test},
-    screen::{Screen, Sketch, bloom},
+    screen::{Screen, Sketch},
     spellings::{Positions, Spellings},
     trigrams::{Dense, Trigrams},
     words::Words,
@@ -113,7 +113,7 @@ impl Field {
                 Screen::Letters(_) => screen::of_letters(self.spellings.get(code)),
                 Screen::Slip => match self.spellings.get(code) {
                     short if short.len() < SHORTEST_SLIP => [0, 0],
-                    letters => [bloom(&letters[..end]), bloom(&letters[letters.len() - end..])],
+                    letters => [&letters[..end], &letters[letters.len() - end..]].map(screen::hash),
                 },
                 Screen::Words => self.words.ends(code),
                 Screen::Date(_) => [self.dates[code], screen::of_number(self.number(code))],
@@ -149,6 +149,11 @@ impl Field {
 
     pub fn starts_with_equal(&self) -> bool {
         matches!(self.levels[0].test, Test::Equal)
+    }
+
+    /// False for a level whose tags relate no values.
+    pub fn can_reach(&self, level: usize) -> bool {
+        self.levels.get(level).and_then(|level| level.tags.as_ref()).is_none_or(|tags| !tags.is_empty())
     }
 
     pub fn level_count(&self) -> usize {
@@ -208,8 +213,16 @@ impl Field {
             (dates::is_whole(x) || dates::is_whole(y)) && test(x, y)
         };
         let (mut winkler, mut cosine, mut alignment) = (None, None, None);
+        // Most pairs get here by passing one screen, and the other spares them its tests.
+        let sketches = self.sketches.get(x).zip(self.sketches.get(y));
+        let tagged = sketches.is_none_or(|(s, t)| s.tags_may_meet(*t));
+        let spelt = match (self.screen, sketches) {
+            (Screen::Letters(letters), Some((s, t))) => letters.passes(s.words, t.words),
+            _ => true,
+        };
         let passes = |level: &Level| {
-            if level.tags.as_ref().is_some_and(|tags| !tags.meet(x, y)) {
+            let screened = if level.tags.is_some() { tagged } else { spelt || swapped };
+            if !screened || level.tags.as_ref().is_some_and(|tags| !tags.meet(x, y)) {
                 return false;
             }
             if let Some(parts) = &level.part {

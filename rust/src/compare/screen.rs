@@ -19,9 +19,13 @@ impl Sketch {
     }
 }
 
+pub fn hash(items: &[u32]) -> u32 {
+    items.iter().fold(0, |hash: u32, &x| (hash.rotate_left(9) ^ x).wrapping_mul(0x9e37_79b1))
+}
+
 /// One of 32 bits, the same for equal sequences.
 pub fn bloom(items: &[u32]) -> u32 {
-    1 << (items.iter().fold(0_u32, |hash, &x| (hash.rotate_left(9) ^ x).wrapping_mul(0x9e37_79b1)) >> 27)
+    1 << (hash(items) >> 27)
 }
 
 pub fn of_letters(letters: &[u32]) -> [u32; 2] {
@@ -43,9 +47,9 @@ pub enum Screen {
     Always,
     /// From a bit for each letter that a string holds, and its first letter and length.
     Letters(Letters),
-    /// From a bit for the start of a code and one for its end, which one slip cannot both change.
+    /// From a hash of the start of a code and one of its end, which one slip cannot both change.
     Slip,
-    /// The same for each word.
+    /// From a bit for the start of each word and one for its end.
     Words,
     /// From a date's digits and its day number, which may be this far from the other's.
     Date(f32),
@@ -121,13 +125,13 @@ impl Letters {
 }
 
 #[inline(always)]
-pub fn ends_pass(s: [u32; 2], t: [u32; 2]) -> bool {
-    (s[0] & t[0]) | (s[1] & t[1]) != 0
+pub fn gaps_pass(x: [u32; 2], y: [u32; 2], reach: f32) -> bool {
+    gap_passes(x[0], y[0], reach) & gap_passes(x[1], y[1], reach)
 }
 
 /// With room for the rounding of each number to single precision.
 #[inline(always)]
-pub fn gap_passes(x: u32, y: u32, reach: f32) -> bool {
+fn gap_passes(x: u32, y: u32, reach: f32) -> bool {
     let (x, y) = (f32::from_bits(x), f32::from_bits(y));
     (x - y).abs() <= reach + 2e-7 * (x.abs() + y.abs()) + f32::MIN_POSITIVE
 }

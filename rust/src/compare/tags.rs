@@ -17,6 +17,10 @@ impl Tags {
         Self { seeks: by_code(seeks), offers: by_code(offers) }
     }
 
+    pub fn is_empty(&self) -> bool {
+        self.seeks.items.is_empty()
+    }
+
     #[inline]
     pub fn meet(&self, x: usize, y: usize) -> bool {
         let finds = |x, y| self.seeks.get(x).iter().any(|tag| self.offers.get(y).contains(tag));
