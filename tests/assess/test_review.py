@@ -47,11 +47,11 @@ def test_the_sample_stands_for_the_candidates(result):
 @pytest.mark.parametrize("cut", [0.5, 0.95])
 def test_intervals_hold_the_truth_at_any_cut(result, cut):
     other = result.at(min_probability=cut)
-    reviews = [other.reviewed(decide(result.review_sample(200, seed=seed))) for seed in range(30)]
+    reviews = [other.reviewed(decide(result.review_sample(200, seed=seed))) for seed in range(150)]
     for name, truth in zip(("precision", "candidate_recall"), true_figures(other), strict=True):
         figures = [getattr(review, name) for review in reviews]
-        assert sum(x.low <= truth <= x.high for x in figures) >= 28
-        assert sum(x.estimate for x in figures) / 30 == pytest.approx(truth, abs=0.01)
+        assert sum(x.low <= truth <= x.high for x in figures) >= 138
+        assert sum(x.estimate for x in figures) / 150 == pytest.approx(truth, abs=0.01)
 
 
 def test_a_review_of_everything_is_exact(result):

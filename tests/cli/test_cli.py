@@ -41,7 +41,7 @@ def test_the_command_writes_what_python_returns(folder):
         ('a = "~no such user/a.csv"\nb = "b.parquet"\n' + FIELD, "a.csv"),
         ('a = "a\\u0000.csv"\nb = "b.parquet"\n' + FIELD, ".csv"),
         ('a = "gone.csv"\nb = "b.parquet"\n' + FIELD, "gone.csv"),
-        (FILES, "compare must name"),
+        (FILES + "[compare]", "compare must name"),
         (FILES + FIELD + "blocks = []", "nearest is 'block'"),
         (FILES + FIELD + 'id = "sex"', "'sex'"),
         (FILES + FIELD + 'model = "a.parquet"', "cannot be read"),

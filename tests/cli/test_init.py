@@ -4,7 +4,7 @@ from pathlib import Path
 import polars as pl
 import pytest
 
-from awkward import PEOPLE, A, B
+from awkward import PEOPLE, A, B, clean_weights, weights
 from linkgauge.cli import main
 
 
@@ -26,7 +26,7 @@ def test_the_spec_finds_the_people():
     spec, _ = start(PEOPLE.a, PEOPLE.b)
     assert spec["id"] == "id" and "block" not in spec
     kinds = [spec["compare"][name] for name in ("surname", "birth_date", "postcode", "sex")]
-    assert kinds == ["name", "date", "exact", "exact"]
+    assert kinds == ["surname", "birth_date", "postcode", "sex"]
     links = pl.read_parquet("out/links.parquet")
     assert links.join(PEOPLE.truth, on=["id_a", "id_b"]).height > 0.9 * max(links.height, PEOPLE.truth.height)
 
@@ -34,13 +34,12 @@ def test_the_spec_finds_the_people():
 def test_other_names_formats_and_codes():
     born = pl.col("birth_date").str.to_date().dt.to_string("%m/%d/%Y")
     b = B.with_columns(born, pl.col("sex").fill_null("Unknown"))
-    spec, text = start(
+    spec, _ = start(
         A, b.rename({"id": "RecordID", "surname": "LastName", "birth_date": "DOB", "first_name": "v1"})
     )
     assert spec["id"] == ["id", "RecordID"]
     assert spec["derive_b"] == {"first_name": '"v1"', "surname": '"LastName"', "birth_date": '"DOB"'}
-    assert spec["compare"]["birth_date"]["format"] == ["%Y-%m-%d", "%m/%d/%Y"]
-    assert '# sex = ["unknown"]' in text
+    assert weights(pl.read_parquet("out/links.parquet")).keys() == clean_weights().keys()
 
 
 def test_ids_row_numbers_and_unclear_dates_are_no_fields():
@@ -48,7 +47,7 @@ def test_ids_row_numbers_and_unclear_dates_are_no_fields():
     extra = {"n": row, "household_id": row // 2, "wave": 1, "seen": pl.format("0{}/03/2020", row % 9 + 1)}
     spec, text = start(A.with_row_index("").with_columns(**extra))
     assert (spec["records"], spec["id"], list(spec["compare"])) == ("a.csv", "id", A.columns[1:])
-    assert "# seen = " in text
+    assert "# Left out: 'seen' of 'a.csv': its values do not show the order" in text
 
 
 def test_odd_names_and_paths_are_quoted():

@@ -80,6 +80,7 @@ def any_weights(records, rng):
         records,
         tuple(Chances(chances(field), chances(field)) for field in records.fields),
         tuple(each.astype(np.float32) for each in rarities),
+        ((),) * len(rarities),
     )
 
 

@@ -66,4 +66,4 @@ def test_a_model_gives_the_links_that_it_gave_then(name):
 def test_a_model_loses_nothing_when_it_is_saved_again(name, tmp_path):
     lg.Model.load(SAVED / name).save(tmp_path / "model.json")
     then, now = (json.loads((folder / "model.json").read_text()) for folder in (SAVED / name, tmp_path))
-    assert now == then
+    assert now | {"format": 1} == then

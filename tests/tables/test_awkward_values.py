@@ -69,14 +69,15 @@ def replaced(file, column, value, rows):
     ("a", "b", "warning"),
     [
         (replaced(A, "birth_date", "1984-14-07", 3), B, "3 of the values are not possible dates"),
-        (replaced(A, "birth_date", "1900-01-01", 60), B, "declare it in `missing`"),
+        (
+            replaced(A, "birth_date", "1900-01-01", 60),
+            B,
+            "60 of the values of 'birth_date' stand for unknown",
+        ),
         (replaced(A, "sex", None, 999), B, "'sex' is wholly missing"),
         (replaced(A, "sex", "F", 999), replaced(B, "sex", "F", 999), "'sex' has only one value"),
-        (
-            A.with_columns(pl.col("sex").replace({"M": "1", "F": "2"})),
-            B,
-            "'sex' has no value that is in both",
-        ),
+        (A.with_columns(pl.col("sex").replace({"M": "2", "F": "1"})), B, "code 'sex' differently"),
+        (A.with_columns(postcode="x" + pl.col("postcode")), B, "'postcode' has no value that is in both"),
     ],
 )
 def test_doubtful_columns_are_warned_of_and_the_run_goes_on(tmp_path, a, b, warning):

@@ -98,7 +98,8 @@ def chosen_spec(
 def check_unambiguous(choices: Choices) -> None:
     if choices.ambiguous:
         raise SpecError(
-            f"{'; '.join(choices.ambiguous)}. Give the two the same name with derive_a or derive_b, or give compare."
+            f"{'; '.join(choices.ambiguous)}. "
+            "Give the right one the same name with derive_a or derive_b, or give compare."
         )
 
 

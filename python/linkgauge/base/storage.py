@@ -14,8 +14,8 @@ import polars as pl
 
 from linkgauge.base.errors import InputError, OutputError
 
-FORMAT = 1
-"""The version of every saved file."""
+FORMAT = 2
+"""The version of every saved file. Each has only added to the one before."""
 REPORT_FILE = "report.html"
 Place: TypeAlias = str | os.PathLike[str]
 """The path of a file or a folder."""
@@ -69,7 +69,7 @@ def read_json(path: Path) -> dict[str, Any]:
     except (OSError, ValueError) as error:
         raise InputError(f"{path} cannot be read: {error}") from error
     version = saved.get("format") if isinstance(saved, dict) else None
-    if version != FORMAT:
+    if version not in range(1, FORMAT + 1):
         problem = "has no format number" if version is None else f"has format {version!r}. Upgrade linkgauge"
-        raise InputError(f"{path} {problem}: this version reads format {FORMAT}.")
+        raise InputError(f"{path} {problem}: this version reads formats up to {FORMAT}.")
     return saved

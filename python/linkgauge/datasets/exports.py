@@ -11,7 +11,7 @@ LETTERS = list("ABDEFGHJLNPRSTUWXYZ")
 
 
 def health_exports(rows: int = 5_000, *, seed: int = 0) -> TwoFiles:
-    """A study's cohort as `a`, and as many registrations of deaths as `b`. Two in five of the cohort have died.
+    """A study's cohort as `a`, and as many registered deaths as `b`. Two in five of the cohort have died.
 
     Seven fields are in both, under other headers. The register joins the forenames, codes sex as 1 and 2,
     writes dates day first, drops the spaces from postcodes and numbers, and has maiden names. The cohort has
@@ -54,7 +54,7 @@ def health_exports(rows: int = 5_000, *, seed: int = 0) -> TwoFiles:
     road = (code % len(STREETS)).replace_strict(range(len(STREETS)), list(STREETS), default=None)
     married = female & sometimes(0.15)
     cohort = {
-        "Study ID": "id",
+        "Study ID": pl.col("id"),
         "Forename": pl.when(sometimes(0.04)).then(first.str.head(1)).otherwise(first),
         "Middle Name": middle,
         "Surname": surname,
@@ -69,14 +69,14 @@ def health_exports(rows: int = 5_000, *, seed: int = 0) -> TwoFiles:
         "NHS No": pl.when(sometimes(0.5)).then(number.str.replace(r"(\d{3})(\d{3})", "$1 $2 ")),
     }
     register = {
-        "REG_NO": "id",
+        "REG_NO": pl.col("id"),
         "DEC_FORENAMES": pl.concat_str(first, middle, separator=" ", ignore_nulls=True).str.to_uppercase(),
         "DEC_SURNAME": pl.when(married).then("married_name").otherwise(surname).str.to_uppercase(),
         "MAIDEN_NAME": pl.when(married).then(surname).str.to_uppercase(),
         "SEX": pl.col("sex").replace({"M": "1", "F": "2"}),
         "DATE_OF_BIRTH": born.str.replace(r"(\d+)-(\d+)-(\d+)", "$3/$2/$1"),
         "DATE_OF_DEATH": (
-            pl.date(2024, 1, 1) + pl.duration(days=pl.Series(rng.integers(730, size=rows)))
+            pl.date(2024, 1, 1) + pl.duration(days=pl.lit(rng.integers(730, size=rows)))
         ).dt.to_string("%d/%m/%Y"),
         "USUAL_RESIDENCE": (house + ", " + pl.col("street") + " " + road.replace(STREETS)).str.to_uppercase(),
         "PCODE": outward + inward,

@@ -63,8 +63,10 @@ def _never_against(agreement: Agreement, scorer: Scorer) -> Agreement:
 
     def lifted(f: int, m: Floats) -> Floats:
         comparison = scorer.records.fields[f].comparison
-        special = [isinstance(x, KindLevel) and bool(x.tags) for x in comparison.tests[: comparison.close]]
-        least = np.array(scorer.chances[f].u) * np.isin(range(m.shape[-1]), np.flatnonzero(special)) * 1.01
+        start, least = scorer.chances[f], np.zeros(m.shape[-1])
+        for at, level in enumerate(comparison.tests[: comparison.close]):
+            if isinstance(level, KindLevel) and level.tags:
+                least[at] = 1.01 * (start.m[at] if level.partial else start.u[at])
         raised = np.maximum(m, least)
         return raised / raised.sum(axis=-1, keepdims=True) if least.any() else m
 

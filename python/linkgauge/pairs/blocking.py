@@ -88,7 +88,7 @@ def _cost(field: Field) -> float:
 
 
 def _candidates(records: Records, chance: dict[Key, float], affordable: float) -> dict[KeySet, float]:
-    """Sets of keys, smallest first, with the share of pairs that each covers if its fields are independent."""
+    """Sets of keys, smallest first, with the share of pairs that each covers if they are independent."""
     keys, reads = sorted(chance, key=chance.__getitem__), {key: key.reads(records.fields) for key in chance}
     subsets = (rule for size in range(1, len(keys) + 1) for rule in itertools.combinations(keys, size))
     found = {}

@@ -9,6 +9,8 @@ import numpy as np
 from linkgauge.base.arrays import Codes, Floats, Integers, Patterns, Rows, WeightArguments, row_numbers
 from linkgauge.records.field import Field
 from linkgauge.records.records import Records
+from linkgauge.spec.chances import Chances
+from linkgauge.spec.comparisons import partial_levels
 
 SAMPLED_PAIRS = 300_000
 LEAST_EXAMINED, MOST_EXAMINED = 100_000, 500_000
@@ -87,7 +89,9 @@ def rarity(field: Field, u_equal: float) -> Floats:
     return added.astype(np.float32)
 
 
-def usual_rarity(records: Records, f: int, rarities: Floats, sample: RandomPairs) -> tuple[float | None, ...]:
+def usual_rarity(
+    records: Records, f: int, start: Chances, rarities: Floats, sample: RandomPairs
+) -> tuple[float | None, ...]:
     """Per level, the rarity at which random pairs there keep their average likelihood ratio."""
     field, levels = records.fields[f], sample.patterns[:, f].take(sample.pattern)
     if field.comparison.pinned or not any(level.by_rarity for level in field.comparison.tests[1:]):
@@ -100,6 +104,9 @@ def usual_rarity(records: Records, f: int, rarities: Floats, sample: RandomPairs
         np.bincount(levels[near], x, field.different) + PRIOR_PAIRS for x in (np.exp(lesser), None)
     )
     usual = np.log(sums / pairs).tolist()
+    # A partial value is judged on the part that it has: it weighs ln(1 / f), whatever the sample shows.
+    for at in partial_levels(field.comparison):
+        usual[at] = float(start.weights[at]) + math.log(field.chance_of_equality)
     return tuple(
         usual[at] if at and level.by_rarity else None for at, level in enumerate(field.comparison.tests)
     )

@@ -167,7 +167,7 @@ def starting_scorer(
             u, added = m, np.zeros_like(added)
         chances.append(Chances(tuple(m.tolist()), tuple(u.tolist())))
         rarities.append(added)
-        usual.append(saved.usual_rarity if saved else usual_rarity(records, f, added, sample))
+        usual.append(saved.usual_rarity if saved else usual_rarity(records, f, chances[-1], added, sample))
     scorer = Scorer(records, tuple(chances), tuple(rarities), tuple(usual))
     return scorer.published([np.array(x.m) for x in chances]) if hand_written else scorer
 

@@ -12,7 +12,7 @@ from linkgauge.records.columns import Column, read_all
 from linkgauge.records.pairing import LikelyMatches, Pairing, pair_columns, taken_by
 from linkgauge.records.profiles import SEVERAL_WORDS, Profile
 from linkgauge.records.understanding import comparison_for
-from linkgauge.spec.compare import KINDS, PLAIN_KINDS
+from linkgauge.spec.compare import PLAIN_KINDS, parse_comparison
 from linkgauge.spec.options import FileSpec
 from linkgauge.tables.headers import header_key
 from linkgauge.tables.read import Source, describe
@@ -81,7 +81,7 @@ def choose(sources: Sequence[Source], files: Sequence[FileSpec], skip: Collectio
         choices.unused.append((names[0], label, f"the limit is {FIELDS} fields"))
     if not choices.compare and not choices.ambiguous:
         raise InputError(
-            f"No column of {' and '.join(names)} is plainly a field to compare. Check the headers, or give compare."
+            f"No column of {' and '.join(names)} is plainly a field. Check the headers, or give compare."
         )
     return choices
 
@@ -110,7 +110,9 @@ class _Fields:
             if "date" in plain
             else next(each for each in ("text", "name", "exact", "number") if each in plain)
         )
-        self._compare(label, Profile.of(label, [x.profile.text, y.profile.text], known), kind)
+        self._compare(
+            label, [Profile.of(label, [x.profile.text, y.profile.text], known), x.profile, y.profile], kind
+        )
 
     def add_parts(self, side: int, pairs: Sequence[tuple[Column, Column]]) -> None:
         """Pairs the parts of a name or a date in one file with the whole in the other."""
@@ -160,10 +162,12 @@ class _Fields:
                 self.choices.compare.pop(name, None)
             self._use(*former)
 
-    def _compare(self, label: str, profile: Profile, plain: str) -> None:
-        found = comparison_for(profile, plain)
+    def _compare(self, label: str, profiles: Sequence[Profile], plain: str) -> None:
+        # One file's values may show what both together do not, as when the other holds codes.
+        options = [comparison_for(x, plain) for x in profiles]
+        found = next((x for x in options if x.kind != plain), options[0])
         # A plain kind is understood again when the job runs, and in the same way.
-        usual = found.kind == plain or found.role == KINDS[found.kind]().role
+        usual = found.kind == plain or found.role == parse_comparison(label, found.kind).role
         self.choices.compare[label] = found.kind if usual else {"kind": found.kind, "role": found.role}
 
     def _derive(self, label: str, sql: Sequence[str | None]) -> None:

@@ -16,12 +16,12 @@ from linkgauge.records.files import code_text, read_columns
 from linkgauge.records.meanings import header_words
 from linkgauge.records.profiles import SAMPLED_ROWS, Profile
 from linkgauge.records.understanding import find_names
+from linkgauge.spec.compare import parse_comparison
 from linkgauge.spec.comparisons import Date
-from linkgauge.spec.kinds import Identifier
 from linkgauge.spec.options import FileSpec
 from linkgauge.tables.headers import header_key
 from linkgauge.tables.read import Source, read_table
-from linkgauge.tables.values import as_text, is_list
+from linkgauge.tables.values import as_text, is_list, safely_named
 
 ID_WORDS = {
     "id",
@@ -108,20 +108,15 @@ class Column:
         return self.bare(self.sampled_rows).drop_nulls()
 
     def bare(self, rows: Rows | None = None) -> pl.Series:
-        """In a form that two files are likely to share: dates in one order, and else only letters and digits."""
+        """In a form that two files are likely to share: dates in one order, or only letters and digits."""
         column = self.whole if rows is None else self.whole.gather(rows)
-        column = as_text(
-            column.alias("x").arr.first()
-            if column.dtype == pl.Array
-            else column.list.first()
-            if is_list(column)
-            else column
-        )
-        kinds = [Date()] * self.dated + [Identifier()]
-        for kind in kinds:
+        column = as_text(column.cast(pl.List(pl.String)).list.first() if is_list(column) else column)
+        kind = self.kind if self.kind in ("address", "organisation", "full_name", "phone") else "identifier"
+        for name in ["birth_date"] * self.dated + [kind]:
+            comparison = parse_comparison(self.name, name)
             with suppress(InputError, LimitError):
-                cleaned = clean_column(column, kind, format=None, missing=code_text(()), where="")
-                values = cleaned.values.str.strip_chars_start("0")
+                cleaned = clean_column(column, comparison, format=None, missing=code_text(()), where="")
+                values = cleaned.values.str.replace_all("^0+| ", "")
                 return values.clear(1).append(values).gather(cleaned.codes).alias("bare")
         return column.alias("bare")
 
@@ -153,7 +148,9 @@ def read_all(
         np.zeros(table.height, np.uint64),
     )
     rows = np.argsort(hashes)[:SAMPLED_ROWS].astype(np.uint32)
-    columns = [Column(x, rows, Profile.of(x.name, [x.gather(rows)])) for x in usable]
+    columns = [
+        Column(safely_named(x), rows, Profile.of(x.name, [safely_named(x).gather(rows)])) for x in usable
+    ]
     profiles = [column.profile for column in columns]
     find_names([x for x in profiles if x.plain_kind == "name"], profiles)
     ids = [] if file.id else [x for x in columns if x.numbers_rows and x.unique]

@@ -12,7 +12,7 @@ from linkgauge.base.errors import LimitError
 from linkgauge.base.limits import VALUE_LENGTH
 from linkgauge.base.warnings import QualityWarning
 from linkgauge.records.cleaning import CLEANERS, cleaned
-from linkgauge.spec.comparisons import Comparison
+from linkgauge.spec.comparisons import Comparison, Date
 from linkgauge.tables.dates import normalise_dates, to_dates
 from linkgauge.tables.values import as_text, parse_numbers
 
@@ -56,12 +56,13 @@ def clean_column(
         return Cleaned(codes, cleaned(raw, comparison), column.dtype.is_numeric(), [])
     counts = np.bincount(codes, minlength=len(raw) + 1)[1:]
     if reads == "date":
-        values = normalise_dates(raw, counts, format=format, where=where)
+        partial = isinstance(comparison, Date) and comparison.partial
+        values = normalise_dates(raw, counts, format=format, where=where, partial=partial)
         declared = missing.str.replace_all("-", "", literal=True).implode()
         absent = values.is_in(declared).fill_null(False)
         values = values.set(absent, None)
         doubtful = to_dates(values).is_null() & ~absent
-        if getattr(comparison, "partial", False):
+        if partial:
             doubtful &= ~values.str.contains(r"^\d{4}(\d\d|\?\?)\?\?$").fill_null(False)
         problem = "not possible dates. Their digits are compared as they stand"
     else:

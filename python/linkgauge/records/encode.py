@@ -146,8 +146,8 @@ def _elements(column: pl.Series, clean: Callable[[pl.Series], Cleaned], file: Fi
     places = np.arange(len(rows)) - np.searchsorted(rows, rows)
     if places.max(initial=0) >= LIST_ELEMENTS:
         raise LimitError(
-            f"{file.name}, column {column.name!r}, data row {rows[places.argmax()] + 1}: a list has more than "
-            f"{LIST_ELEMENTS} values. Derive a shorter one."
+            f"{file.name}, column {column.name!r}, data row {rows[places.argmax()] + 1}: a list has "
+            f"more than {LIST_ELEMENTS} values. Derive a shorter one."
         )
     codes = np.zeros((places.max(initial=0) + 1, len(column)), np.uint32)
     codes[places, rows] = kept["code"].to_numpy()

@@ -49,8 +49,8 @@ class Draft:
         for f in searched:
             self._blank(f, by_heaping(self.fields[f], self.codes, self.fields))
             if (count := before[f] - self.fields[f].counts[:, 1:].sum()) > WORTH_A_WARNING * before[f]:
-                text = f"{count:,} of the values of {self.fields[f].label!r} stand for unknown, and count as missing."
-                self.warnings.append(QualityWarning("placeholders", text))
+                text = f"{count:,} of the values of {self.fields[f].label!r} stand for unknown"
+                self.warnings.append(QualityWarning("placeholders", f"{text}, and count as missing."))
 
     def recode(self) -> None:
         """The last file takes the codes of the first."""
@@ -61,7 +61,7 @@ class Draft:
                 if found := translation(own[a], own[b]):
                     own[self.sizes[0] :] = translated(own[self.sizes[0] :], found)
                     self._recount(f)
-                    text = f"The files code {field.label!r} differently, so it was translated as their likely matches show."
+                    text = f"The files code {field.label!r} differently, so it was translated."
                     self.warnings.append(QualityWarning("recoded", text))
 
     def set_tolerances(self, seed: int) -> None:

@@ -17,7 +17,8 @@ class Meaning(NamedTuple):
 
 
 BIRTH = "birth|born|geburts?|geb|naissance|nacimiento|nascimento|nascita|geboorte|fodsels?|fodelse"
-NAME = "names?|nm"
+NAME, DATE, DAY = "names?|nm", "date|dt|datum|dat|dato|fecha|data", "day|jour|dia|giorno"
+SURNAME = f"(?:sur|last ?)?(?:{NAME})"
 
 
 def _with(first: str, second: str) -> str:
@@ -26,57 +27,67 @@ def _with(first: str, second: str) -> str:
 
 
 # The first that is found among a header's words counts, so the particular come before the general.
+# Each line of a pattern is another way to write it.
 HEADERS = {
-    Meaning("former surname", "family", "surname"): _with("maiden|former|previous|prev|birth", f"(?:sur|last ?)?(?:{NAME})")
-    + "|maiden|nee|geburtsname|madchenname|nom de (?:naissance|jeune fille)|meisjesnaam",
-    Meaning("middle name", "own", "first_name"): "middle ?(?:names?|initials?)?|mname|mi|(?:second|other) (?:given |fore)names?",
-    Meaning("birth year", "own"): _with(BIRTH, "year|yr|jahr|annee|ano|anno|jaar") + "|yob|byear",
-    Meaning("birth month", "own"): _with(BIRTH, "month|monat|mois|mes|mese|maand"),
-    Meaning("birth day", "own"): f"(?:{BIRTH}) (?:day|jour|dia|giorno)|(?:day|jour|dia|giorno) (?:of|de|di) (?:{BIRTH})",
-    Meaning("birthplace", "own"): _with(BIRTH, "place|country|state|region|town|city|ort|lieu|lugar|luogo|plaats") + "|pob|cob",
-    Meaning("birth date", "own", "birth_date"): _with(BIRTH, "date|dt|datum|dat|dato|fecha|data")
-    + "|d ?o ?b|birthday|geburtstag|born|ddn|дата рождения|出生日期|生年月日",
-    Meaning("death date", "own"): _with("death|deces|sterbe|defuncion|morte", "date|dt|datum|fecha|data|year") + "|dod|died",
-    Meaning("first name", "own", "first_name"): _with("first|given|fore|christian|f", NAME)
-    + "|^first$|given|vornamen?|prenoms?|voorna(?:am|men)|fornavn|fornamn|imie|primer nombre|primeiro nome|имя",
-    Meaning("surname", "family", "surname"): _with("last|family|sur|l", NAME)
-    + "|^last$|nachname|familienname|nom de famille|apellidos?|sobrenome|apelido|cognome|achternaam|efternamn"
-    "|e[ft]ternavn|nazwisko|фамилия|姓",
-    Meaning("sex", "own", "sex"): "sex|gender|geschlecht|sexe|sexo|sesso|geslacht|kjonn|kon|plec|genero|пол|性别|性別",
-    Meaning("email", "context", "email"): "e ?mail|mail$|courriel|correo",
-    Meaning("phone", "context", "phone"): "(?:tele|cell)?phone|tel|mobile|cell|telefoo?n[oe]?|telefonnummer|handy|телефон",
-    Meaning("postcode", "context", "postcode"): "post(?:al)? ?code|p ?code|pcd|zip ?(?:code|5)?|plz|postleitzahl"
-    "|cod(?:e|igo) postal|cp|cap|cep|postnummer|postnr|eircode|pin ?code|kod pocztowy",
-    Meaning("identifier", "own", "identifier"): "nhs|chi|ssn|nino?|bsn|cpr|cpf|dni|nif|nir|curp|mrn|tfn|vat|abn|isbn|doi"
-    "|passport|medicare|personnummer|codice fiscale|social security|national insurance|\\w*versicherungsnummer"
-    "|(?:national|health|hospital|insurance|tax|licen[cs]e|citizen) ?(?:id|no|num|number)",
-    Meaning("latitude", "context", "location"): "latitude|lat|latitud|breite|northing",
-    Meaning("longitude", "context", "location"): "longitude|long?|lng|longitud|lange|easting",
-    Meaning("house number", "context"): _with("street|house|haus|huis", "number|no|num|nummer|nr"),
-    Meaning("town", "context"): "town|city|suburb|locality|village|ort|wohnort|stadt|ville|commune|ciudad|cidade|citta|woonplaats",
-    Meaning("region", "context"): "state|region|county|province|bundesland|departement|provincia",
-    Meaning("district", "context"): "district|ward|constituency|area|bezirk|municipality",
-    Meaning("address", "context", "address"): "address(?: ?(?:line ?)?1)?|addr1?|street|residence|adresse|anschrift|strasse"
-    "|rue|direccion|domicilio|calle|endereco|morada|indirizzo|adres|adress|straat|адрес|地址|住所",
-    Meaning("organisation", "own", "organisation"): "company|firm|business|organi[sz]ation|org|supplier|vendor|firma"
-    "|firmenname|unternehmen|entreprise|societe|raison sociale|empresa|razon social|ragione sociale|bedrijf",
-    Meaning("employer", "context", "organisation"): "employer|arbeitgeber|employeur",
-    Meaning("origin", "family"): "race|ethnicity|ethnic|nationality|citizenship",
-    Meaning("suffix", "own"): "suffix",
-    Meaning("circumstance", "context"): "party|occupation|job|office|role|marital|education|household|employment",
-    Meaning("full name", "own", "full_name"): _with("full|patient|person|customer|client|candidate|artist", NAME)
-    + "|nom complet|nombre completo|nome completo|фио|姓名|氏名",
+    ("former surname", "family", "surname"): f"""{_with("maiden|former|previous|prev|birth", SURNAME)}
+        maiden|nee|geburtsname|madchenname|nom de (?:naissance|jeune fille)|meisjesnaam""",
+    ("middle name", "own", "first_name"): """middle ?(?:names?|initials?)?|mname|mi
+        (?:second|other) (?:given |fore)names?""",
+    ("birth year", "own"): _with(BIRTH, "year|yr|jahr|annee|ano|anno|jaar") + "|yob|byear",
+    ("birth month", "own"): _with(BIRTH, "month|monat|mois|mes|mese|maand"),
+    ("birth day", "own"): f"(?:{BIRTH}) (?:{DAY})|(?:{DAY}) (?:of|de|di) (?:{BIRTH})",
+    ("birthplace", "own"): _with(BIRTH, "place|country|state|region|town|city|ort|lieu|lugar|luogo|plaats"),
+    ("birth date", "own", "birth_date"): f"""{_with(BIRTH, DATE)}
+        d ?o ?b|birthday|geburtstag|born|ddn|дата рождения|出生日期|生年月日""",
+    ("death date", "own"): _with("death|deces|sterbe|defuncion|morte", DATE + "|year") + "|dod|died",
+    ("first name", "own", "first_name"): f"""{_with("first|given|fore|christian|f", NAME)}
+        ^first$|given|vornamen?|prenoms?|voorna(?:am|men)|fornavn|fornamn|imie
+        primer nombre|primeiro nome|имя""",
+    ("surname", "family", "surname"): f"""{_with("last|family|sur|l", NAME)}
+        ^last$|nachname|familienname|nom de famille|apellidos?|sobrenome|apelido|cognome|achternaam
+        efternamn|e[ft]ternavn|nazwisko|фамилия|姓""",
+    ("sex", "own", "sex"): """sex|gender|geschlecht|sexe|sexo|sesso|geslacht|kjonn|kon|plec|genero
+        пол|性别|性別""",
+    ("email", "context", "email"): "e ?mail|mail$|courriel|correo",
+    ("phone", "context", "phone"): """(?:tele|cell)?phone|tel|mobile|cell|telefoo?n[oe]?|telefonnummer|handy
+        телефон""",
+    ("postcode", "context", "postcode"): """post(?:al)? ?code|p ?code|pcd|zip ?(?:code|5)?|plz|postleitzahl
+        cod(?:e|igo) postal|cp|cap|cep|postnummer|postnr|eircode|pin ?code|kod pocztowy""",
+    ("identifier", "own", "identifier"): """nhs|chi|ssn|nino?|bsn|cpr|cpf|dni|nif|nir|curp|mrn|tfn|vat|abn
+        isbn|doi|passport|medicare|personnummer|codice fiscale|social security|national insurance
+        (?:national|health|hospital|insurance|tax|licen[cs]e|citizen) ?(?:id|no|num|number)
+        [a-z]*versicherungsnummer""",
+    ("latitude", "context", "location"): "latitude|lat|latitud|breite|northing",
+    ("longitude", "context", "location"): "longitude|lon|long$|lng|longitud|lange|easting",
+    ("house number", "context"): _with("street|house|haus|huis", "number|no|num|nummer|nr"),
+    ("town", "context"): """town|city|suburb|locality|village|ort|wohnort|stadt|ville|commune|ciudad|cidade
+        citta|woonplaats""",
+    ("region", "context"): "state|region|county|province|bundesland|departement|provincia",
+    ("district", "context"): "district|ward|constituency|area|bezirk|municipality",
+    ("address", "context", "address"): """address(?: ?(?:line ?)?1)?|addr1?|street|residence|adresse|anschrift
+        strasse|rue|direccion|domicilio|calle|endereco|morada|indirizzo|adres|adress|straat
+        адрес|地址|住所""",
+    ("organisation", "own", "organisation"): """company|firm|business|organi[sz]ation|org|supplier|vendor
+        firma|firmenname|unternehmen|entreprise|societe|raison sociale|empresa|razon social
+        ragione sociale|bedrijf""",
+    ("employer", "context", "organisation"): "employer|arbeitgeber|employeur",
+    ("origin", "family"): "race|ethnicity|ethnic|nationality|citizenship",
+    ("suffix", "own"): "suffix",
+    ("circumstance", "context"): "party|occupation|job|office|role|marital|education|household|employment",
+    ("full name", "own", "full_name"): f"""{_with("full|patient|person|customer|client|candidate", NAME)}
+        nom complet|nombre completo|nome completo|фио|姓名|氏名""",
     # A whole name, unless the table has another part of it.
-    Meaning("name", "own"): f"^(?:{NAME}|nom|nombres?|nome|naam|navn|namn)$",
-}  # fmt: skip
-RELATIVE = "mother|father|spouse|wife|husband|partner|parent|guardian|kin|informant|mutter|vater|mere|pere|madre|padre"
-OTHER_PARTY = "gp|doctor|practice|work|contact|previous|prev|former|old"
+    ("name", "own"): f"^(?:{NAME}|nom|nombres?|nome|naam|navn|namn)$",
+}
+RELATIVE = "mother|father|spouse|wife|husband|partner|parent|guardian|kin|informant|mutter|vater|mere|pere"
+OTHER_PARTY = "gp|doctor|practice|work|previous|prev|former|old"
 
 
 @cache
 def meaning_of(header: str) -> Meaning | None:
     words = " ".join(header_words(header))
-    for meaning, pattern in HEADERS.items():
+    for named, lines in HEADERS.items():
+        meaning, pattern = Meaning(*named), "|".join(map(str.strip, lines.splitlines()))
         if found := re.search(rf"\b(?:{pattern})\b", words):
             rest = words[: found.start()] + words[found.end() :]
             for role, parties in (("family", RELATIVE), ("context", OTHER_PARTY)):

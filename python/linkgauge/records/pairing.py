@@ -64,7 +64,7 @@ class LikelyMatches:
         return agreement_beyond_chance(a, translated(b, found) if found else b)
 
     def rule_out(self, x: Column, y: Column) -> bool:
-        """Whether two columns of one name hold nothing in common. A header that means something is believed."""
+        """Whether two columns of one name hold nothing in common. A known header is believed."""
         if meaning_of(x.name):
             return False
         # Matches seldom repeat a text or a measure exactly.

@@ -11,7 +11,8 @@ from linkgauge.records.field import Field
 
 UNKNOWN = (
     r"unknown|unkn?|not ?(?:known|stated|recorded|given|provided|available|applicable|specified|supplied)"
-    r"|un(?:specified|identified|available|named|titled)|missing|refused|declined|withheld|no (?:data|name|value)"
+    r"|un(?:specified|identified|available|named|titled)|missing|refused|declined|withheld"
+    r"|no (?:data|name|value)"
     r"|n ?/ ?[ak]|n [ak]|tb[acd]|dont know|anon(?:ymous)?|redacted|x{3,}|z{3,}|[^\p{L}\p{N}]+"
     r"|unbekannt|inconnue?|desconocid[oa]|desconhecid[oa]|sconosciut[oa]|ignorad[oa]|onbekend|okand|ukjent|ukendt"
 )
@@ -92,9 +93,12 @@ def without_default_days(field: Field) -> pl.Series | None:
         whole = ~found.str.contains("?", literal=True).to_numpy() & (counts > 0)
         rest, held = found.str.slice(known), counts * whole
         # No one date counts for much, or a person with many records would make their birthday a default.
-        capped = np.minimum(held, np.maximum(_totals(rest, held) / 10, 1))
+        table = pl.DataFrame({"rest": rest, "held": held})
+        capped = np.minimum(held, 2 * table.select(pl.median("held").over("rest")).to_series().to_numpy())
         least = max(factor * held.sum() / choices, FEWEST_HOLDERS)
-        if (default := whole & (_totals(rest, capped) >= least)).any():
+        if (
+            default := whole & (_totals(rest, capped) >= least) & (_totals(rest, whole.astype(int)) > 3)
+        ).any():
             found = found.zip_with(pl.Series(~default), found.str.head(known) + "?" * (8 - known))
     return None if found is values else found
 

@@ -87,7 +87,7 @@ class Profile:
         if any(map(self.holds, KINDS_WITHIN["exact"])):
             return "exact"
         if self.share(NUMBER) > 0.9:
-            measured = MEASURE_WORDS & set(header_words(self.name)) or self.share(r"[.,]\d") > 0.5
+            measured = self._named_as_measure or self.share(r"[.,]\d") > 0.5
             with suppress(InputError):
                 parse_numbers(self.values.unique(), where="")
                 return "number" if measured or kind == "location" or self.means("birth year") else "exact"
@@ -173,13 +173,17 @@ class Profile:
             case "identifier":
                 return self.share(LONG_CODE) > 0.9 and self.chance_of_equality < 2e-4 and self.dates is None
             case "location":
-                return self.share(r"^-?\d{1,3}[.,]\d{3,}$") > 0.8
+                return self.share(r"^-?(?:1[0-7]\d|\d\d?)[.,]\d{3,}$") > 0.8 and not self._named_as_measure
             case _:
                 return kind == "email"
 
     def share_of_given_names(self, word: int) -> float:
         words = self._name_words.list.get(word, null_on_oob=True)
         return int(words.is_in(given_names().implode()).sum()) / max(len(words), 1)
+
+    @property
+    def _named_as_measure(self) -> bool:
+        return not MEASURE_WORDS.isdisjoint(header_words(self.name))
 
     @cached_property
     def _name_words(self) -> pl.Series:

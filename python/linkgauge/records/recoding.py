@@ -14,7 +14,7 @@ LEAST_AGREEMENT = 0.6
 
 
 def translation(x: Codes, y: Codes) -> dict[int, int]:
-    """From codes in `y` to those in `x` that likely matches pair them with. Empty if none is needed or found."""
+    """From the codes in `y` to those that likely matches have in `x`. Empty if none is needed or found."""
     table = pl.DataFrame({"x": x, "y": y}).filter(pl.min_horizontal("x", "y") > 0)
     if max(table["x"].n_unique(), table["y"].n_unique()) > min(MOST_CODES, table.height / 5):
         return {}

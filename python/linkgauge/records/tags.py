@@ -1,7 +1,7 @@
 """Relations between the values of a field, such as a nickname and its name, or a year and its dates.
 
-Each value seeks some tags and offers some. Two values are related if either offers a tag that the other seeks.
-A relation is a function from a table of `code` and `text` to two such tables: what is sought, and what is offered.
+Each value seeks some tags and offers some. Two values are related if either offers a tag that the other
+seeks. A relation turns a table of `code` and `text` into two such tables: the sought, and the offered.
 """
 
 from collections.abc import Callable

@@ -13,7 +13,7 @@ from linkgauge.spec.compare import parse_comparison
 from linkgauge.spec.comparisons import Comparison
 from linkgauge.spec.kinds import FirstName, Location, PersonalName, Surname
 from linkgauge.spec.options import Spec
-from linkgauge.tables.values import is_list
+from linkgauge.tables.values import is_list, safely_named
 
 ADAPTING: dict[str, dict[str, bool]] = {
     "exact": {"recode": True},
@@ -28,7 +28,8 @@ def understood(spec: Spec, frames: Sequence[pl.DataFrame], files: Sequence[File]
     profiles = {}
     for label in spec.plain:
         samples = (
-            frame[label].gather(file.order[:SAMPLED_ROWS]) for frame, file in zip(frames, files, strict=True)
+            safely_named(frame[label]).gather(file.order[:SAMPLED_ROWS])
+            for frame, file in zip(frames, files, strict=True)
         )
         profiles[label] = Profile.of(label, samples)
     plain = {label: spec.compare[label].kind for label in profiles}
@@ -88,10 +89,10 @@ def _tells_sex(name: Profile, sex: Profile) -> bool:
 
 def _with_location(compare: dict[str, Comparison], numbers: Sequence[Profile]) -> dict[str, Comparison]:
     """Two coordinates are one field, which takes the place of the first."""
-    both = sorted(
-        (x for x in numbers if x.holds("location")),
-        key=lambda x: x.means("longitude") or (x.share(r"^-?(?:\d{3}|9\d)") > 0.1 and not x.meaning),
-    )
+    both = [x for x in numbers if x.holds("location")]
+    both = [x for x in both if x.meaning] or both
+    # Without headers, the one that goes past 90 is the longitude.
+    both.sort(key=lambda x: x.means("longitude") if x.meaning else x.share(r"^-?(?:\d{3}|9\d)") > 0.1)
     if len(both) != 2 or (both[0].meaning and both[0].meaning == both[1].meaning):
         return compare
     first, second = (x.name for x in both)

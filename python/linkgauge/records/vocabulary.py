@@ -66,16 +66,18 @@ PARTICLES = [
     "st",
 ]
 STREET_WORDS = {
-    "st": "street str strasse sts saint", "rd": "road", "ave": "avenue av avenida", "cl": "close", "dr": "drive",
-    "ln": "lane", "ct": "court", "pl": "place", "sq": "square", "cres": "crescent", "ter": "terrace terr",
-    "blvd": "boulevard bd", "hwy": "highway", "pkwy": "parkway", "gdns": "gardens", "gr": "grove", "cir": "circle",
-    "way": "wy", "pde": "parade", "trl": "trail", "mt": "mount", "apt": "apartment flat unit suite ste",
-    "n": "north", "s": "south", "e": "east", "w": "west", "ne": "northeast", "nw": "northwest",
-    "se": "southeast", "sw": "southwest", "rue": "", "via": "", "calle": "", "rua": "", "ul": "ulica",
+    "st": "street str strasse sts saint", "rd": "road", "ave": "avenue av avenida", "cl": "close",
+    "dr": "drive", "ln": "lane", "ct": "court", "pl": "place", "sq": "square", "cres": "crescent",
+    "ter": "terrace terr", "blvd": "boulevard bd", "hwy": "highway", "pkwy": "parkway", "gdns": "gardens",
+    "gr": "grove", "cir": "circle", "way": "wy", "pde": "parade", "trl": "trail", "mt": "mount",
+    "apt": "apartment flat unit suite ste", "n": "north", "s": "south", "e": "east", "w": "west",
+    "ne": "northeast", "nw": "northwest", "se": "southeast", "sw": "southwest", "rue": "", "via": "",
+    "calle": "", "rua": "", "ul": "ulica",
 }  # fmt: skip
 """Each abbreviation, and what else stands for it."""
 SEXES = {
-    "m": "1 m male man men boy masculine mannlich mann homme masculin hombre varon masculino maschio maschile homem",
+    "m": "1 m male man men boy masculine mannlich mann homme masculin hombre varon masculino maschio "
+    "maschile homem",
     "f": "2 f female woman women girl feminine w weiblich frau femme feminin mujer femenino feminino femmina "
     "femminile mulher v vrouw k kvinna kvinne kvinde kobieta",
     "x": "3 x other intersex indeterminate d divers nonbinary",

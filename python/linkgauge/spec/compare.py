@@ -28,8 +28,8 @@ PLAIN_KINDS: dict[str, type[Comparison]] = {kind.kind: kind for kind in (Exact, 
 KINDS = PLAIN_KINDS | {
     kind.kind: kind
     for kind in (
-        Levels, FirstName, Surname, FullName, BirthDate, Sex, Identifier, Organisation, Address, Postcode, Phone,
-        Email, Location,
+        Levels, FirstName, Surname, FullName, BirthDate, Sex, Identifier, Organisation, Address, Postcode,
+        Phone, Email, Location,
     )
 }  # fmt: skip
 ComparisonSpec: TypeAlias = Comparison | str | Mapping[str, Any]

@@ -43,7 +43,7 @@ class Comparison:
     u: Sequence[float] | None = None
     """The same for a non-match."""
     role: str = "unknown"
-    """An "own" field says who a unit is. Relatives share a "family" one. A "context" one is shared or changes."""
+    """"own" says who a unit is, "family" is stable but shared by relatives, "context" is shared or changes."""
     placeholders: bool = False
     """Whether to look for values that stand for unknown, and count them as missing."""
 
@@ -264,3 +264,7 @@ class Levels(Formatted):
     @property
     def reads(self) -> str:
         return self.clean or ("date" if self.format else super().reads)
+
+
+def partial_levels(comparison: Comparison) -> list[int]:
+    return [at for at, level in enumerate(comparison.tests) if isinstance(level, KindLevel) and level.partial]

@@ -41,11 +41,12 @@ class Layout(NamedTuple):
 
 
 def normalise_dates(
-    text: pl.Series, counts: npt.NDArray[np.integer], *, format: str | None, where: str
+    text: pl.Series, counts: npt.NDArray[np.integer], *, format: str | None, where: str, partial: bool = False
 ) -> pl.Series:
     """The distinct values `text`, held by `counts` rows each, as YYYYMMDD; null if there is no date in one.
 
-    The order of the parts comes from the strftime pattern `format`, or else from what most rows fit.
+    The order of the parts comes from the strftime pattern `format`, or else from what most rows fit. With
+    `partial`, a column may hold years alone.
     """
     values = _split(narrowed(text), counts)
     if format is not None:
@@ -54,7 +55,8 @@ def normalise_dates(
         dates = _read(values, _short_year_layout(short, where))
     else:
         dates = _read_by_majority(values, where)
-    _refuse_other_content(values, dates, format, where)
+    years = dates.str.replace(r"^(1[6-9]\d\d|20\d\d)\?{4}$", "${1}0101") if partial else dates
+    _refuse_other_content(values, years, format, where)
     too_few_digits = dates.str.count_matches("?", literal=True).fill_null(0) > 4
     return dates.set(too_few_digits, None).alias(text.name)
 

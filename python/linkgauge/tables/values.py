@@ -20,6 +20,10 @@ def is_pattern(name: str) -> bool:
     return name == "*" or (name.startswith("^") and name.endswith("$"))
 
 
+def safely_named(column: pl.Series) -> pl.Series:
+    return column.alias(f"`{column.name}`") if is_pattern(column.name) else column
+
+
 def without_blank_rows(text: pl.DataFrame) -> pl.DataFrame:
     blank = pl.int_range(text.height, eager=True)
     for column in text:  # The first column or two clear nearly every row.
@@ -41,9 +45,7 @@ def is_list(column: pl.Series) -> bool:
 
 def as_text(column: pl.Series) -> pl.Series:
     """Any scalar column as text, spelt so that equal values of different types are equal."""
-    if is_pattern(column.name):
-        column = column.alias(f"`{column.name}`")
-    dtype = column.dtype
+    column, dtype = safely_named(column), column.dtype
     if dtype.is_nested():
         raise InputError(f"Column {column.name!r} holds {dtype} values. Give it one plain value per row.")
     if dtype.is_float():
