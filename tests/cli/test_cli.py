@@ -28,7 +28,7 @@ def test_the_command_writes_what_python_returns(folder):
     assert_frame_equal(pl.read_parquet(folder / "out/links.parquet"), result.links)
     assert_frame_equal(pl.read_parquet(folder / "out/curve.parquet"), result.curve)
     quality = json.loads((folder / "out/quality.json").read_bytes())
-    assert (quality["format"], quality["links"]) == (1, result.links.height)
+    assert (quality["format"], quality["links"]) == (2, result.links.height)
     assert quality["recall"] == pytest.approx(vars(result.quality.recall))
 
 

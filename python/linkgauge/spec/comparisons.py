@@ -43,7 +43,7 @@ class Comparison:
     u: Sequence[float] | None = None
     """The same for a non-match."""
     role: str = "unknown"
-    """"own" says who a unit is, "family" is stable but shared by relatives, "context" is shared or changes."""
+    """What the field tells: who a unit is ("own"), its kin ("family") or its surroundings ("context")."""
     placeholders: bool = False
     """Whether to look for values that stand for unknown, and count them as missing."""
 
