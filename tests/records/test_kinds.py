@@ -31,6 +31,8 @@ JOB = {"id": "id", "compare": lg.datasets.COMPARE}
         ("full_name", "J.M. Smith", "John Smith", "same as far as known"),
         ("full_name", "Mary Smith", "John Smith", "one word"),
         ("birth_date", "1984", "7 Mar 1984", "same as far as known"),
+        ("birth_date", "1984-00-00", "1984-03-07", "same as far as known"),
+        ("birth_date", "99/03/1984", "1984-03-07", "same as far as known"),
         ("birth_date", "1985", "1984-03-07", "different"),
         ("birth_date", "1985-01-20", "1984-03-07", "within two years"),
         ("birth_date", "1900-01-01", "1900-01-01", "missing"),
@@ -39,6 +41,7 @@ JOB = {"id": "id", "compare": lg.datasets.COMPARE}
         ("sex", "U", "U", "missing"),
         ("identifier", "400 123 4567", "4001234567", "equal"),
         ("identifier", "400-123-4567", "4001234576", "one slip"),
+        ("identifier", "0012345", "12345", "equal"),
         ("identifier", "0000000000", "0000000000", "missing"),
         ("organisation", "The Acme Foods Ltd.", "ACME FOODS LIMITED", "equal"),
         ("organisation", "Smith & Sons, L.L.C.", "Smith and Sons", "equal"),
@@ -49,6 +52,11 @@ JOB = {"id": "id", "compare": lg.datasets.COMPARE}
         ("address", "12 Wellington Road", "14 Wellington Rd", "same street"),
         ("postcode", "AB1 2CD", "ab12cd", "equal"),
         ("postcode", "02139-4307", "02139", "same as far as known"),
+        ("postcode", "AB1", "AB1 2CD", "same as far as known"),
+        ("postcode", "AB1 2", "AB1 2CD", "same as far as known"),
+        ("postcode", "AB1", "AB12 3CD", "different"),
+        ("postcode", "AB12", "AB1 2CD", "different"),
+        ("postcode", "M1", "M11 1AA", "different"),
         ("postcode", "ZZ99 9ZZ", "ZZ99 9ZZ", "missing"),
         ("phone", "+44 (0)20 7946 0018", "020 7946 0018 ext. 4", "equal"),
         ("phone", "1-202-555-0143", "(202) 555 0143", "equal"),
@@ -201,3 +209,16 @@ def test_a_comparison_with_options_is_taken_at_its_word():
     ]
     with pytest.raises(lg.SpecError, match="role must be one of"):
         lg.Exact(role="mine")
+
+
+@pytest.mark.parametrize(
+    ("column", "written"),
+    [
+        ("birth_date", pl.col("birth_date").str.head(4)),
+        ("birth_date", pl.col("birth_date").str.head(4) + "-00-00"),
+        ("postcode", pl.col("postcode") + "-1234"),
+    ],
+)
+def test_a_file_of_partial_values_gets_no_warning(column, written):
+    result = lg.link(PEOPLE.a.with_columns(written), PEOPLE.b, **JOB)
+    assert not [x for x in result.quality.warnings if column in x]

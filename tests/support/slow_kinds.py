@@ -166,8 +166,14 @@ def location(x, y, _dictionary):
 
 
 def part_or_slip(cut, shortest):
-    part = either_way(lambda x, y: shortest <= len(x) <= len(y) - 2 and cut(y, x))
+    part = either_way(lambda x, y: shortest <= len(x.replace(" ", "")) <= len(y) - 2 and cut(y, x))
     return lambda x, y, _: {"same as far as known": part(x, y), "one slip": slip(x, y)}
+
+
+def begins_postcode(whole, part):
+    if re.fullmatch(r"[a-z]{1,2}\d[a-z\d]?\d[a-z]{2}", whole):
+        return part in (re.match("[a-z]+", whole)[0], whole[:-3], f"{whole[:-3]} {whole[-3]}")
+    return whole.startswith(part)
 
 
 MET = {
@@ -180,7 +186,7 @@ MET = {
     "location": location,
     "sex": lambda *_: {},
     "identifier": lambda x, y, _: {"one slip": slip(x, y)},
-    "postcode": part_or_slip(str.startswith, 2),
+    "postcode": part_or_slip(begins_postcode, 2),
     "phone": part_or_slip(str.endswith, 6),
     "email": lambda x, y, _: {"one slip": slip(x, y), "same user": x.split("@")[0] == y.split("@")[0]},
 }

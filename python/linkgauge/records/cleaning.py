@@ -5,6 +5,7 @@ from collections.abc import Callable
 import polars as pl
 
 from linkgauge.records.vocabulary import (
+    DISTRICT,
     SEX_OF,
     STREET_WORDS,
     TITLES,
@@ -59,6 +60,17 @@ def clean_code(text: pl.Series) -> pl.Series:
     return clean_exact(text).str.replace_all(NOT_IN_CODES, "")
 
 
+def clean_identifier(text: pl.Series) -> pl.Series:
+    """Without the leading zeros that a spreadsheet drops."""
+    return clean_code(text).str.replace(r"^0+(\d+)$", "$1")
+
+
+def clean_postcode(text: pl.Series) -> pl.Series:
+    """A British sector keeps its space, or AB1 2 would be the district AB12."""
+    spaced = clean_exact(text)
+    return spaced.zip_with(spaced.str.contains(f"^{DISTRICT} \\d$"), clean_code(text))
+
+
 def clean_phone(text: pl.Series) -> pl.Series:
     """The national number, without the digit that is dialled before it at home."""
     digits = clean_exact(text).str.replace(r"(\d)\s*(?:x|ext|#).*$", "$1").str.replace_all(r"[^\d+]", "")
@@ -90,8 +102,8 @@ CLEANERS: dict[str, Callable[[pl.Series], pl.Series]] = {
     "full_name": clean_full_name,
     "organisation": clean_organisation,
     "address": clean_address,
-    "identifier": clean_code,
-    "postcode": clean_code,
+    "identifier": clean_identifier,
+    "postcode": clean_postcode,
     "phone": clean_phone,
     "email": clean_email,
     "sex": clean_sex,

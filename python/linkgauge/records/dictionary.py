@@ -13,7 +13,7 @@ from linkgauge.base.limits import VALUE_LENGTH
 from linkgauge.base.warnings import QualityWarning
 from linkgauge.records.cleaning import CLEANERS, cleaned
 from linkgauge.spec.comparisons import Comparison, Date
-from linkgauge.tables.dates import normalise_dates, to_dates
+from linkgauge.tables.dates import normalise_dates, to_dates, without_filler
 from linkgauge.tables.values import as_text, parse_numbers
 
 EARTH_RADIUS = 6_371_000.0
@@ -58,12 +58,12 @@ def clean_column(
     if reads == "date":
         partial = isinstance(comparison, Date) and comparison.partial
         values = normalise_dates(raw, counts, format=format, where=where, partial=partial)
-        declared = missing.str.replace_all("-", "", literal=True).implode()
-        absent = values.is_in(declared).fill_null(False)
+        declared = missing.str.replace_all("-", "", literal=True)
+        absent = values.is_in((without_filler(declared) if partial else declared).implode()).fill_null(False)
         values = values.set(absent, None)
         doubtful = to_dates(values).is_null() & ~absent
         if partial:
-            doubtful &= ~values.str.contains(r"^\d{4}(\d\d|\?\?)\?\?$").fill_null(False)
+            doubtful &= ~values.str.contains(r"^\d{4}(\d\d\?\?|\?\?..)$").fill_null(False)
         problem = "not possible dates. Their digits are compared as they stand"
     else:
         numbers = raw.cast(pl.Float64) if column.dtype.is_numeric() else parse_numbers(raw, where=where)

@@ -73,7 +73,9 @@ class Profile:
         counted = self.values.value_counts().sort("text")
         for format in (None, *DATE_FORMATS):
             with suppress(InputError):
-                dates = normalise_dates(counted["text"], counted["count"].to_numpy(), format=format, where="")
+                dates = normalise_dates(
+                    counted["text"], counted["count"].to_numpy(), format=format, where="", partial=True
+                )
                 if 2 * int((likely(dates) | dates.str.ends_with("??")).sum()) > len(dates):
                     return dates
         return None

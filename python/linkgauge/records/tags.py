@@ -11,7 +11,7 @@ import polars as pl
 from anyascii import anyascii
 
 from linkgauge.base.arrays import Codes
-from linkgauge.records.vocabulary import PARTICLES, STREET_WORDS, nickname_table
+from linkgauge.records.vocabulary import DISTRICT, PARTICLES, STREET_WORDS, nickname_table
 from linkgauge.tables.values import clean_name
 
 Tables: TypeAlias = tuple[pl.DataFrame, pl.DataFrame]
@@ -102,6 +102,15 @@ def _part(table: pl.DataFrame, cut: Callable[[int], pl.Expr], shortest: int) -> 
     return table.filter(length.is_in(short)), pl.concat([table.clear(), *offers])
 
 
+def wider_postcode(table: pl.DataFrame) -> Tables:
+    """One begins the other. British districts vary in length, so M1 does not begin M11 1AA."""
+    british = rf"^({DISTRICT})(\d)[a-z]{{2}}$"
+    is_british = TEXT.str.contains(british)
+    wider = (TEXT.str.extract("^([a-z]+)"), *(TEXT.str.replace(british, x) for x in ("$1", "$1 $2")))
+    _, offers = _part(table.filter(~is_british), TEXT.str.head, 2)
+    return table, pl.concat([offers, _forms(table.filter(is_british), *wider)])
+
+
 def house_number(table: pl.DataFrame) -> Tables:
     """The first number of one is among those of the other, since a flat's may come first."""
     numbers = TEXT.str.extract_all(r"\b\d+[a-z]?\b")
@@ -141,8 +150,7 @@ def _known_digits(table: pl.DataFrame) -> pl.DataFrame:
 
 RELATIONS: dict[str, Callable[[pl.DataFrame], Tables]] = {
     **{each.__name__: each for each in (name_form, nickname, forename, surname_part, initial)},
-    **{each.__name__: each for each in (house_number, street, rare_word, model_number)},
-    "prefix": lambda table: _part(table, TEXT.str.head, 2),
+    **{each.__name__: each for each in (house_number, street, rare_word, model_number, wider_postcode)},
     "date_prefix": lambda table: _part(_known_digits(table), TEXT.str.head, 4),
     "suffix": lambda table: _part(table, TEXT.str.tail, 6),
     "user": lambda table: (users := _forms(table, TEXT.str.extract("^(.+)@")), users),

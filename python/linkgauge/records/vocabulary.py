@@ -75,6 +75,8 @@ STREET_WORDS = {
     "calle": "", "rua": "", "ul": "ulica",
 }  # fmt: skip
 """Each abbreviation, and what else stands for it."""
+DISTRICT = r"[a-z]{1,2}\d[a-z\d]?"
+"""The first half of a British postcode."""
 SEXES = {
     "m": "1 m male man men boy masculine mannlich mann homme masculin hombre varon masculino maschio "
     "maschile homem",

@@ -5,6 +5,7 @@ import numpy as np
 from linkgauge.base.warnings import QualityWarning
 from linkgauge.records.field import Field
 from linkgauge.records.records import Records
+from linkgauge.spec.levels import KindLevel
 
 
 def field_warnings(records: Records) -> list[QualityWarning]:
@@ -23,7 +24,7 @@ def _problem(field: Field, records: Records) -> QualityWarning | None:
             "uninformative_field", f"Field {field.label!r} {state}, so it carries no weight."
         )
     only_equal = len(field.columns) == 1 and field.comparison.reads not in ("number", "place", "words")
-    if len(held) == 2 and only_equal and held.sum(axis=1).min() >= 30 and not held.all(0).any():
+    if len(held) == 2 and only_equal and held.sum(axis=1).min() >= 30 and not _shares_a_value(field):
         return QualityWarning(
             "no_shared_values",
             f"Field {field.label!r} has no value that is in both files. If they write it in different ways, "
@@ -40,3 +41,14 @@ def _problem(field: Field, records: Records) -> QualityWarning | None:
                 "any other, so it earns little weight. If it stands for unknown, declare it in `missing`.",
             )
     return None
+
+
+def _shares_a_value(field: Field) -> bool:
+    """Whether both files hold it, whole or in part, as a year is a part of a date."""
+    a, b = field.counts > 0
+    levels = (x for x in field.comparison.tests if isinstance(x, KindLevel) and x.partial)
+    return bool((a & b)[1:].any()) or any(
+        np.isin(seeks[own[seeks[:, 0]], 1], offers[other[offers[:, 0]], 1]).any()
+        for seeks, offers in (field.tags[x.tags] for x in levels if x.tags)
+        for own, other in ((a, b), (b, a))
+    )

@@ -157,7 +157,8 @@ class Address(Fixed):
 class Postcode(Fixed):
     """Ignores spacing, and knows a district or a five-digit ZIP code alone."""
 
-    kind, same, alike = "postcode", (KindLevel("same as far as known", tags="prefix", partial=True),), (SLIP,)
+    kind, alike = "postcode", (SLIP,)
+    same = (KindLevel("same as far as known", tags="wider_postcode", partial=True),)
 
 
 @dataclass(frozen=True, kw_only=True)

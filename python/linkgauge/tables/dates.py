@@ -46,7 +46,7 @@ def normalise_dates(
     """The distinct values `text`, held by `counts` rows each, as YYYYMMDD; null if there is no date in one.
 
     The order of the parts comes from the strftime pattern `format`, or else from what most rows fit. With
-    `partial`, a column may hold years alone.
+    `partial`, a column may hold years alone, and 00 or 99 is an unknown month or day.
     """
     values = _split(narrowed(text), counts)
     if format is not None:
@@ -55,10 +55,17 @@ def normalise_dates(
         dates = _read(values, _short_year_layout(short, where))
     else:
         dates = _read_by_majority(values, where)
+    dates = without_filler(dates) if partial else dates
     years = dates.str.replace(r"^(1[6-9]\d\d|20\d\d)\?{4}$", "${1}0101") if partial else dates
     _refuse_other_content(values, years, format, where)
     too_few_digits = dates.str.count_matches("?", literal=True).fill_null(0) > 4
     return dates.set(too_few_digits, None).alias(text.name)
+
+
+def without_filler(yyyymmdd: pl.Series) -> pl.Series:
+    """With `??` for a month or a day that is written as 00 or 99."""
+    no_day = yyyymmdd.str.replace(r"^(.{6})(?:00|99)$", "${1}??")
+    return no_day.str.replace(r"^(.{4})(?:00|99)(..)$", "${1}??${2}")
 
 
 def to_dates(yyyymmdd: pl.Series) -> pl.Series:
