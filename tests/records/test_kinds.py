@@ -29,6 +29,8 @@ JOB = {"id": "id", "compare": lg.datasets.COMPARE}
         ("full_name", "Smith John", "John Michael Smith", "same words"),
         ("full_name", "Bill Smith", "William Smyth", "similar words"),
         ("full_name", "J.M. Smith", "John Smith", "same as far as known"),
+        ("full_name", "Baby Girl Smith", "SMITH, Baby Girl", "missing"),
+        ("full_name", "Baby Thomas", "Baby Thomas", "equal"),
         ("full_name", "Mary Smith", "John Smith", "one word"),
         ("birth_date", "1984", "7 Mar 1984", "same as far as known"),
         ("birth_date", "1984-00-00", "1984-03-07", "same as far as known"),
@@ -121,10 +123,9 @@ def replaced(table, column, value, every):
     )
 
 
-@pytest.mark.parametrize(
-    ("column", "value"), [("birth_date", "1970-06-15"), ("postcode", "1234567"), ("surname", "Ignoto")]
-)
-def test_an_unlisted_placeholder_is_found_and_is_as_good_as_a_blank(column, value):
+def test_an_unlisted_placeholder_is_found_and_is_as_good_as_a_blank():
+    column, value = "birth_date", "1970-06-15"
+
     def linked(value):
         return lg.link(
             *(replaced(x, column, pl.lit(value, pl.String), 5) for x in (PEOPLE.a, PEOPLE.b)), **JOB
@@ -133,6 +134,22 @@ def test_an_unlisted_placeholder_is_found_and_is_as_good_as_a_blank(column, valu
     found, blank = linked(value), linked(None)
     assert [x.cause for x in found.quality.warnings if column in x] == ["placeholders"]
     assert {*found.links.select("id_a", "id_b").rows()} == {*blank.links.select("id_a", "id_b").rows()}
+
+
+@pytest.mark.parametrize(("column", "value"), [("surname", "Nguyen"), ("postcode", "1234567")])
+def test_a_dominant_value_is_kept_and_weighs_little(column, value):
+    a, b = (replaced(x, column, pl.lit(value), 3) for x in (PEOPLE.a, PEOPLE.b))
+    found = lg.link(a, b, **JOB).explain(a["id"][0], b["id"][0]).fields.filter(field=column)
+    assert found["level"].item() == "equal" and found["weight"].item() < 2
+
+
+@pytest.mark.parametrize(
+    ("others", "value", "level"),
+    [("400123456", "N/A", "missing"), ("400123456", "pending", "missing"), ("ann_b", "bob", "equal")],
+)
+def test_a_word_among_numbers_is_no_identifier(others, value, level):
+    table = pl.DataFrame({"x": [value, *(f"{others}{n}" for n in range(5))]})
+    assert lg.link(table, table, compare={"x": "identifier"}).explain(0, 0).fields["level"].item() == level
 
 
 def test_a_person_with_many_records_is_no_placeholder():

@@ -16,19 +16,21 @@ UNKNOWN = (
     r"|n ?/ ?[ak]|n [ak]|tb[acd]|dont know|anon(?:ymous)?|redacted|x{3,}|z{3,}|[^\p{L}\p{N}]+"
     r"|unbekannt|inconnue?|desconocid[oa]|desconhecid[oa]|sconosciut[oa]|ignorad[oa]|onbekend|okand|ukjent|ukendt"
 )
-NEWBORN = (
-    r"(?:baby|infant|newborn|twin|triplet|bb|bg)(?: ?(?:boy|girl|male|female|one|two|i+|[a-c1-3]|of .+))*"
-)
+BABY, WHICH_BABY = "(?:baby|infant|newborn|twin|triplet|bb|bg)", "boy|girl|male|female|one|two|[1-3]|of .+"
+NEWBORN = f"{BABY}(?: ?(?:{WHICH_BABY}|i+|[a-c]))*"
+NEWBORN_WITH_SURNAME = f"(?:.+ )?{BABY} ?(?:{WHICH_BABY})(?: .+)?"
+"""Baby is also a real name, so it takes a second word."""
 NO_NAME = r"[fl]nu|nn|no (?:first|last|sur) ?name|test|patient|male|female|boy|girl"
 REPEATED = "|".join(f"{digit}{{5,}}" for digit in range(10))
 ALWAYS = {
     "first_name": f"{NEWBORN}|{NO_NAME}|nm[ni]",
     "surname": r"lnu|no (?:last|sur) ?name",
-    "full_name": rf"{NEWBORN}|{NO_NAME}|(?:john|jane) doe|(?:(?:{UNKNOWN}|male|female) ?)+",
+    "full_name": rf"{NEWBORN}|{NEWBORN_WITH_SURNAME}|{NO_NAME}|(?:john|jane) doe"
+    rf"|(?:(?:{UNKNOWN}|male|female) ?)+",
     "text": r"(?:audio )?(?:track|titel|piste|pista|untitled) ?\d*|unknown \w+|various(?: artists)?",
-    "identifier": rf"{REPEATED}|0|0?1234567890?",
+    "identifier": rf"{REPEATED}|0|1234567890?|n[ak]",
     "phone": rf"{REPEATED}|1234567890?|\d{{1,4}}",
-    "postcode": r"zz99.*|xx\d*xx|0+|9{5,}",
+    "postcode": r"zz99.*|xx\d*xx|0+|9{5,}|n[ak]",
     "email": r"[^@]*|(?:no|none|noemail|nomail|unknown|test|na)@.*",
     "address": r"no fixed (?:abode|address)|nfa|homeless|no address|(?:address )?(?:unknown|not known).*",
     "location": r"0 0|-?9{2,} -?9{2,}",
@@ -38,6 +40,7 @@ IF_HEAPED = r"n/?a|nan|nil|null|none|x+|0{3,}|-?9{2,}|-1|-9"
 """These are real values too: Null is a surname."""
 NO_DATE = r"(?:0001|1753|1800|1900|1901)0101|189912(?:30|31)|9999....|0000...."
 EVENLY_SPREAD = ("birth_date", "identifier", "phone", "email")
+"""Only in these is a heap never real. One surname or one postcode may well be far commoner than the rest."""
 FEWEST_HOLDERS, MANY_VALUES = 10, 30
 HEAP = 10
 """How many times commoner than any real value a placeholder is."""
@@ -51,6 +54,8 @@ def by_spelling(field: Field) -> Mask:
         years = _totals(values.str.head(4), counts)
         return _matches(values, NO_DATE) & (2 * counts > years)
     found = _matches(values, "|".join(filter(None, [UNKNOWN, ALWAYS.get(comparison.kind)])))
+    if comparison.kind == "identifier" and counts @ _matches(values, r".*\d{3}.*") > 0.5 * counts.sum():
+        found |= _matches(values, r"\D*")  # Among numbers, a word is a remark such as "pending".
     if np.count_nonzero(counts) >= MANY_VALUES:
         least = max(FEWEST_HOLDERS, 5 * float(np.median(counts[counts > 0])), 0.005 * counts.sum())
         if len(common := np.flatnonzero(counts >= least)):
@@ -62,10 +67,9 @@ def by_heaping(field: Field, codes: Codes, others: Sequence[Field]) -> Mask:
     """Per value: whether far more records hold it than any real one, and they are not one unit's."""
     counts, kind = field.counts[:, 1:].sum(axis=0), field.comparison.kind
     found = np.zeros(len(counts), bool)
-    # A code or a number may well be far commoner than the rest, as one country of birth is.
-    if (held := int(np.count_nonzero(counts))) < MANY_VALUES or kind in ("exact", "number", "date", "name"):
+    if (held := int(np.count_nonzero(counts))) < MANY_VALUES or kind not in EVENLY_SPREAD:
         return found
-    rank = max(held // 100, MANY_VALUES // 2) if kind in EVENLY_SPREAD else 1
+    rank = max(held // 100, MANY_VALUES // 2)
     heaps = np.flatnonzero(counts >= max(FEWEST_HOLDERS, HEAP * int(-np.partition(-counts, rank)[rank])))
     heaps = (
         heaps[field.frequencies[heaps + 1] == counts[heaps]] if len(heaps) else heaps
