@@ -239,3 +239,22 @@ def test_a_comparison_with_options_is_taken_at_its_word():
 def test_a_file_of_partial_values_gets_no_warning(column, written):
     result = lg.link(PEOPLE.a.with_columns(written), PEOPLE.b, **JOB)
     assert not [x for x in result.quality.warnings if column in x]
+
+
+@pytest.mark.parametrize("codes", [{"F": "Owl", "M": "Fox"}, {"F": "M", "M": "F"}])
+def test_codes_that_a_saved_model_cannot_translate_again_count_as_missing(codes, tmp_path):
+    a, b = PEOPLE.a.rename({"sex": "x"}), PEOPLE.b.with_columns(x=pl.col("sex").replace(codes))
+    compare = {k: v for k, v in JOB["compare"].items() if k != "sex"} | {"x": "exact"}
+    lg.link(a, b, id="id", compare=compare).save(tmp_path / "out")
+
+    def levels(a, b):
+        result = lg.link(a, b, model=tmp_path / "out")
+        pairs = result.links.select("id_a", "id_b").head(5).rows()
+        found = {result.explain(*pair).fields.filter(field="x")["level"].item() for pair in pairs}
+        return found, [x for x in result.quality.warnings if x.cause == "recoded"]
+
+    found, (warning,) = levels(a.head(15), b)
+    assert found == {"missing"} and "counts as missing" in warning
+    assert "equal" in levels(a, b)[0]
+    found, warnings = levels(a, b.with_columns(x="sex"))
+    assert "equal" in found and not warnings

@@ -11,11 +11,11 @@ from linkgauge.base.arrays import Codes, Integers, Mask, Rows
 from linkgauge.base.warnings import QualityWarning
 from linkgauge.records.dictionary import Dictionary, dictionary_of
 from linkgauge.records.field import Field
-from linkgauge.records.likely import likely_matches
+from linkgauge.records.likely import agreement_beyond_chance, likely_matches
 from linkgauge.records.placeholders import by_heaping, by_spelling, without_default_days
-from linkgauge.records.recoding import MOST_CODES, translated, translation
+from linkgauge.records.recoding import LEAST_AGREEMENT, MOST_CODES, translated, translation
 from linkgauge.records.tolerances import tolerances
-from linkgauge.spec.comparisons import Number
+from linkgauge.spec.comparisons import Exact, Number
 from linkgauge.spec.kinds import BirthDate
 
 WORTH_A_WARNING = 0.002
@@ -55,14 +55,29 @@ class Draft:
     def recode(self) -> None:
         """The last file takes the codes of the first."""
         for f, field in enumerate(self.fields):
+            exact = field.comparison
+            if len(self.sizes) != 2 or not isinstance(exact, Exact) or not exact.recode:
+                continue
             few = 1 < field.counts[-1, 1:].astype(bool).sum() <= MOST_CODES
-            if len(self.sizes) == 2 and few and getattr(field.comparison, "recode", False):
-                own, (a, b) = self.codes[:, field.columns[0]], self.likely
-                if found := translation(own[a], own[b]):
-                    own[self.sizes[0] :] = translated(own[self.sizes[0] :], found)
-                    self._recount(f)
-                    text = f"The files code {field.label!r} differently, so it was translated."
-                    self.warnings.append(QualityWarning("recoded", text))
+            if not few and not exact.translated:
+                continue
+            own, (a, b) = self.codes[:, field.columns[0]], self.likely
+            if found := translation(own[a], own[b]):
+                text = f"The files code {field.label!r} differently, so it was translated."
+            elif exact.translated and (agreement_beyond_chance(own[a], own[b]) or 0) < LEAST_AGREEMENT:
+                text = (
+                    f"The model was fitted to files that code {field.label!r} differently. These files have "
+                    "too few likely matches to translate it, so it counts as missing. To use it, give both "
+                    "the same codes with `derive_b` and fit again."
+                )
+            else:
+                continue
+            own[self.sizes[0] :] = translated(own[self.sizes[0] :], found)
+            self.fields[f] = dataclasses.replace(
+                field, comparison=dataclasses.replace(exact, translated=True)
+            )
+            self._recount(f)
+            self.warnings.append(QualityWarning("recoded", text))
 
     def set_tolerances(self, seed: int) -> None:
         for f, field in enumerate(self.fields):

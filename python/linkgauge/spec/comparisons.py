@@ -127,6 +127,8 @@ class Exact(Comparison):
     kind = "exact"
     recode: bool = False
     """Whether to translate a few codes that two files write differently, as their likely matches show."""
+    translated: bool = False
+    """Whether the codes are known to differ. A fit sets it, since a model holds no translation."""
 
     @property
     def tests(self) -> tuple[Level, ...]:
