@@ -95,10 +95,10 @@ def made_up(kind, rng):
         return "{:.4f}, {:.4f}".format(*(x + rng.choice([0, 0, 2, -2, 9, 30, -45]) / 10_000 for x in centre))
     if kind == "address":
         parts = (
-            ["", "12", "12a", "3 12", "14"],
+            ["", "12", "12a", "3 12", "apt 12 14", "14"],
             ["high", "hihg", "mill", "old mill"],
             ["st", "rd"],
-            ["", "oxton"],
+            ["", "oxton", "ely"],
         )
         return " ".join(map(rng.choice, parts))
     return " ".join(

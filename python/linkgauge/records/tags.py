@@ -11,12 +11,15 @@ import polars as pl
 from anyascii import anyascii
 
 from linkgauge.base.arrays import Codes
-from linkgauge.records.vocabulary import DISTRICT, PARTICLES, STREET_WORDS, nickname_table
+from linkgauge.records.addresses import address_parts
+from linkgauge.records.vocabulary import DISTRICT, PARTICLES, nickname_table
 from linkgauge.tables.values import clean_name
 
 Tables: TypeAlias = tuple[pl.DataFrame, pl.DataFrame]
 TEXT = pl.col("text")
 WORDS = TEXT.str.split(" ")
+ADDRESS_WORDS = 8
+"""The most that an address has, if it is to begin another."""
 FEW_HOLDERS = 6
 """A word that more distinct values hold names a class, as "1080p" does, and no longer one thing."""
 
@@ -111,17 +114,35 @@ def wider_postcode(table: pl.DataFrame) -> Tables:
     return table, pl.concat([offers, _forms(table.filter(is_british), *wider)])
 
 
-def house_number(table: pl.DataFrame) -> Tables:
-    """The first number of one is among those of the other, since a flat's may come first."""
-    numbers = TEXT.str.extract_all(r"\b\d+[a-z]?\b")
-    return _forms(table, numbers.list.first()), _forms(table, numbers)
+def _begins(parts: pl.DataFrame, text: pl.Expr) -> Tables:
+    """The words of one begin the other, to which a town may be added."""
+    whole = _forms(parts, text).drop_nulls()
+    starts = (TEXT.str.extract(rf"^(\S+(?: \S+){{{n}}}) ") for n in range(ADDRESS_WORDS))
+    return whole, _forms(whole, TEXT, *starts).drop_nulls()
+
+
+def building(table: pl.DataFrame) -> Tables:
+    return _begins(address_parts(table), pl.col("number") + " " + pl.col("place"))
+
+
+def similar_building(table: pl.DataFrame) -> Tables:
+    """One number, and names of streets of which one begins the other, or that meet if each may drop a letter."""
+    parts, name = address_parts(table), pl.col("name")
+    names = parts.select(name.unique()).filter(name.str.contains(r"^\D{4,30}$"))
+    at = pl.col("at")
+    shortened = (
+        names.with_columns(at=pl.int_ranges(name.str.len_chars() + 1))
+        .explode("at")
+        .select(name, short=name.str.head(at) + name.str.slice(at + 1))
+        .filter(name.n_unique().over("short") > 1)
+    )
+    slips = _forms(parts.join(shortened, "name"), pl.col("number") + "~" + pl.col("short"))
+    seeks, offers = _begins(parts, pl.col("number") + " " + name)
+    return pl.concat([seeks, slips]), pl.concat([offers, slips])
 
 
 def street(table: pl.DataFrame) -> Tables:
-    """The first word that is no number or word such as "road" is among the other's first two."""
-    word = pl.element()
-    names = WORDS.list.filter(~word.is_in(list(STREET_WORDS)) & ~word.str.contains(r"^\d+[a-z]?$"))
-    return _forms(table, names.list.first()), _forms(table, names.list.head(2))
+    return _begins(address_parts(table), pl.col("street"))
 
 
 def _rare(words: pl.DataFrame) -> pl.DataFrame:
@@ -150,7 +171,10 @@ def _known_digits(table: pl.DataFrame) -> pl.DataFrame:
 
 RELATIONS: dict[str, Callable[[pl.DataFrame], Tables]] = {
     **{each.__name__: each for each in (name_form, nickname, forename, surname_part, initial)},
-    **{each.__name__: each for each in (house_number, street, rare_word, model_number, wider_postcode)},
+    **{
+        each.__name__: each
+        for each in (building, similar_building, street, rare_word, model_number, wider_postcode)
+    },
     "date_prefix": lambda table: _part(_known_digits(table), TEXT.str.head, 4),
     "suffix": lambda table: _part(table, TEXT.str.tail, 6),
     "user": lambda table: (users := _forms(table, TEXT.str.extract("^(.+)@")), users),

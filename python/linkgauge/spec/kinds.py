@@ -143,14 +143,14 @@ class Identifier(Fixed):
 
 @dataclass(frozen=True, kw_only=True)
 class Address(Fixed):
-    """Knows abbreviations, and the house number apart from the street."""
+    """Knows abbreviations, and the house number apart from the flat, the street and the town."""
 
     kind, in_words = "address", True
     same = (
-        KindLevel("same number and street", "cosine", 0.8, "house_number", rare_weighs_more=True),
-        KindLevel("same number, similar street", "cosine", 0.5, "house_number"),
+        KindLevel("same number and street", tags="building", rare_weighs_more=True),
+        KindLevel("same number, similar street", tags="similar_building"),
     )
-    alike = (KindLevel("same street", "cosine", 0.5, "street"),)
+    alike = (KindLevel("same street", tags="street"),)
 
 
 @dataclass(frozen=True, kw_only=True)
