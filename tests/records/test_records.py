@@ -33,3 +33,8 @@ def test_a_table_that_changed_in_memory_is_not_read_again(read):
     table["town"] = ["Bath", "Ayr"]
     with pytest.raises(lg.InputError, match="has changed"):
         read(file)
+
+
+def test_the_key_any_says_what_it_needs():
+    with pytest.raises(lg.SpecError, match="several `columns`"):
+        records_of(pl.DataFrame({"town": ["Ayr"]})).key("any(town)")

@@ -137,3 +137,21 @@ def test_one_file_needs_no_spec_and_ids_and_noise_are_left_out(tmp_path, monkeyp
 def test_a_stream_is_read_once():
     streams = (x.to_arrow().to_reader() for x in (PEOPLE.a, PEOPLE.b))
     assert lg.link(*streams).joined().height > 1_500
+
+
+@pytest.mark.parametrize(
+    ("header", "role"),
+    [("mother_name", "family"), ("next_of_kin", "family"), ("Name of father", "family"), ("GP", "context")],
+)
+def test_the_name_of_another_person_is_not_ones_own(header, role):
+    a, b = (x.with_columns(pl.format("Mary {}", "surname").alias(header)) for x in (PEOPLE.a, PEOPLE.b))
+    assert lg.link(a, b).fields.filter(field=header).select("kind", "role").row(0) == ("full_name", role)
+
+
+def test_y_and_x_are_coordinates_if_they_hold_degrees():
+    def placed(table, north, east, error):
+        degrees = (pl.col("postcode").hash(n) % 10**6 / 10**6 + 50 + error for n in (1, 2))
+        return table.with_columns(**dict(zip((north, east), degrees, strict=True)))
+
+    result = lg.link(placed(PEOPLE.a, "lat", "lon", 0), placed(PEOPLE.b, "Y", "X", 1e-4))
+    assert result.model.derive_b == {"lat": '"Y"', "lon": '"X"'} and "location" in result.fields["kind"]

@@ -102,7 +102,8 @@ class _Fields:
             self._derive(label, [None if label == x.name else _sql(x), _sql(y)])
         self.labels[x] = self.labels[y] = label
         known = next(
-            (each.profile.meaning for each in (x, y) if each.meaning not in (None, "name")), x.profile.meaning
+            (each.profile.meaning for each in (x, y) if each.meaning and not each.profile.some_name),
+            x.profile.meaning or y.profile.meaning,
         )
         plain = {x.profile.plain_kind, y.profile.plain_kind}
         kind = (

@@ -79,8 +79,12 @@ HEADERS = {
     # A whole name, unless the table has another part of it.
     ("name", "own"): f"^(?:{NAME}|nom|nombres?|nome|naam|navn|namn)$",
 }
-RELATIVE = "mother|father|spouse|wife|husband|partner|parent|guardian|kin|informant|mutter|vater|mere|pere"
-OTHER_PARTY = "gp|doctor|practice|work|previous|prev|former|old"
+PARTIES = {
+    "family": "mother|father|spouse|wife|husband|partner|parent|guardian|kin|nok|informant|emergency contact"
+    "|mutter|vater|mere|pere",
+    "context": "gp|doctor|practice|work|previous|prev|former|old",
+}
+"""Whose a column may be, if not the unit's own, by the role that this gives it."""
 
 
 @cache
@@ -90,10 +94,13 @@ def meaning_of(header: str) -> Meaning | None:
         meaning, pattern = Meaning(*named), "|".join(map(str.strip, lines.splitlines()))
         if found := re.search(rf"\b(?:{pattern})\b", words):
             rest = words[: found.start()] + words[found.end() :]
-            for role, parties in (("family", RELATIVE), ("context", OTHER_PARTY)):
+            for role, parties in PARTIES.items():
                 if whose := re.search(rf"\b({parties})s?\b", rest):
                     return Meaning(f"{whose[1]} {meaning.name}", role, meaning.kind)
             return meaning
+    for role, parties in PARTIES.items():
+        if whose := re.fullmatch(rf"(?:(?:{NAME}|next) of )*({parties})s?(?: (?:{NAME}))?", words):
+            return Meaning(f"{whose[1]} name", role)
     return None
 
 

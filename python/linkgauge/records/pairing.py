@@ -84,7 +84,9 @@ def pair_columns(a: Sequence[Column], b: Sequence[Column]) -> Pairing:
     same_meaning = [pair for pair in possible if _same_meaning(*pair)]
     # Two known meanings that differ are not one field, however well they agree: a birth and a death date.
     by_values = [
-        (x, y) for x, y in possible if not (x.meaning and y.meaning) or "name" in (x.meaning, y.meaning)
+        (x, y)
+        for x, y in possible
+        if not (x.meaning and y.meaning) or x.profile.some_name or y.profile.some_name
     ]
 
     plainest = Pairing([], [])

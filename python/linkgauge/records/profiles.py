@@ -22,6 +22,8 @@ from linkgauge.tables.values import as_text, clean_exact, clean_name, clean_word
 SAMPLED_ROWS = 5_000
 DATE_FORMATS = ("%Y-%m-%d", "%d/%m/%Y", "%m/%d/%Y", "%d/%m/%y", "%m/%d/%y", "%y/%m/%d")
 MEASURE_WORDS = {"age", "height", "weight", "income", "salary", "amount", "price"}
+AXES = {"y": "latitude", "x": "longitude"}
+"""Headers that mean this only if the values look like degrees."""
 NUMBER, DIGIT, SEVERAL_WORDS = r"^[-+]?[\d.,]+$", r"\d", r"\S[ ,.]+\S"
 POSTCODE = r"^(?:[a-z]{1,2}\d[a-z\d]? ?\d[a-z]{2}|[a-z]\d[a-z] ?\d[a-z]\d|\d{4} ?[a-z]{2}|\d{5}-\d{4})$"
 PHONE = r"^(?:\+\d|\(\d|0\d+[ -])[\d ()./-]{6,}$"
@@ -47,7 +49,10 @@ class Profile:
     @classmethod
     def of(cls, name: str, samples: Iterable[pl.Series], meaning: Meaning | None = None) -> Self:
         text = (as_text(x.explode() if is_list(x) else x).alias("text") for x in samples)
-        return cls(name, pl.concat(text), meaning or meaning_of(name))
+        profile = cls(name, pl.concat(text), meaning or meaning_of(name))
+        if not profile.meaning and name.lower() in AXES and profile.holds("location"):
+            profile.meaning = meaning_of(AXES[name.lower()])
+        return profile
 
     @cached_property
     def values(self) -> pl.Series:
@@ -56,6 +61,11 @@ class Profile:
 
     def means(self, *names: str) -> bool:
         return self.meaning is not None and self.meaning.name in names
+
+    @property
+    def some_name(self) -> bool:
+        """Whether the header says that it is a name, and leaves the values to show of what kind."""
+        return self.meaning is not None and not self.meaning.kind and self.meaning.name.endswith("name")
 
     def share(self, pattern: str) -> float:
         return int(self.values.str.contains(pattern).sum()) / max(len(self.values), 1)
@@ -109,7 +119,7 @@ class Profile:
         """A header counts if the values allow it. Without one, the values must show the kind clearly."""
         if not len(self.values):
             return False
-        if self.meaning and not self.means("name"):
+        if self.meaning and not self.some_name:
             return self.meaning.kind == kind and self._allows(kind)
         return self._allows(kind) and self._shows(kind)
 
@@ -129,7 +139,7 @@ class Profile:
                 return True
 
     def _shows(self, kind: str) -> bool:
-        named, several = self.means("name"), partial(self.share, SEVERAL_WORDS)
+        named, several = self.some_name, partial(self.share, SEVERAL_WORDS)
         match kind:
             case "first_name":
                 return min(self.share_of_given_names(0), self.share_of_given_names(-1)) > 0.4

@@ -94,7 +94,9 @@ class Records(Value):
             return Key(self.field_of(name))
         if (key := Key(self.field_of(found[2]), found[1])) not in keys_of(fields, key.field):
             raise SpecError(
-                f"The key {name} does not suit a field of kind {fields[key.field].comparison.kind}."
+                f"The key {name} needs a field with several `columns`. Write {found[2]} alone."
+                if key.way == "any"
+                else f"The key {name} does not suit a field of kind {fields[key.field].comparison.kind}."
             )
         return key
 
