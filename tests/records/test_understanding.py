@@ -2,6 +2,7 @@
 
 import tomllib
 
+import numpy as np
 import polars as pl
 import pytest
 
@@ -155,3 +156,55 @@ def test_y_and_x_are_coordinates_if_they_hold_degrees():
 
     result = lg.link(placed(PEOPLE.a, "lat", "lon", 0), placed(PEOPLE.b, "Y", "X", 1e-4))
     assert result.model.derive_b == {"lat": '"Y"', "lon": '"X"'} and "location" in result.fields["kind"]
+
+
+def unused(result):
+    return " ".join(x for x in result.quality.warnings if x.cause == "unused_columns")
+
+
+@pytest.mark.parametrize("seed", range(3))
+def test_columns_on_which_matches_do_not_agree_are_left_out_and_named(seed):
+    rng = np.random.default_rng(seed)
+
+    def noisy(table, identifier):
+        size = table.height
+        return table.with_columns(
+            pl.Series(identifier, rng.integers(10**8, 10**9, size)),
+            amount=rng.uniform(0, 99, size),
+            admission_date=np.datetime64("2015-01-01") + rng.integers(0, 3_000, size),
+            notes=rng.choice(["seen in clinic", "did not attend", "follow up needed"], size),
+            household_id=rng.integers(0, 900, size),
+        )
+
+    a, b = noisy(PEOPLE.a, "ssn"), noisy(PEOPLE.b, "passport_no")
+    result = lg.link(a, b)
+    assert result.fields["field"].to_list() == PEOPLE.a.columns[1:]
+    assert all(repr(name) in unused(result) for name in (*a.columns[-5:], "passport_no"))
+
+
+def test_columns_on_which_matches_are_only_close_are_kept():
+    def measured(table, seed):
+        row, home = pl.int_range(pl.len()), pl.col("postcode").hash()
+        return table.with_columns(
+            amount=home % 1_000 + row.hash(seed) % 10**9 / 10**8,
+            notes=pl.format("lives at w{} since w{}", home % 50, row.hash(seed) % 999),
+            household_id=pl.format("H{}", "postcode"),
+        )
+
+    fields = lg.link(measured(PEOPLE.a, 1), measured(PEOPLE.b, 2)).fields.tail(3)
+    assert fields.select("field", "kind", "role").rows() == [
+        ("amount", "number", "unknown"),
+        ("notes", "text", "unknown"),
+        ("household_id", "exact", "context"),
+    ]
+
+
+def phones(table):
+    """Two numbers that matches share."""
+    return [(table[x].hash() % 10**8 + 2 * 10**9).cast(pl.String) for x in ("birth_date", "surname")]
+
+
+def test_a_list_is_paired_on_any_of_its_elements():
+    a = PEOPLE.a.with_columns(x=pl.concat_list(phones(PEOPLE.a)))
+    b = PEOPLE.b.with_columns(x=pl.concat_list(phones(PEOPLE.b)[1]))
+    assert "x" in lg.link(a, b).fields["field"]

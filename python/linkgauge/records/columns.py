@@ -4,6 +4,7 @@ from collections.abc import Collection
 from contextlib import suppress
 from dataclasses import dataclass
 from functools import cached_property
+from typing import cast
 
 import numpy as np
 import polars as pl
@@ -37,6 +38,7 @@ ID_WORDS = {
     "cluster",
     "entity",
 }
+LIST_PLACES = 3
 
 
 @dataclass(eq=False)
@@ -71,6 +73,8 @@ class Column:
     def numbers_rows(self) -> bool:
         """Such a column can agree between files for no real reason."""
         profile = self.profile
+        if profile.meaning and profile.meaning.role == "context" and not profile.meaning.kind:
+            return self.named_as_id and self.unique  # Several records share a household's id.
         if self.named_as_id or profile.meaning or profile.plain_kind != "exact":
             return self.named_as_id
         return profile.share(r"^[^\s@.]*\d[^\s@.]*$") > 0.9 and self.unique
@@ -104,13 +108,24 @@ class Column:
         return self.profile.plain_kind == "date"
 
     @cached_property
-    def sampled(self) -> pl.Series:
-        return self.bare(self.sampled_rows).drop_nulls()
+    def places(self) -> range:
+        """Those of a list that are looked at. Any other column has one."""
+        longest = self.whole.cast(pl.List(pl.String)).list.len().max() if is_list(self.whole) else 1
+        return range(min(cast(int, longest or 1), LIST_PLACES))
 
-    def bare(self, rows: Rows | None = None) -> pl.Series:
-        """In a form that two files are likely to share: dates in one order, or only letters and digits."""
+    @cached_property
+    def sampled(self) -> pl.Series:
+        return pl.concat(self.bare(self.sampled_rows, place) for place in self.places).drop_nulls()
+
+    def text(self, rows: Rows | None, place: int = 0) -> pl.Series:
         column = self.whole if rows is None else self.whole.gather(rows)
-        column = as_text(column.cast(pl.List(pl.String)).list.first() if is_list(column) else column)
+        if is_list(column):
+            column = column.cast(pl.List(pl.String)).list.get(place, null_on_oob=True)
+        return as_text(column)
+
+    def bare(self, rows: Rows | None = None, place: int = 0) -> pl.Series:
+        """In a form that two files are likely to share: dates in one order, or only letters and digits."""
+        column = self.text(rows, place)
         kind = self.kind if self.kind in ("address", "organisation", "full_name", "phone") else "identifier"
         for name in ["birth_date"] * self.dated + [kind]:
             comparison = parse_comparison(self.name, name)

@@ -73,7 +73,8 @@ HEADERS = {
     ("employer", "context", "organisation"): "employer|arbeitgeber|employeur",
     ("origin", "family"): "race|ethnicity|ethnic|nationality|citizenship",
     ("suffix", "own"): "suffix",
-    ("circumstance", "context"): "party|occupation|job|office|role|marital|education|household|employment",
+    ("circumstance", "context"): """party|occupation|job|office|role|marital|education|employment
+        household|(?:hh|family) ?id""",
     ("full name", "own", "full_name"): f"""{_with("full|patient|person|customer|client|candidate", NAME)}
         nom complet|nombre completo|nome completo|фио|姓名|氏名""",
     # A whole name, unless the table has another part of it.

@@ -4,7 +4,7 @@ Headers come first. Likely matches on the plainest pairs then show which other c
 """
 
 import itertools
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from functools import cache
 from typing import NamedTuple
 
@@ -13,6 +13,7 @@ import polars as pl
 
 from linkgauge.base import _core
 from linkgauge.base.arrays import Codes, Rows
+from linkgauge.records.closeness import DISTANCES, closer_than_chance
 from linkgauge.records.columns import Column
 from linkgauge.records.likely import FEWEST, agreement_beyond_chance, likely_matches
 from linkgauge.records.meanings import meaning_of
@@ -22,7 +23,8 @@ from linkgauge.tables.values import is_pattern
 
 LEAST_AGREEMENT = 0.25
 """Beyond chance, among likely matches, for columns to be paired by their values."""
-NO_AGREEMENT = 0.05
+SEVERAL_EACH = ("identifier", "phone", "email")
+"""A unit has several, such as a passport and a tax number, so a header does not show that two are one."""
 CLEAR_LEAD = 1.5
 """How many times better one candidate must agree than the next, to be chosen without asking."""
 SAMPLED_RECORDS = 20_000
@@ -39,7 +41,7 @@ class LikelyMatches:
 
     def __init__(self, known: Sequence[tuple[Column, Column]], *, one_file: bool = False) -> None:
         self.rows: list[Rows] = [np.zeros(0, np.uint32)] * 2
-        self._bare: dict[tuple[Column, int], pl.Series] = {}
+        self._bare: dict[tuple[Column, int], list[pl.Series]] = {}
         if known := sorted(
             (x for x in known if _overlap(*x) > 0), key=lambda x: x[0].profile.chance_of_equality
         ):
@@ -55,23 +57,36 @@ class LikelyMatches:
             self.rows = [np.concatenate(kept)[rows] for rows in likely_matches(codes, list(map(len, kept)))]
 
     def agreement(self, x: Column, y: Column) -> float | None:
-        """None if the likely matches are too few to tell."""
-        for side, column in enumerate((x, y)):
-            if (column, side) not in self._bare:
-                self._bare[column, side] = column.bare(self.rows[side])
-        a, b = np.split(_codes([self._bare[x, 0], self._bare[y, 1]]), 2)
-        found = translation(a, b) if x is not y else None
-        return agreement_beyond_chance(a, translated(b, found) if found else b)
+        """None if the likely matches are too few to tell. Lists agree as their best two places do."""
+        found = (agreement_beyond_chance(*each) for each in self._coded(x, y))
+        return max((each for each in found if each is not None), default=None)
 
     def rule_out(self, x: Column, y: Column) -> bool:
-        """Whether two columns of one name hold nothing in common. A known header is believed."""
-        if meaning_of(x.name):
+        """Whether two columns of one name or one meaning hold nothing in common."""
+        same_header = header_key(x.name) == header_key(y.name)
+        meaning = meaning_of(x.name) if same_header else x.profile.meaning
+        if meaning and meaning.kind not in SEVERAL_EACH and not x.named_as_id:
             return False
-        # Matches seldom repeat a text or a measure exactly.
-        if x.kind == y.kind and x.profile.plain_kind in ("text", "number"):
-            return False
-        found = self.agreement(x, y)
-        return found < NO_AGREEMENT if found is not None else x.kind != y.kind and not _overlap(x, y)
+        graded = x.kind == y.kind and x.kind in DISTANCES
+        if graded:
+            values = [(x.text(self.rows[0]), y.text(self.rows[1]))]
+        else:
+            values = [tuple(pl.Series(z).replace(0, None) for z in each) for each in self._coded(x, y)]
+        closer = [closer_than_chance(a, b, x.kind if graded else "exact") for a, b in values]
+        if any(each is not None for each in closer):
+            return not any(closer)
+        return x.named_as_id or not ((x.kind == y.kind and same_header) or _overlap(x, y))
+
+    def _coded(self, x: Column, y: Column) -> Iterator[tuple[Codes, Codes]]:
+        """The values of the likely matches in shared codes, for each two places if they are lists."""
+        for side, column in enumerate((x, y)):
+            if (column, side) not in self._bare:
+                self._bare[column, side] = [column.bare(self.rows[side], at) for at in column.places]
+        for both in itertools.product(self._bare[x, 0], self._bare[y, 1]):
+            local = x.kind == y.kind == "phone"  # One file may lack the area codes.
+            a, b = np.split(_codes([each.str.tail(6) if local else each for each in both]), 2)
+            found = translation(a, b) if x is not y else None
+            yield a, translated(b, found) if found else b
 
 
 def pair_columns(a: Sequence[Column], b: Sequence[Column]) -> Pairing:
@@ -106,7 +121,7 @@ def pair_columns(a: Sequence[Column], b: Sequence[Column]) -> Pairing:
 
     pairing = Pairing([], [])
     _choose(pairing, [pair for pair in same_header if not evidence.rule_out(*pair)], lambda *_: 1)
-    _choose(pairing, same_meaning, score)
+    _choose(pairing, [pair for pair in same_meaning if not evidence.rule_out(*pair)], score)
     taken = taken_by(pairing)
     _choose(
         pairing,

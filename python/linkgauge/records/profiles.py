@@ -183,7 +183,8 @@ class Profile:
             case "phone":
                 return self.share(PHONE) > 0.5
             case "identifier":
-                return self.share(LONG_CODE) > 0.9 and self.chance_of_equality < 2e-4 and self.dates is None
+                coded = self.share(LONG_CODE) > 0.9 and self.share(r"^\d+\.\d+$") < 0.5
+                return coded and self.chance_of_equality < 2e-4 and self.dates is None
             case "location":
                 return self.share(r"^-?(?:1[0-7]\d|\d\d?)[.,]\d{3,}$") > 0.8 and not self._named_as_measure
             case _:
