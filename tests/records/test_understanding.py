@@ -208,3 +208,76 @@ def test_a_list_is_paired_on_any_of_its_elements():
     a = PEOPLE.a.with_columns(x=pl.concat_list(phones(PEOPLE.a)))
     b = PEOPLE.b.with_columns(x=pl.concat_list(phones(PEOPLE.b)[1]))
     assert "x" in lg.link(a, b).fields["field"]
+
+
+def levels_of_matches(result, field):
+    pairs = PEOPLE.truth.head(30).rows()
+    return [result.explain(*x).fields.filter(field=field)["level"].item() for x in pairs]
+
+
+@pytest.mark.parametrize("dtype", [pl.Int64, pl.Float64, pl.String])
+def test_a_day_keeps_its_place_when_the_month_is_missing(dtype):
+    a = PEOPLE.a.drop("birth_date").with_columns(
+        birth_year=1931, birth_month=pl.int_range(pl.len()) % 12, birth_day=9
+    )
+    a = a.with_columns(
+        pl.col("birth_year") + pl.int_range(pl.len()) % 50, pl.col("birth_month").replace(0, None)
+    )
+    result = lg.link(a.with_columns(pl.col("^birth_.*$").cast(dtype)), PEOPLE.b)
+    assert (
+        result.explain(a["id"][0], PEOPLE.b["id"][0]).fields.filter(field="birth_date").row(0)[1]
+        == "1931??09"
+    )
+
+
+FIRST, LAST, STREET = pl.col("first_name"), pl.col("surname"), pl.col("street") + " Weg"
+HOUSE = pl.col("postcode").hash() % 90 + 1
+
+
+@pytest.mark.parametrize("swapped", [False, True])
+@pytest.mark.parametrize(
+    ("parts", "whole", "field", "kind"),
+    [
+        (
+            {"street": STREET, "house_number": HOUSE},
+            {"address": pl.format("{} {}", HOUSE, STREET)},
+            "address",
+            "address",
+        ),
+        (
+            {"Straße": STREET, "Hausnummer": HOUSE},
+            {"Adresse": pl.format("{} {}", STREET, HOUSE)},
+            "Adresse",
+            "address",
+        ),
+        ({"Name": LAST, "Vorname": FIRST}, {"Name": FIRST + " " + LAST}, "Name (whole)", "full_name"),
+        (
+            {"apellido1": LAST, "apellido2": FIRST + "ez"},
+            {"apellidos": LAST + " " + FIRST + "ez"},
+            "apellidos",
+            "surname",
+        ),
+    ],
+)
+def test_parts_are_joined_though_one_of_them_could_pair_alone(parts, whole, field, kind, swapped):
+    shapes = (whole, parts) if swapped else (parts, whole)
+    tables = zip((PEOPLE.a, PEOPLE.b), shapes, strict=True)
+    result = lg.link(*(x.select("id", "birth_date", "postcode", "sex", **shape) for x, shape in tables))
+    assert result.fields.select("field", "kind").rows()[3:] == [(field, kind)] and not unused(result)
+    assert levels_of_matches(result, field).count("equal") >= 15
+
+
+@pytest.mark.parametrize(
+    ("own", "others", "field"),
+    [
+        (["phone"], ["HomePhone", "CellPhone"], "phone"),
+        (["phone1", "phone2"], ["phone1", "phone2"], "phone1 (any)"),
+    ],
+)
+def test_several_phones_are_one_list(own, others, field, tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    PEOPLE.a.with_columns(**dict(zip(own, phones(PEOPLE.a), strict=False))).write_csv("a.csv")
+    PEOPLE.b.with_columns(**dict(zip(others[::-1], phones(PEOPLE.b), strict=True))).write_csv("b.csv")
+    assert main(["link", "a.csv", "b.csv", "--out", "out"]) == 0
+    assert lg.load("out").fields.filter(kind="phone")["field"].to_list() == [field]
+    assert levels_of_matches(lg.link("a.csv", "b.csv", model="out"), field).count("equal") >= 24

@@ -11,12 +11,12 @@ from linkgauge.base.warnings import QualityWarning
 from linkgauge.records.columns import Column, read_all
 from linkgauge.records.pairing import LikelyMatches, Pairing, pair_columns, taken_by
 from linkgauge.records.profiles import SEVERAL_WORDS, Profile
+from linkgauge.records.shapes import LISTED, Shape, sql_name, with_shapes
 from linkgauge.records.understanding import comparison_for
 from linkgauge.spec.compare import PLAIN_KINDS, parse_comparison
 from linkgauge.spec.options import FileSpec
 from linkgauge.tables.headers import header_key
 from linkgauge.tables.read import Source, describe
-from linkgauge.tables.sql import quoted
 from linkgauge.tables.values import is_list
 
 
@@ -61,6 +61,7 @@ def choose(sources: Sequence[Source], files: Sequence[FileSpec], skip: Collectio
         )
     else:
         pairing, reason = pair_columns(*usable), "no column of the other file holds the same"
+    shapes, pairing = with_shapes(usable, pairing)
     for own, others in pairing.ambiguous:
         here, there = names if own in usable[0] else reversed(names)
         choices.ambiguous.append(
@@ -70,10 +71,12 @@ def choose(sources: Sequence[Source], files: Sequence[FileSpec], skip: Collectio
     fields = _Fields(choices, [[x.name for x in columns] for columns, _ in tables], left)
     for x, y in pairing.pairs:
         fields.add_pair(x, y)
+    for shape in shapes:
+        fields.add_shape(shape)
     if len(usable) == 2:
         for side in (0, 1):
-            fields.add_parts(side, pairing.pairs)
-    fields.add_former_surname(pairing.pairs)
+            fields.add_middle_name(side, pairing.pairs)
+    fields.add_former_surname()
     for name, (columns, _), rest in zip(names, tables, left, strict=True):
         choices.unused += [(name, x.name, x.fault or reason) for x in columns if x.fault or x in rest]
     for label in list(choices.compare)[FIELDS:]:
@@ -99,7 +102,7 @@ class _Fields:
         if header_key(x.name) != header_key(y.name):
             # File B may have another column of that name, which must stay as it is.
             label = f"{x.name} / {y.name}" if header_key(x.name) in self.headers[1] else x.name
-            self._derive(label, [None if label == x.name else _sql(x), _sql(y)])
+            self._derive(label, [None if label == x.name else sql_name(x), sql_name(y)])
         self.labels[x] = self.labels[y] = label
         known = next(
             (each.profile.meaning for each in (x, y) if each.meaning and not each.profile.some_name),
@@ -115,46 +118,34 @@ class _Fields:
             label, [Profile.of(label, [x.profile.text, y.profile.text], known), x.profile, y.profile], kind
         )
 
-    def add_parts(self, side: int, pairs: Sequence[tuple[Column, Column]]) -> None:
-        """Pairs the parts of a name or a date in one file with the whole in the other."""
-        parts = {x.meaning or x.kind.replace("_", " "): x for x in self.left[side]}
-        wholes = {x.kind: x for x in self.left[1 - side]}
-        for kind, separator, wanted in (
-            ("full_name", " ", ["first name", "middle name", "surname"]),
-            ("birth_date", "-", ["birth year", "birth month", "birth day"]),
-        ):
-            found = [parts[name] for name in wanted if name in parts]
-            enough = {"first name", "surname"} <= parts.keys() if kind == "full_name" else wanted[0] in parts
-            if enough and (whole := wholes.get(kind)):
-                texts = ", ".join(f"CAST({_sql(x)} AS TEXT)" for x in found)
-                label = (
-                    whole.name
-                    if header_key(whole.name) not in self.headers[side]
-                    else f"{whole.name} (whole)"
-                )
-                sql = [f"concat_ws('{separator}', {texts})", None if label == whole.name else _sql(whole)]
-                self._derive(label, sql[::-1] if side else sql)
-                self.choices.compare[label] = kind
-                self._use(whole, *found)
+    def add_shape(self, shape: Shape) -> None:
+        name = min(shape.columns, key=len)[0].name
+        derived = [[x.name for x in columns] != [name] for columns in shape.columns]
+        # A file's own column of that name must stay as it is.
+        clash = any(header_key(name) in headers for headers in itertools.compress(self.headers, derived))
+        label = f"{name} ({'any' if shape.kind in LISTED else 'whole'})" if clash else name
+        self._derive(
+            label, [sql if clash or needed else None for sql, needed in zip(shape.sql, derived, strict=True)]
+        )
+        self.choices.compare[label] = shape.kind
+        self.labels |= dict.fromkeys(itertools.chain(*shape.columns), label)
+        self._use(*itertools.chain(*shape.columns))
+
+    def add_middle_name(self, side: int, pairs: Sequence[tuple[Column, Column]]) -> None:
+        """Splits joined forenames in the other file to meet it."""
         first = next((pair[1 - side] for pair in pairs if pair[side].meaning == "first name"), None)
-        middle = parts.get("middle name")
-        if (
-            first
-            and middle
-            and middle in self.left[side]
-            and first.profile.share(SEVERAL_WORDS) > 0.2
-            and not is_list(first.whole)
-        ):
+        middle = next((x for x in self.left[side] if x.meaning == "middle name"), None)
+        if first and middle and first.profile.share(SEVERAL_WORDS) > 0.2 and not is_list(first.whole):
             derive = self.choices.derive[1 - side]
             derive.pop(self.labels[first], None)
-            derive[middle.name] = f"split_part(trim({_sql(first)}), ' ', 2)"
-            derive[self.labels[first]] = f"split_part(trim({_sql(first)}), ' ', 1)"
+            derive[middle.name] = f"split_part(trim({sql_name(first)}), ' ', 2)"
+            derive[self.labels[first]] = f"split_part(trim({sql_name(first)}), ' ', 1)"
             self.choices.compare[middle.name] = "first_name"
             self._use(middle)
 
-    def add_former_surname(self, pairs: Sequence[tuple[Column, Column]]) -> None:
+    def add_former_surname(self) -> None:
         """It is another place to look for the surname, and no field of its own."""
-        surname = next((self.labels[x] for x, y in pairs if "surname" in (x.meaning, y.meaning)), None)
+        surname = next((label for x, label in self.labels.items() if x.meaning == "surname"), None)
         former = [x for x in (*itertools.chain(*self.left), *self.labels) if x.meaning == "former surname"]
         if surname and former and self.choices.compare[surname] == "surname":
             names = list(dict.fromkeys(self.labels.get(x, x.name) for x in former))
@@ -172,13 +163,9 @@ class _Fields:
         self.choices.compare[label] = found.kind if usual else {"kind": found.kind, "role": found.role}
 
     def _derive(self, label: str, sql: Sequence[str | None]) -> None:
-        for derive, each in zip(self.choices.derive, sql, strict=True):
+        for derive, each in zip(self.choices.derive, sql, strict=False):
             derive.update({label: each} if each else {})
 
     def _use(self, *columns: Column) -> None:
         for rest in self.left:
             rest[:] = [x for x in rest if x not in columns]
-
-
-def _sql(column: Column) -> str:
-    return quoted(column.name, column=True)
