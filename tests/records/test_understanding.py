@@ -218,7 +218,7 @@ def levels_of_matches(result, field):
 @pytest.mark.parametrize("dtype", [pl.Int64, pl.Float64, pl.String])
 def test_a_day_keeps_its_place_when_the_month_is_missing(dtype):
     a = PEOPLE.a.drop("birth_date").with_columns(
-        birth_year=1931, birth_month=pl.int_range(pl.len()) % 12, birth_day=9
+        birth_year=1931, birth_month=pl.int_range(pl.len()) % 12, birth_day=9 + pl.int_range(pl.len()) % 19
     )
     a = a.with_columns(
         pl.col("birth_year") + pl.int_range(pl.len()) % 50, pl.col("birth_month").replace(0, None)

@@ -15,7 +15,7 @@ from linkgauge.base import _core
 from linkgauge.base.arrays import Codes, Rows
 from linkgauge.records.closeness import DISTANCES, closer_than_chance
 from linkgauge.records.columns import Column
-from linkgauge.records.likely import FEWEST, agreement_beyond_chance, likely_matches
+from linkgauge.records.likely import FEWEST, KEY_FIELDS, agreement_beyond_chance, likely_matches
 from linkgauge.records.meanings import meaning_of
 from linkgauge.records.recoding import translated, translation
 from linkgauge.tables.headers import header_key
@@ -71,7 +71,9 @@ class LikelyMatches:
         if graded:
             values = [(x.text(self.rows[0]), y.text(self.rows[1]))]
         else:
-            values = [tuple(pl.Series(z).replace(0, None) for z in each) for each in self._coded(x, y)]
+            values = [
+                (pl.Series(a).replace(0, None), pl.Series(b).replace(0, None)) for a, b in self._coded(x, y)
+            ]
         closer = [closer_than_chance(a, b, x.kind if graded else "exact") for a, b in values]
         if any(each is not None for each in closer):
             return not any(closer)
@@ -107,9 +109,13 @@ def pair_columns(a: Sequence[Column], b: Sequence[Column]) -> Pairing:
     plainest = Pairing([], [])
     _choose(plainest, [pair for pair in same_header if pair in same_meaning], lambda *_: 1)
     _choose(plainest, same_meaning, _overlap)
+    by_header = list(plainest.pairs)
     varied = [(x, y) for x, y in by_values if x.profile.values.n_unique() > FEWEST]
     _choose(plainest, [pair for pair in varied if _overlap(*pair) > LEAST_AGREEMENT], _overlap)
     evidence = LikelyMatches(plainest.pairs)
+    if KEY_FIELDS <= len(by_header) < len(plainest.pairs):
+        # Two files can share values that matches do not, such as dates of admission. These spoil a key.
+        evidence = max(evidence, LikelyMatches(by_header), key=lambda x: len(x.rows[0]))
 
     @cache
     def agreement(x: Column, y: Column) -> float:

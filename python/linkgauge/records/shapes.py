@@ -40,19 +40,22 @@ def _wholes(files: Sequence[Sequence[Column]]) -> Iterator[Shape]:
     for side, other in itertools.permutations(range(len(files)), 2):
         plain = [x for x in files[side] if not is_list(x.whole)]
         for whole in files[other]:
-            if parts := _parts_of(whole, plain):
-                joined = _date(parts) if whole.kind == "birth_date" else _joined(" ", parts)
+            # Any name of several words is a person's, if the other file has a first name and a surname.
+            personal = whole.meaning == whole.kind == "name" and whole.profile.share(SEVERAL_WORDS) > 0.7
+            kind = "full_name" if personal else whole.kind
+            if parts := _parts_of(whole, kind, plain):
+                joined = _date(parts) if kind == "birth_date" else _joined(" ", parts)
                 order = -1 if side else 1
-                yield Shape(whole.kind, [parts, [whole]][::order], [joined, sql_name(whole)][::order])
+                yield Shape(kind, [parts, [whole]][::order], [joined, sql_name(whole)][::order])
 
 
-def _parts_of(whole: Column, columns: Sequence[Column]) -> list[Column]:
+def _parts_of(whole: Column, kind: str, columns: Sequence[Column]) -> list[Column]:
     def meaning(*names: str) -> list[Column]:
         return [x for name in names for x in columns if (x.meaning or x.kind.replace("_", " ")) == name]
 
-    if whole.meaning not in (None, "name", whole.kind.replace("_", " ")):
+    if whole.meaning not in (None, "name", kind.replace("_", " ")):
         return []
-    match whole.kind:
+    match kind:
         case "full_name" if meaning("first name") and meaning("surname"):
             return meaning("first name")[:1] + meaning("middle name", "surname")
         case "surname" if len(meaning("surname")) > 1 and whole.profile.share(SEVERAL_WORDS) > 0.5:

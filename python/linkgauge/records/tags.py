@@ -126,7 +126,7 @@ def building(table: pl.DataFrame) -> Tables:
 
 
 def similar_building(table: pl.DataFrame) -> Tables:
-    """One number, and names of streets of which one begins the other, or that meet if each may drop a letter."""
+    """One number, and a street's name that begins the other, or meets it if each may drop a letter."""
     parts, name = address_parts(table), pl.col("name")
     names = parts.select(name.unique()).filter(name.str.contains(r"^\D{4,30}$"))
     at = pl.col("at")
