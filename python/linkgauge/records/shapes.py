@@ -62,7 +62,9 @@ def _parts_of(whole: Column, kind: str, columns: Sequence[Column]) -> list[Colum
             return meaning("surname")
         case "birth_date" if meaning("birth year"):
             return meaning("birth year", "birth month", "birth day")
-        case "address" if meaning("house number") and meaning("address"):
+        case "address" if (
+            meaning("house number") and meaning("address") and meaning("address")[0].kind != kind
+        ):
             parts = [meaning("house number")[0], meaning("address")[0]]
             return parts if whole.profile.share(r"^\d") > 0.5 else parts[::-1]
         case _:
