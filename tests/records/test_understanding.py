@@ -281,3 +281,9 @@ def test_several_phones_are_one_list(own, others, field, tmp_path, monkeypatch):
     assert main(["link", "a.csv", "b.csv", "--out", "out"]) == 0
     assert lg.load("out").fields.filter(kind="phone")["field"].to_list() == [field]
     assert levels_of_matches(lg.link("a.csv", "b.csv", model="out"), field).count("equal") >= 24
+
+
+def test_within_one_file_phones_stay_apart():
+    records = pl.concat([PEOPLE.a, PEOPLE.b]).drop("id")
+    result = lg.dedupe(records.with_columns(**dict(zip(["tel1", "tel2"], phones(records), strict=True))))
+    assert result.fields.filter(kind="phone")["field"].to_list() == ["tel1", "tel2"]

@@ -52,6 +52,7 @@ def choose(sources: Sequence[Source], files: Sequence[FileSpec], skip: Collectio
         [file.id or (id.name if id else None) for file, (_, id) in zip(files, tables, strict=True)]
     )
     names = [describe(source, file.name) for source, file in zip(sources, files, strict=True)]
+    shapes: list[Shape] = []
     usable = [[column for column in columns if not column.fault] for columns, _ in tables]
     if len(usable) == 1:
         evidence = LikelyMatches([(x, x) for x in usable[0] if x.kind not in PLAIN_KINDS], one_file=True)
@@ -60,8 +61,8 @@ def choose(sources: Sequence[Source], files: Sequence[FileSpec], skip: Collectio
             "likely duplicates do not agree on it",
         )
     else:
-        pairing, reason = pair_columns(*usable), "no column of the other file holds the same"
-    shapes, pairing = with_shapes(usable, pairing)
+        shapes, pairing = with_shapes(usable, pair_columns(*usable))
+        reason = "no column of the other file holds the same"
     for own, others in pairing.ambiguous:
         here, there = names if own in usable[0] else reversed(names)
         choices.ambiguous.append(
@@ -163,7 +164,7 @@ class _Fields:
         self.choices.compare[label] = found.kind if usual else {"kind": found.kind, "role": found.role}
 
     def _derive(self, label: str, sql: Sequence[str | None]) -> None:
-        for derive, each in zip(self.choices.derive, sql, strict=False):
+        for derive, each in zip(self.choices.derive, sql, strict=True):
             derive.update({label: each} if each else {})
 
     def _use(self, *columns: Column) -> None:

@@ -37,7 +37,7 @@ def with_shapes(files: Sequence[Sequence[Column]], pairing: Pairing) -> tuple[li
 
 
 def _wholes(files: Sequence[Sequence[Column]]) -> Iterator[Shape]:
-    for side, other in itertools.permutations(range(len(files)), 2):
+    for side, other in ((0, 1), (1, 0)):
         plain = [x for x in files[side] if not is_list(x.whole)]
         for whole in files[other]:
             # Any name of several words is a person's, if the other file has a first name and a surname.
