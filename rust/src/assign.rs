@@ -4,7 +4,14 @@ use std::{cmp::Reverse, collections::BinaryHeap};
 
 use rayon::prelude::*;
 
-use crate::{beliefs::Exclusive, grouping::Groups, hash};
+use crate::{grouping::Groups, hash};
+
+/// Which records may have only one partner.
+#[derive(Clone, Copy)]
+pub struct Exclusive {
+    pub a: bool,
+    pub b: bool,
+}
 
 /// Takes pairs from the highest weight down, skipping those that would reuse a record. Ties are settled by a
 /// hash of the seed and the pair. `a` and `b` number their own files. Returns pair indexes, best first.

@@ -6,7 +6,7 @@ use foldhash::HashMap;
 use rayon::prelude::*;
 
 use crate::{
-    beliefs::Exclusive,
+    assign::Exclusive,
     compare::{self, Field, Pattern, Weights},
     grouping::Groups,
     monitor::{Halt, Monitor},

@@ -11,7 +11,7 @@ from polars.testing import assert_frame_equal
 import linkgauge as lg
 from linkgauge.base.threads import using_threads
 from linkgauge.datasets import BLOCK, COMPARE
-from linkgauge.model.two_files import fit_two_files
+from linkgauge.model.fit import fit_model
 from linkgauge.pairs.search import find_pairs
 from linkgauge.records.encode import encode
 from linkgauge.spec.options import parse_spec
@@ -33,7 +33,7 @@ def test_a_model_is_fitted_from_pairs_alone_and_each_stage_can_be_sent_elsewhere
     spec = parse_spec("link", ["a", "b"], OPTIONS)
     records = copied(encode([PEOPLE.a, PEOPLE.b], spec))
     with using_threads(1):
-        fit = copied(fit_two_files(copied(find_pairs(records, spec.block, exclusive=(True, True)))))
+        fit = copied(fit_model(copied(find_pairs(records, spec.block, exclusive=(True, True)))))
     result = lg.link(PEOPLE.a, PEOPLE.b, **OPTIONS)
     assert copied(fit.model) == result.model
     assert np.array_equal(fit.probability, result.linkage.job.fit.probability)

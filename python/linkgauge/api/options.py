@@ -13,6 +13,7 @@ from linkgauge.base.storage import Place
 from linkgauge.model.parameters import DERIVING, Model
 from linkgauge.records.choices import Choices, choose
 from linkgauge.records.profiles import KINDS_WITHIN
+from linkgauge.spec.assumptions import Assumptions
 from linkgauge.spec.compare import ComparisonSpec, parse_compare, parse_comparison, plain_labels
 from linkgauge.spec.comparisons import Comparison, Exact, Number
 from linkgauge.spec.kinds import Location, PersonalName
@@ -36,6 +37,7 @@ class Options(TypedDict, total=False):
     derive: Derived | None
     missing: Mapping[str, Any] | None
     model: Model | Place | Mapping[str, Any] | None
+    assumptions: Assumptions | Mapping[str, float] | None
     checks: Sequence[str] | None
     groups: Sequence[str] | None
     encoding: str | None

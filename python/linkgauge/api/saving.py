@@ -12,7 +12,7 @@ from linkgauge.base.errors import InputError
 from linkgauge.base.estimate import Estimate
 from linkgauge.base.warnings import QualityWarning
 from linkgauge.linkage.linkage import Linkage
-from linkgauge.model.gauge import Gauge
+from linkgauge.model.gauge import Gauge, Rival
 from linkgauge.model.parameters import Model
 from linkgauge.spec.options import CHECKS, Cut
 from linkgauge.tables.folders import read_tables, write_tables
@@ -31,7 +31,7 @@ def save(linkage: Linkage, folder: Path, format: str, others: Mapping[str, str])
         "warning_types": [vars(warning) for warning in linkage.warnings],
         "files": len(linkage.ids),
         "cut": dataclasses.asdict(linkage.cut),
-        "doubt": {name: value for name, value in vars(linkage.gauge).items() if name != "matches"},
+        "doubt": {name: x for name, x in dataclasses.asdict(linkage.gauge).items() if name != "matches"},
         "settings": linkage.settings,
     }
     others = {"model.json": json.dumps(linkage.model.to_json(), indent=1), **others}
@@ -47,11 +47,14 @@ def load_linkage(path: Path, saved: Mapping[str, Any]) -> Linkage:
     rows = {"a": rows_of(candidates["id_a"], ids[0]), "b": rows_of(candidates["id_b"], ids[-1])}
     if any(each.has_nulls() for each in rows.values()):
         raise InputError(f"{path} holds tables whose ids differ. Run the job again.")
+    rivals = tuple(
+        Rival(tuple(x["precision"]), tuple(x["lost"]), x["matches"]) for x in saved["doubt"].get("rivals", ())
+    )
     return Linkage(
         model=Model.load(path),
         ranked=candidates.with_columns(**rows).drop("id_a", "id_b"),
         ids=ids,
-        gauge=Gauge(Estimate(**saved["matches"]), **saved["doubt"]),
+        gauge=Gauge(Estimate(**saved["matches"]), **saved["doubt"] | {"rivals": rivals}),
         cut=Cut(**saved["cut"]),
         warnings=_warnings(saved),
         settings=saved["settings"],

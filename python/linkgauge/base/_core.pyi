@@ -14,9 +14,26 @@ from linkgauge.base.arrays import (
 )
 
 __all__ = [
-    "Beliefs", "Blocking", "Classes", "Comparer", "__version__", "assign_greedy", "assign_optimal", "cluster",
-    "components", "count_key_links", "count_scanned_links", "encode", "key_components", "order_ids",
-    "phonetic_codes", "set_threads", "similarities", "simulate_passes", "simulate_ranks", "sound_codes",
+    "Blocking",
+    "Classes",
+    "Comparer",
+    "__version__",
+    "assign_greedy",
+    "assign_optimal",
+    "cluster",
+    "components",
+    "count_key_links",
+    "count_scanned_links",
+    "encode",
+    "key_components",
+    "openness",
+    "order_ids",
+    "phonetic_codes",
+    "set_threads",
+    "similarities",
+    "simulate_passes",
+    "simulate_ranks",
+    "sound_codes",
 ]  # fmt: skip
 __version__: str
 
@@ -30,13 +47,13 @@ def similarities(
 ) -> Floats: ...
 def assign_greedy(a: Rows, b: Rows, weights: Floats, exclusive: tuple[bool, bool], seed: int) -> Rows: ...
 def assign_optimal(a: Rows, b: Rows, gains: Floats) -> Rows: ...
+def openness(a: Rows, b: Rows, odds: Floats, further: tuple[float, float], sweeps: int) -> Floats: ...
 def components(rows: int, a: Rows, b: Rows) -> Codes: ...
 def cluster(
     comparer: Comparer,
     weights: WeightArguments,
-    pairs: tuple[Rows, Rows, Floats, Floats],
-    log_prior: float,
-    sizes: Sequence[float],
+    pairs: tuple[Rows, Rows, Floats],
+    log_units: Sequence[float],
     forbidden: Sequence[tuple[int, int]],
     limit: int,
 ) -> tuple[Rows, Rows, Floats]: ...
@@ -67,16 +84,6 @@ class Comparer:
         self, keys: Sequence[tuple[Sequence[int], Sequence[tuple[int, int]]]], a: Rows, b: Rows
     ) -> list[tuple[Rows, Rows]]: ...
     def compare(self, a: Rows, b: Rows, weights: WeightArguments) -> ComparedArrays: ...
-
-@final
-class Beliefs:
-    def __new__(
-        cls, a: Rows, b: Rows, pattern: Codes, offset: Floats, rows: int, exclusive: tuple[bool, bool]
-    ) -> Self: ...
-    def sweep(self, pattern_odds: Floats, record_factors: Floats | None) -> Floats: ...
-    def prune(self, margin: float) -> None: ...
-    def probabilities(self) -> Floats: ...
-    def partners(self) -> Floats: ...
 
 @final
 class Classes:

@@ -3,22 +3,32 @@
 from collections.abc import Callable
 from dataclasses import dataclass
 
+import polars as pl
+
 from linkgauge.base.arrays import Floats, Integers
+from linkgauge.base.estimate import Estimate
+from linkgauge.base.progress import progress_bar
 from linkgauge.base.warnings import QualityWarning
-from linkgauge.model.gauge import Gauge
+from linkgauge.model.agreement import Agreement
+from linkgauge.model.contest import Sizes
+from linkgauge.model.convert import to_model
+from linkgauge.model.decision import decide, units_of
+from linkgauge.model.fitting import ROUNDS, Fitting
+from linkgauge.model.gauge import Gauge, rival_of
+from linkgauge.model.joint import fit_joint
 from linkgauge.model.parameters import Model
+from linkgauge.model.table import pattern_table
+from linkgauge.model.units import plain_units
 from linkgauge.pairs.pairs import Pairs
 from linkgauge.pairs.scorer import Compared, Scorer
-from linkgauge.spec.kinds import Location
-
-LEAST_CANDIDATE = 1e-4
-"""Less likely pairs are no candidates."""
+from linkgauge.spec.assumptions import Assumptions
 
 
 @dataclass(frozen=True, eq=False, repr=False)
 class Fit:
     pairs: Pairs
     model: Model
+    agreement: Agreement
     scorer: Scorer
     """With the model's m."""
     candidates: Compared
@@ -32,34 +42,76 @@ class Fit:
     """The candidates that the model would link at some cut-off, best first."""
 
 
-def doubts_about(pairs: Pairs, given: Model | None) -> list[QualityWarning]:
-    """The reason, if there is one, why no estimate can be trusted."""
-    records, unknown = pairs.records, "so the quality of the links is unknown."
-    if empty := [file.name for file in records.files if not len(file)]:
-        return [QualityWarning("empty_file", f"{empty[0]} has no records.")]
-    if not len(pairs.kept):
-        return [QualityWarning("no_pairs", "No pair is both in a block and alike enough to be a match.")]
-    if given is None and min(map(len, records.files)) < 20:
-        return [QualityWarning("too_little_data", f"There are too few records to fit a model, {unknown}")]
-    if (
-        given is None
-        and sum(x.informative * (1 + isinstance(x.comparison, Location)) for x in records.fields) < 3
-    ):
-        return [
-            QualityWarning("too_little_data", f"Fewer than three fields cannot support a model, {unknown}")
-        ]
-    return []
+def fit_model(
+    pairs: Pairs,
+    given: Model | None = None,
+    *,
+    assumptions: Assumptions | None = None,
+    overlap: float | None = None,
+    progress: bool | None = None,
+) -> Fit:
+    """Fits a model unless one is given, and then applies it: so a saved model gives the same result again."""
+    assumed = assumptions or (given and given.assumptions) or Assumptions()
+    table, joint, units = pattern_table(pairs), fit_joint(pairs.scorer, pairs.nested), plain_units(pairs)
+    known = None if overlap is None else overlap * units.counts[0]
 
+    def run(model: Model | None, report: Callable[[int], None]) -> Fitting:
+        fitting = Fitting(pairs, table, joint, units, model, assumed, known)
+        fitting.run(ROUNDS, report)
+        if isinstance(fitting.contest, Sizes):
+            fitting = Fitting(pairs, table, joint, units_of(fitting, decide(fitting)), model, assumed, known)
+            fitting.run(ROUNDS, report)
+        return fitting
 
-def weakness(gauge: Gauge, probability: Floats) -> list[QualityWarning]:
-    """A plain warning if the likely links' intervals are too wide to publish."""
-    likely = probability[probability > 0.5]
-    estimates = gauge.precision(len(likely), likely.sum()), gauge.recall(len(likely), likely.sum())
-    precision, recall = ((each.high or 0) - (each.low or 0) for each in estimates)
-    if precision < 0.15 and recall < 0.3:
-        return []
-    text = (
-        "The fields are too weak, or the matches too few, to tell how good the links are: read the "
-        "intervals, not the estimates. More fields or a clerical review would narrow them."
+    with progress_bar("Fitting", None, "rounds", progress) as report:
+        model = given or to_model(pairs, run(None, report).agreement, assumed)
+        fitting = run(model, report)
+    decision, scorer = decide(fitting), pairs.scorer
+    links = decision.assigned
+    total = decision.seen / (1 - fitting.mixture.unseen.sum())
+    rivals = []
+    for other in assumed.rivals():
+        rival = fitting.under(other)
+        theirs = decide(rival)
+        if decision.kept is not None:
+            otherwise = rival.probability[decision.kept[links]]
+        else:
+            ours = pl.DataFrame({"a": decision.a[links], "b": decision.b[links]})
+            otherwise = (
+                ours.join(
+                    pl.DataFrame({"a": theirs.a, "b": theirs.b, "p": theirs.probability}),
+                    on=["a", "b"],
+                    how="left",
+                    maintain_order="left",
+                )["p"]
+                .fill_null(0)
+                .to_numpy()
+            )
+        unseen = rival.mixture.unseen.sum()
+        rivals.append(
+            rival_of(
+                decision.probability[links],
+                otherwise,
+                theirs.seen * (1 + other.unseen * unseen / (1 - unseen)),
+            )
+        )
+    totals = [total, *(x.matches for x in rivals)]
+    gauge = Gauge(Estimate(total, min(totals), max(totals)), True, tuple(rivals))
+    candidates = (
+        scorer.compare(decision.a, decision.b) if decision.kept is None else pairs.kept[decision.kept]
     )
-    return [QualityWarning("weak_fields", text)]
+    import linkgauge
+
+    linkgauge.LAST = fitting
+    return Fit(
+        pairs,
+        model,
+        fitting.agreement,
+        scorer.published(fitting.agreement.m),
+        candidates,
+        decision.probability,
+        None,
+        gauge,
+        (),
+        links,
+    )

@@ -2,6 +2,7 @@
 
 import dataclasses
 import math
+from collections.abc import Sequence
 from dataclasses import dataclass
 
 import numpy as np
@@ -12,12 +13,38 @@ from linkgauge.base.estimate import Estimate
 
 
 @dataclass(frozen=True)
+class Rival:
+    """How the same links fare under other assumptions."""
+
+    precision: Sequence[float]
+    """The estimated precision at some cut-offs, rising."""
+    lost: Sequence[float]
+    """At each, the share of the links that these assumptions take away from the right ones."""
+    matches: float
+
+    def right(self, links: float, right: float) -> float:
+        return float(np.clip(right - links * np.interp(right / links, self.precision, self.lost), 0, links))
+
+
+def rival_of(probability: Floats, otherwise: Floats, matches: float) -> Rival:
+    """From the probabilities of the links, best first, under the model's assumptions and under the others."""
+    if not len(probability):
+        return Rival((0.0,), (0.0,), matches)
+    ends = np.searchsorted(-probability, -1 / (1 + np.exp(np.arange(-12, 8.1, 0.5))), side="right")
+    ends = np.unique(np.append(ends[ends > 0], len(probability)))[::-1]
+    precision, lost = (x.cumsum()[ends - 1] / ends for x in (probability, probability - otherwise))
+    return Rival(tuple(precision.tolist()), tuple(lost.tolist()), matches)
+
+
+@dataclass(frozen=True)
 class Gauge:
     """What is known of a job's true matches, whichever links are chosen."""
 
     matches: Estimate
     trusted: bool = True
     """False if the data cannot support a model, and the intervals must hold every value."""
+    rivals: Sequence[Rival] = ()
+    """Plans and results of format 1 have none, and take their doubt from the next two."""
     suspect: float = 0.0
     """The share of links that may be false beyond what their probabilities say."""
     caution: float = 2.0
@@ -26,6 +53,10 @@ class Gauge:
     def precision(self, links: int, right: float) -> Estimate:
         if not links:
             return Estimate()
+        if self.rivals and self.trusted:
+            false = [links - x for x in (right, *(rival.right(links, right) for rival in self.rivals))]
+            fewest, most = noise_bounds(min(false), max(false))
+            return Estimate(right / links, max(1 - most / links, 0), 1 - fewest / links)
         fewest, most = false_link_bounds(links - right, self.caution) if self.trusted else (0.0, math.inf)
         most += self.suspect * links
         return Estimate(right / links, right / (right + most), right / (right + fewest) if right else 1.0)
@@ -35,6 +66,18 @@ class Gauge:
             return Estimate()
         if not self.trusted:
             return Estimate(min(right / self.matches.estimate, 1.0), 0.0, 1.0 if links else 0.0)
+        if self.rivals and links:
+            views = [
+                (right, self.matches.estimate),
+                *((x.right(links, right), x.matches) for x in self.rivals),
+            ]
+            bounds = [
+                found / max(found + missed, 1e-9)
+                for found, matches in views
+                for missed in noise_bounds(*[max(matches - found, 0)] * 2)
+            ]
+            estimate = min(right / self.matches.estimate, 1.0)
+            return Estimate(estimate, min(estimate, *bounds), max(estimate, *bounds))
         # An error in the right links is mostly one in the matches too, so only their noise is added.
         spread = 2 * math.sqrt(max(links - right, 0) * right / max(links, 1))
         return _shares(Estimate(right, max(right - spread, 0), right + spread), self.matches, most=1.0)
@@ -76,14 +119,6 @@ def false_link_bounds(false: float, caution: float = 2.0) -> tuple[float, float]
     ) + 3
 
 
-def match_bounds(matches: float, sure: float, variance: float, most: float, suspect: float = 0.0) -> Estimate:
-    """Around `matches`, of which `sure` are in likely links, `suspect` of them perhaps wrongly.
-
-    The rest are inferred. To the model's own `variance` comes doubt about the model, which more often misses
-    matches than invents them.
-    """
-    rest = max(matches - sure, 0)
-    noise = 2 * math.sqrt(variance + rest)
-    low = max(matches - math.hypot(rest / 2, noise), sure - 2 * math.sqrt(rest)) - suspect
-    high = matches + math.hypot(1.15 * rest, noise) + 3
-    return Estimate(matches, min(max(low, 0), matches), max(min(high, most), matches))
+def noise_bounds(fewest: float, most: float) -> tuple[float, float]:
+    """Poisson error at 95% around a count whose mean lies between these."""
+    return max(fewest - 2 * math.sqrt(fewest), 0), most + 2 * math.sqrt(most) + 3

@@ -12,6 +12,7 @@ from linkgauge.base import validate
 from linkgauge.base.arrays import Floats
 from linkgauge.base.errors import InputError, SpecError
 from linkgauge.base.storage import FORMAT, Place, home_expanded, read_json, write_file
+from linkgauge.spec.assumptions import Assumptions, parse_assumptions
 from linkgauge.spec.chances import Chances
 from linkgauge.spec.compare import ComparisonSpec, parse_compare
 from linkgauge.spec.comparisons import Comparison
@@ -34,9 +35,9 @@ class Model:
     fitted: Mapping[str, Chances] = field(default_factory=dict)
     """By label, with the columns that were only blocked on."""
     dependencies: Sequence[tuple[str, str, Sequence[Sequence[float]]]] = ()
-    """Parent, child, and the chance of each level of the child at each level of the parent, for a match."""
+    """In a model of format 1: parent, child, and the child's m at each level of the parent."""
     match_share: float | None = None
-    """Matches per record of the smaller file. New files start from it and measure their own."""
+    """Matches per record of the smaller file, where the model was fitted. New files measure their own."""
     id: str | Sequence[str] | None = None
     """The id column to use when a job gives none."""
     derive: Mapping[str, str] = field(default_factory=dict)
@@ -46,6 +47,10 @@ class Model:
     derive_a: Mapping[str, str] = field(default_factory=dict)
     """As `derive`, for one file."""
     derive_b: Mapping[str, str] = field(default_factory=dict)
+    classes: Sequence[tuple[Sequence[str], float]] = ()
+    """Each set of fields that can be unrelated in a match, with its share of the matches."""
+    assumptions: Assumptions | None = None
+    """Those that it was fitted under."""
 
     def __post_init__(self) -> None:
         object.__setattr__(self, "compare", parse_compare(self.compare))
@@ -103,6 +108,8 @@ class Model:
             "id": self.id,
             "derive": dict(self.derive),
             "prior": self.prior,
+            **({"classes": [{"unrelated": x, "share": y} for x, y in self.classes]} if self.classes else {}),
+            **({"assumptions": self.assumptions.to_spec()} if self.assumptions else {}),
             **{option: dict(own) for option in DERIVING[1:] if (own := getattr(self, option))},
         }
 
@@ -122,6 +129,11 @@ class Model:
             )
             share = validate.Given(saved).checked("match_share", validate.number, 0)
             rest = {name: saved[name] for name in ("id", "prior", *DERIVING) if name in saved}
+            rest["classes"] = tuple(
+                (tuple(x["unrelated"]), validate.share("A share", x["share"]))
+                for x in saved.get("classes", ())
+            )
+            rest["assumptions"] = validate.Given(saved).checked("assumptions", parse_assumptions)
             return cls(saved["compare"], saved.get("block"), fitted, tree, share, **rest)
         except (KeyError, TypeError, AttributeError, SpecError) as error:
             raise InputError(f"{file} is not a whole linkgauge model: {error}") from error

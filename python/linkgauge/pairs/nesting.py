@@ -78,6 +78,8 @@ def nested_fields(records: Records) -> list[Nested]:
     for finer, coarser in sharing.finer_first():
         chance = sharing.chance(coarser)
         implied = sharing.pairs(finer, coarser) / (sharing.pairs(finer) + FEW_PAIRS)
-        if implied > (1 + chance) / 2 and parts_units(finer):
+        # One unit's records share every own field, so only a common value can follow from one.
+        own = "own" in (records.fields[f].comparison.role for f in (finer, coarser))
+        if implied > (1 + chance) / 2 and parts_units(finer) and (chance > 0.2 or not own):
             found.append(Nested(finer, coarser, implied, chance < 0.2 or implied > 0.99))
     return list({each.coarser: each for each in sorted(found, key=lambda each: each.implied)}.values())

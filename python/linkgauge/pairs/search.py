@@ -47,7 +47,19 @@ def find_pairs(
     rules = rules or choose_rules(scorer, sample, threshold, np.random.default_rng(records.seed))
     kept, counts = keep_pairs(scorer, rules, threshold, records.pool, condition, exclusive, progress)
     nested = nested_fields(records)
-    return Pairs(scorer, rules, threshold, condition, exclusive, hand_written, kept, counts, sample, nested)
+    return Pairs(
+        scorer,
+        rules,
+        threshold,
+        condition,
+        exclusive,
+        hand_written,
+        fitted is not None,
+        kept,
+        counts,
+        sample,
+        nested,
+    )
 
 
 def keep_pairs(

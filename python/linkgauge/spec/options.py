@@ -13,6 +13,7 @@ import polars as pl
 from linkgauge.base import _core, validate
 from linkgauge.base.errors import SpecError
 from linkgauge.base.warnings import QualityWarning
+from linkgauge.spec.assumptions import Assumptions, parse_assumptions
 from linkgauge.spec.compare import parse_compare, plain_labels
 from linkgauge.spec.comparisons import Comparison, Exact
 from linkgauge.spec.passes import Pass, parse_passes
@@ -23,7 +24,12 @@ Rule: TypeAlias = tuple[str, ...]
 DEFAULT_SEED = 1
 CHECKS = ("simulation", "link_counts", "closed_forms", "independence", "classical_em")
 # Whether a record of A, and a record of B, has at most one partner.
-CARDINALITIES = {"1:1": (True, True), "many:1": (True, False), "1:many": (False, True)}
+CARDINALITIES = {
+    "1:1": (True, True),
+    "many:1": (True, False),
+    "1:many": (False, True),
+    "many:many": (False, False),
+}
 
 
 @dataclass(frozen=True)
@@ -66,6 +72,7 @@ class Spec:
     exclusive: tuple[bool, bool]
     """Whether each end of a pair has at most one partner. Within one file, neither has."""
     overlap: float | None
+    assumptions: Assumptions | None
     where: pl.Expr | None
     passes: tuple[Pass, ...]
     checks: tuple[str, ...]
@@ -105,6 +112,7 @@ def parse_spec(verb: str, files: Sequence[str], options: Mapping[str, Any]) -> S
         cut=Cut(given.get("min_probability"), given.get("min_precision")),
         exclusive=CARDINALITIES[cardinality] if len(files) > 1 else (False, False),
         overlap=given.checked("overlap", validate.share),
+        assumptions=given.checked("assumptions", parse_assumptions),
         where=given.checked("where", _condition),
         passes=passes,
         checks=tuple(

@@ -5,8 +5,8 @@ use pyo3::prelude::*;
 
 use super::{In, Out, run};
 use crate::{
-    assign,
-    beliefs::{self, Exclusive},
+    assign::{self, Exclusive},
+    beliefs::{self, End},
 };
 
 impl From<(bool, bool)> for Exclusive {
@@ -15,46 +15,18 @@ impl From<(bool, bool)> for Exclusive {
     }
 }
 
-#[pyclass(module = "linkgauge.base._core")]
-pub struct Beliefs(beliefs::Beliefs);
-
-#[pymethods]
-impl Beliefs {
-    #[new]
-    fn new(
-        a: In<u32>,
-        b: In<u32>,
-        pattern: In<u32>,
-        offset: In<f32>,
-        rows: usize,
-        exclusive: (bool, bool),
-    ) -> PyResult<Self> {
-        let py = a.py();
-        let (a, b, pattern, offset) = (a.as_slice()?, b.as_slice()?, pattern.as_slice()?, offset.as_slice()?);
-        Ok(Self(py.detach(|| beliefs::Beliefs::new(a, b, pattern, offset, rows, exclusive.into()))))
-    }
-
-    fn sweep<'py>(
-        &mut self,
-        pattern_odds: In<'py, f64>,
-        record_factors: Option<In<f32>>,
-    ) -> PyResult<Out<'py, f64>> {
-        let (py, odds) = (pattern_odds.py(), pattern_odds.as_slice()?);
-        let factors = record_factors.as_ref().map(|factors| factors.as_slice()).transpose()?;
-        Ok(run(py, None, |_| self.0.sweep(odds, factors).into_flattened())?.into_pyarray(py))
-    }
-
-    fn prune(&mut self, margin: f32) {
-        self.0.prune(margin);
-    }
-
-    fn probabilities<'py>(&self, py: Python<'py>) -> Out<'py, f32> {
-        self.0.probabilities().into_pyarray(py)
-    }
-
-    fn partners<'py>(&self, py: Python<'py>) -> Out<'py, f32> {
-        self.0.partners().into_pyarray(py)
-    }
+#[pyfunction]
+pub fn openness<'py>(
+    a: In<'py, u32>,
+    b: In<u32>,
+    odds: In<f64>,
+    further: (f64, f64),
+    sweeps: usize,
+) -> PyResult<Out<'py, f64>> {
+    let (py, odds) = (a.py(), odds.as_slice()?);
+    let (a, b) =
+        (End { rows: a.as_slice()?, further: further.0 }, End { rows: b.as_slice()?, further: further.1 });
+    Ok(py.detach(|| beliefs::openness(&a, &b, odds, sweeps)).into_pyarray(py))
 }
 
 #[pyfunction]

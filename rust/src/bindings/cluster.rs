@@ -10,14 +10,14 @@ use super::{
 };
 use crate::{
     cluster::{
-        Clustering,
+        Clustering, Prior,
         evidence::{Judge, Pairs},
     },
     union_find,
 };
 
-/// Per kept pair: its rows, its evidence and its plain weight.
-type PairArguments<'py> = (In<'py, u32>, In<'py, u32>, In<'py, f32>, In<'py, f32>);
+/// Per kept pair: its rows and its evidence.
+type PairArguments<'py> = (In<'py, u32>, In<'py, u32>, In<'py, f32>);
 type RankedArrays<'py> = (Out<'py, u32>, Out<'py, u32>, Out<'py, f64>);
 
 #[pyfunction]
@@ -25,18 +25,17 @@ pub fn cluster<'py>(
     comparer: &Comparer,
     weights: WeightArguments,
     pairs: PairArguments<'py>,
-    log_prior: f64,
-    sizes: Vec<f64>,
+    log_units: Vec<f64>,
     forbidden: Vec<(u32, u32)>,
     limit: u64,
 ) -> PyResult<RankedArrays<'py>> {
     let (py, weights) = (pairs.0.py(), comparer::weights(weights)?);
     let (a, b) = (pairs.0.as_slice()?, pairs.1.as_slice()?);
-    let pairs = &Pairs { a, b, evidence: pairs.2.as_slice()?, weight: pairs.3.as_slice()? };
+    let pairs = &Pairs { a, b, evidence: pairs.2.as_slice()? };
     let (a, b, probability) = run_on(comparer.codes.bind(py), None, |records, monitor| {
         let judge = Judge::new(records, &comparer.fields, &weights, pairs);
         let forbidden = forbidden.into_iter().collect();
-        Clustering { judge, pairs, rows: records.count(), log_prior, forbidden, monitor }.run(&sizes, limit)
+        Clustering { judge, pairs, rows: records.count(), forbidden, monitor }.run(&Prior(log_units), limit)
     })??;
     Ok((a.into_pyarray(py), b.into_pyarray(py), probability.into_pyarray(py)))
 }

@@ -99,7 +99,7 @@ fn run_on<T: Send>(
 mod _core {
     #[pymodule_export]
     use super::{
-        beliefs::{Beliefs, assign_greedy, assign_optimal},
+        beliefs::{assign_greedy, assign_optimal, openness},
         classes::Classes,
         cluster::{cluster, components},
         comparer::{Blocking, Comparer},

@@ -1,6 +1,6 @@
 //! Sorts the records of one file into units, and gives each pair inside a unit a probability.
 //!
-//! Groups merge, best pair first, when their joint evidence times the prior for their sizes is above 1.
+//! Groups merge, best pair first, when their pairs' mean evidence times the prior for their sizes is above 1.
 //! Each merge is then doubted again: its smaller side is taken out, and may return, join a neighbour or stay
 //! alone. A pair is as likely as the weakest merge between its records, so every cut-off gives whole clusters.
 
@@ -19,47 +19,17 @@ use crate::{
     monitor::{Halt, Monitor},
 };
 
-/// Pairs with lower log odds start no merge.
-const LEAST_PAIR: f64 = -7.5;
 /// Merges with lower log odds are made at no cut-off.
-const LEAST_MERGE: f64 = -4.6;
+const LEAST_MERGE: f64 = -4.0;
 
-/// The prior odds that two groups are one unit.
-enum Prior {
-    /// The log odds for any pair of records.
-    Flat(f64),
-    /// By size, the log of the number of units that the file has of that size.
-    Sizes(Vec<f64>),
-}
+/// By size from 0, the log of the number of units that the file has of that size. The last stands for the rest.
+pub struct Prior(pub Vec<f64>);
 
 impl Prior {
-    /// From the number of units of each size, from 0.
-    fn of_sizes(counts: &[f64]) -> Self {
-        let mut smoothed: Vec<f64> = vec![1.0];
-        for (size, count) in
-            counts.iter().chain(std::iter::repeat_n(&0.0, counts.len() + 1)).enumerate().skip(1)
-        {
-            // A size that no unit has yet must stay possible, the more so the more units have the size below.
-            let below = smoothed[size - 1];
-            let count = count + 0.5 * below.min(1.0) + 0.01 * below;
-            // Many units of four among few of three are related pairs that merged, so a fall is slow to end.
-            let most = if size < 4 { f64::MAX } else { 1.25 * below * below / smoothed[size - 2] };
-            smoothed.push(count.min(most).max(1e-100));
-        }
-        Self::Sizes(smoothed.into_iter().map(f64::ln).collect())
-    }
-
+    /// That two groups are one unit. The smaller may be copies of one record, so it counts as one.
     fn log_odds(&self, x: u32, y: u32) -> f64 {
-        match self {
-            Self::Flat(log_odds) => *log_odds,
-            Self::Sizes(logs) => {
-                // The ways to split a unit in two count only for the speakers, as their evidence does.
-                let (few, many) = (x.min(y).min(SPEAKERS as u32), x.max(y).min(SPEAKERS as u32));
-                let ways: f64 = (1..=few).map(|k| f64::from(many + k) / f64::from(k)).product();
-                let (x, y) = ((x as usize).min(logs.len() / 2), (y as usize).min(logs.len() / 2));
-                ways.ln() + logs[x + y] - logs[x] - logs[y]
-            }
-        }
+        let units = |size: u32| self.0[(size as usize).min(self.0.len() - 1)];
+        f64::from(x.max(y) + 1).ln() + units(x + y) - units(x) - units(y)
     }
 }
 
@@ -81,7 +51,6 @@ pub struct Clustering<'a> {
     pub judge: Judge<'a>,
     pub pairs: &'a Pairs<'a>,
     pub rows: usize,
-    pub log_prior: f64,
     /// Pairs, the lower row first, that may not share a unit.
     pub forbidden: HashSet<(u32, u32)>,
     pub monitor: &'a Monitor,
@@ -91,24 +60,22 @@ pub struct Clustering<'a> {
 pub type Ranked = (Vec<u32>, Vec<u32>, Vec<f64>);
 
 impl Clustering<'_> {
-    /// `sizes` holds how many units of each size to expect, if that is known. It stops if the clusters hold
-    /// more than `limit` pairs.
-    pub fn run(&mut self, sizes: &[f64], limit: u64) -> Result<Ranked, Halt> {
-        let edges = self.plausible_edges();
-        let prior = if sizes.is_empty() { Prior::Flat(self.log_prior) } else { Prior::of_sizes(sizes) };
+    /// It stops if the clusters hold more than `limit` pairs.
+    pub fn run(&mut self, prior: &Prior, limit: u64) -> Result<Ranked, Halt> {
+        let edges = self.plausible_edges(prior.log_odds(1, 1));
         let (mut partition, judged) = (Partition::new(self.rows), &mut HashMap::default());
-        let merges = self.merge(&mut partition, &edges, &prior, 0.0, judged)?;
+        let merges = self.merge(&mut partition, &edges, prior, 0.0, judged)?;
         let ends = edges.iter().flat_map(|edge| [(edge.a, edge.index), (edge.b, edge.index)]);
         let edges_of = Groups::new(ends.filter(|&(row, _)| partition.of(row).size > 1), self.rows);
         let mut ranked = Vec::new();
         for merge in &merges {
             let smallest = merge.sides[0].size.min(merge.sides[1].size);
             let sides = merge.sides.iter().filter(|side| side.size == smallest);
-            let chances = sides.map(|&side| self.belongs(side, merge.edge, &partition, &edges_of, &prior));
+            let chances = sides.map(|&side| self.belongs(side, merge.edge, &partition, &edges_of, prior));
             ranked.push((chances.fold(1.0, f64::min), merge.edge));
             self.monitor.advance(0)?;
         }
-        let unlikely = self.merge(&mut partition, &edges, &prior, LEAST_MERGE, judged)?;
+        let unlikely = self.merge(&mut partition, &edges, prior, LEAST_MERGE, judged)?;
         ranked.extend(
             unlikely.iter().map(|merge| (1.0 / (1.0 + (-merge.log_odds.min(0.0)).exp()), merge.edge)),
         );
@@ -119,9 +86,9 @@ impl Clustering<'_> {
     }
 
     /// Best first.
-    fn plausible_edges(&self) -> Vec<Edge> {
-        let Pairs { a, b, evidence, .. } = *self.pairs;
-        let plausible = (0..a.len()).filter(|&e| f64::from(evidence[e]) + self.log_prior > LEAST_PAIR);
+    fn plausible_edges(&self, log_prior: f64) -> Vec<Edge> {
+        let Pairs { a, b, evidence } = *self.pairs;
+        let plausible = (0..a.len()).filter(|&e| f64::from(evidence[e]) + log_prior > LEAST_MERGE);
         let mut edges: Vec<_> =
             plausible.map(|e| Edge { a: a[e], b: b[e], evidence: evidence[e], index: e as u32 }).collect();
         edges.par_sort_unstable_by(|x, y| y.evidence.total_cmp(&x.evidence).then(x.index.cmp(&y.index)));

@@ -9,7 +9,7 @@ use super::{
 };
 use crate::{
     assign,
-    beliefs::Exclusive,
+    assign::Exclusive,
     monitor::{Halt, Monitor},
 };
 

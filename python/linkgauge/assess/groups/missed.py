@@ -1,6 +1,5 @@
 """Precision and recall in each group of records."""
 
-import dataclasses
 from collections.abc import Sequence
 
 import numpy as np
@@ -63,8 +62,8 @@ def _table(linkage: Linkage, file: int, groups: Grouping, visibility: Visibility
         matches = _matches(linkage.gauge, records, most, *visibility.of_groups(groups.of_row[order], count))
     figures = []
     for each, made, sound in zip(matches, links.tolist(), right.tolist(), strict=True):
-        gauge = dataclasses.replace(linkage.gauge, matches=each)
-        three = (each, gauge.precision(made, sound), gauge.recall(made, sound))
+        gauge = Gauge(each, linkage.gauge.trusted)
+        three = (each, linkage.gauge.precision(made, sound), gauge.recall(made, sound))
         figures.append([value for x in three for value in (x.estimate, x.low, x.high)])
     counts = {"group": groups.labels, "records": records, "links": links, "linked_share": linked / records}
     return (

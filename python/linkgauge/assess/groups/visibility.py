@@ -7,9 +7,8 @@ were found show the second, once we allow for those that the blocking rules and 
 import numpy as np
 
 from linkgauge.base.arrays import Floats, Integers, Mask, Rows, row_numbers
-from linkgauge.model.agreement import Agreement
-from linkgauge.model.convert import to_agreement
 from linkgauge.model.fit import Fit
+from linkgauge.pairs.chance import draw_levels
 
 DRAWS = 4000
 MASKS = 256
@@ -30,10 +29,11 @@ class Visibility:
         own, others = records.rows(file), records.rows(records.ends[1 - file])
 
         # Faults are drawn more often than they occur, and weighted back, so that bad groups are covered too.
-        agreement = to_agreement(fit.model, pairs.scorer)
-        flat = Agreement(tuple(0.6 * m + 0.4 / len(m) for m in agreement.m))
-        levels = np.vstack([each.draw(DRAWS // 2, rng) for each in (agreement, flat)])
-        self._log_weight = -np.logaddexp(0, flat.log_chance(levels) - agreement.log_chance(levels))
+        agreement = fit.agreement
+        flat = [0.7 * m + 0.3 / len(m) for m in agreement.m]
+        levels = draw_levels(flat, DRAWS, rng)
+        drawn = agreement.levels.shown(levels) @ np.log(np.concatenate(flat))
+        self._log_weight = np.log(agreement.chance(levels) + 1e-300) - drawn
         lacking = gaps[rng.choice(others, len(levels))]
         self._faults = np.hstack([levels > 0, lacking]).astype(float)
         self._shown_faults = np.hstack([(levels > 0) & ~lacking, lacking])

@@ -1,0 +1,92 @@
+"""What a pair's records match besides: the evidence that does not come from its own fields."""
+
+from dataclasses import dataclass
+from functools import cached_property
+
+import numpy as np
+
+from linkgauge.base import _core
+from linkgauge.base.arrays import Floats, Integers, Rows
+from linkgauge.model.units import Units
+
+SWEEPS = 4
+FEWEST_FREE = 5.0
+TWINS = 0.03
+"""The most units with two identical partners in each file that are put down to twins."""
+
+
+@dataclass(frozen=True)
+class Partners:
+    """Two files, in which a record that has one partner is less open to another."""
+
+    units: Units
+    exclusive: tuple[bool, bool]
+
+    @cached_property
+    def repeating(self) -> tuple[float, float]:
+        """Per end, the share of the matched units that have several partners, where they should have one."""
+        records, unit = self.units.records, self.units.unit
+        sizes = [np.bincount(unit[records.rows(file)], minlength=len(unit)) for file in (1, 0)]
+        matched = (sizes[0] > 0) & (sizes[1] > 0)
+        a, b = (float((x[matched] > 1).sum() / (matched.sum() + FEWEST_FREE)) for x in sizes)
+        return max(a - min(b, TWINS) - TWINS / 8, 0), max(b - min(a, TWINS) - TWINS / 8, 0)
+
+    @property
+    def most(self) -> float:
+        return min(self.units.counts)
+
+    def free(self, matched: tuple[float, float]) -> tuple[float, float]:
+        a, b = (
+            max(1 - taken / count, min(FEWEST_FREE / count, 1))
+            for taken, count in zip(matched, self.units.counts, strict=True)
+        )
+        return a, b
+
+    def further(self, free: tuple[float, float]) -> tuple[float, float]:
+        """Per end, how likely a second partner is beside a first, as a Poisson count of partners gives it."""
+        a, b = (
+            min(2 * repeating * share / max(1 - share, 1e-9), 1) if exclusive else 1.0
+            for repeating, share, exclusive in zip(self.repeating, free, self.exclusive, strict=True)
+        )
+        return a, b
+
+    def open_share(self, matched: tuple[float, float]) -> float:
+        free = self.free(matched)
+        return float(np.prod([x + (1 - x) * y for x, y in zip(free, self.further(free), strict=True)]))
+
+    def openness(self, a: Rows, b: Rows, odds: Floats, matched: tuple[float, float]) -> Floats:
+        return _core.openness(a, b, odds, self.further(self.free(matched)), SWEEPS)
+
+
+@dataclass(frozen=True)
+class Sizes:
+    """One file, in which two records are less likely to be one unit if it would be of an unusual size."""
+
+    units: Units
+    most = np.inf
+
+    @cached_property
+    def log_units(self) -> Floats:
+        """By size, the log of the number of units, averaged over nearby sizes. No size is impossible."""
+        counts = np.bincount(np.bincount(self.units.unit))
+        sizes = np.arange(4 * len(counts)).clip(1)
+        below = np.pad(counts, (0, 2 * len(sizes))).cumsum()
+        least, most = sizes - sizes // 5, sizes + sizes // 5
+        return np.log((below[most] - below[least - 1]) / (most - least + 1) + FLOOR / sizes**2)
+
+    def prior_odds(self, x: Integers | int, y: Integers | int) -> Floats:
+        """That groups of these sizes are one unit. The smaller may be copies of one record."""
+        logs = self.log_units
+        return (np.maximum(x, y) + 1) * np.exp(logs[x + y] - logs[x] - logs[y])
+
+    def open_share(self, matched: tuple[float, float]) -> float:
+        repeats = max(len(self.units.unit) - self.units.counts[0], 1)
+        return min(repeats / self.units.pairs / float(self.prior_odds(1, 1)), 1)
+
+    def openness(self, a: Rows, b: Rows, odds: Floats, matched: tuple[float, float]) -> Floats:
+        size, same = self.units.size, self.units.unit[a] == self.units.unit[b]
+        prior = self.prior_odds(np.where(same, 1, size[a]), size[b] - same)
+        return np.minimum(prior / self.prior_odds(1, 1), 1)
+
+
+FLOOR = 4.0

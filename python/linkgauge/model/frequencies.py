@@ -1,0 +1,64 @@
+"""How often two different units agree by chance."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from linkgauge.base.arrays import Floats, Integers
+from linkgauge.model.units import Units
+from linkgauge.pairs.chance import measure_u
+from linkgauge.pairs.pairs import Pairs
+from linkgauge.records.field import Field
+from linkgauge.spec.chances import given_presence
+
+
+@dataclass(frozen=True)
+class Frequencies:
+    u: Floats
+    """Per level."""
+    rarity: Floats
+    """Per record and field: ln(u / f) for its value of frequency f."""
+    gain: Floats
+    """Per record and field, how far that exceeds the rarity that the pairs were kept by."""
+
+
+def unit_frequencies(pairs: Pairs, units: Units) -> Frequencies:
+    """A unit of a thousand records would otherwise make its own name look common."""
+    records, scorer, sample = pairs.records, pairs.scorer, pairs.sample
+    apart = units.votes(sample.a, sample.b) * (units.unit[sample.a] != units.unit[sample.b])
+    counts = np.bincount(sample.pattern, apart, len(sample.counts))
+    vote = 1 / np.bincount(units.unit)[units.unit]
+    chances, rarity, gain = [], *np.zeros((2, len(records.fields), len(records)), np.float32)
+    for f, field in enumerate(records.fields):
+        u, by_code, codes = (
+            given_presence(scorer.chances[f].u),
+            scorer.rarities[f],
+            records.codes[:, field.columns[0]],
+        )
+        if field.informative and not pairs.given:
+            u = measure_u(field, sample.patterns[:, f], counts)
+        if by_code.any() and not field.listed:
+            holders = np.bincount(codes, vote, len(by_code))
+            frequency = _frequency(field, holders)
+            if len(field.columns) == 1:
+                equal = min(float(holders[1:] @ frequency[1:] / holders[1:].sum()), u[0])
+                u = np.append(equal, u[1:] * (1 - equal) / u[1:].sum())
+            by_code = np.append(0, np.log(u[0] / frequency[1:])).astype(np.float32)
+        chances.append(u)
+        rarity[f] = by_code[codes]
+        gain[f] = (by_code - scorer.rarities[f])[codes]
+    return Frequencies(np.concatenate(chances), rarity.T.copy(), gain.T.copy())
+
+
+def _frequency(field: Field, holders: Floats) -> Floats:
+    """Per code, the chance that another unit holds it, leaving out the two records of the pair.
+
+    A value that no third unit holds gets half of Good and Turing's estimate, since half of the values that
+    two units seem to hold are taken to be one unit's.
+    """
+    held: Integers = field.counts.sum(axis=0)
+    _, once, twice = np.bincount(np.ceil(holders[1:] - 1e-9).astype(int), minlength=3)[:3] + 1
+    total = max(holders[1:].sum(), 2)
+    others = holders * np.maximum(1 - 2 / np.maximum(held, 1), 0)
+    partial = (field.frequencies - held) / max(held[1:].sum(), 2)
+    return np.minimum((others + min(twice / once, 1)) / total + partial, 1)
