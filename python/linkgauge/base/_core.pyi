@@ -53,6 +53,7 @@ def cluster(
     comparer: Comparer,
     weights: WeightArguments,
     pairs: tuple[Rows, Rows, Floats],
+    log_odds: float,
     log_units: Sequence[float],
     forbidden: Sequence[tuple[int, int]],
     limit: int,

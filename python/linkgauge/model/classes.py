@@ -25,6 +25,7 @@ class Classes:
     context: Mask
     unknown: Mask
     """Per field, whether its role is only a guess."""
+    singles_out: float
     witnessed: Mask
     """Per class, whether the own fields that it shares nearly single out a record."""
 
@@ -52,13 +53,17 @@ class Classes:
             self.witnessed[self.single], assumed.witnessed * np.where(self.unknown, FREE, 1), lasting
         )
 
-    def expected(self, matches: Floats, assumed: Assumptions) -> tuple[Floats, Floats]:
+    def expected(self, matches: Floats, tails: Floats, assumed: Assumptions) -> tuple[Floats, Floats]:
         """Per class: the matches that those of simpler classes foretell, and the most that there can be."""
         moved, plain = (self.unrelated & self.context).any(axis=1), matches[0]
         odds = np.log(matches[self.single] / plain)
         usual = matches[self._moved] * np.exp((self.unrelated & ~self.context) @ odds)
         most = usual * assumed.together ** (self.differences + moved - 0.5)
-        usual[self.single], most[self.single] = plain * assumed.errors, plain * self.field_limits(assumed)
+        errors = np.maximum(assumed.errors, np.minimum(tails * assumed.together / 2, assumed.witnessed))
+        usual[self.single], most[self.single] = (
+            plain * errors,
+            plain * np.maximum(self.field_limits(assumed), 2 * errors),
+        )
         # Half of those who move change all their context.
         moves = moved & (self.differences == 0)
         wholly = (self.unrelated[moves] == self.context).all(axis=1)
@@ -89,4 +94,11 @@ def classes_for(pairs: Pairs, equal: Floats, needed: Mask) -> Classes:
     first = np.sort(np.unique(row_numbers(sets.astype(np.uint8)), return_index=True)[1])
     unrelated = sets[first[: 2 * MOST_CLASSES]]
     crowd = (own & ~unrelated) @ np.log(equal) + math.log(max(map(len, pairs.records.files)))
-    return Classes(unrelated, own, context, unknown, crowd < SINGLES_OUT)
+    return Classes(
+        unrelated,
+        own,
+        context,
+        unknown,
+        SINGLES_OUT - math.log(max(map(len, pairs.records.files))),
+        crowd < SINGLES_OUT,
+    )

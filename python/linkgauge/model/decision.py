@@ -1,5 +1,6 @@
 """From a fit to probable links: by assignment between two files, and by clusters within one."""
 
+import math
 from dataclasses import dataclass
 
 import numpy as np
@@ -66,6 +67,7 @@ def _clusters(fitting: Fitting, sizes: Sizes) -> Decision:
             pairs.records.comparer,
             weights,
             (kept.a, kept.b, evidence),
+            -math.log(sizes.open_share(fitting.matched)),
             sizes.log_units.tolist(),
             forbidden,
             KEPT_PAIRS,

@@ -23,6 +23,8 @@ from linkgauge.pairs.pairs import Pairs
 from linkgauge.pairs.scorer import Compared, Scorer
 from linkgauge.spec.assumptions import Assumptions
 
+GROW = 1
+
 
 @dataclass(frozen=True, eq=False, repr=False)
 class Fit:
@@ -52,13 +54,14 @@ def fit_model(
 ) -> Fit:
     """Fits a model unless one is given, and then applies it: so a saved model gives the same result again."""
     assumed = assumptions or (given and given.assumptions) or Assumptions()
-    table, joint, units = pattern_table(pairs), fit_joint(pairs.scorer, pairs.nested), plain_units(pairs)
+    table, joint = pattern_table(pairs), fit_joint(pairs.scorer, pairs.nested)
+    units = plain_units(pairs, joint.offsets(pairs.kept))
     known = None if overlap is None else overlap * units.counts[0]
 
     def run(model: Model | None, report: Callable[[int], None]) -> Fitting:
         fitting = Fitting(pairs, table, joint, units, model, assumed, known)
         fitting.run(ROUNDS, report)
-        if isinstance(fitting.contest, Sizes):
+        for _ in range(GROW if isinstance(fitting.contest, Sizes) else 0):
             fitting = Fitting(pairs, table, joint, units_of(fitting, decide(fitting)), model, assumed, known)
             fitting.run(ROUNDS, report)
         return fitting
@@ -92,7 +95,8 @@ def fit_model(
             rival_of(
                 decision.probability[links],
                 otherwise,
-                theirs.seen * (1 + other.unseen * unseen / (1 - unseen)),
+                (sure := otherwise[decision.probability[links] > 0.5].sum())
+                + other.unseen * (theirs.seen / (1 - unseen) - sure),
             )
         )
     totals = [total, *(x.matches for x in rivals)]

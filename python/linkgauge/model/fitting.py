@@ -119,7 +119,7 @@ class Fitting:
         matches = densities.matches + 1e-300
         others = (densities.chance / matches)[pairs.pattern] * np.exp(-weighed.rarity.clip(-80, 80))
         others += (densities.related / matches)[pairs.pattern] * np.exp(-related.clip(-80, 80))
-        return 1 / (others * self.assumed.coincidence + 1e-100)
+        return 1 / (others * self.assumed.coincidence + densities.lookalikes[pairs.pattern] + 1e-100)
 
     def run(self, rounds: int, report: Callable[[int], None]) -> None:
         propensity = Propensity(self.pairs.records, self.pairs.exclusive)
@@ -132,8 +132,8 @@ class Fitting:
                 )
             for _ in range(MISFIT_ROUNDS):
                 counts = self._expect()
-                self.mixture.allow_for_misfit(counts)
-            if turn == 0:
+                self.mixture.allow_for_misfit(counts, self.assumed)
+            if self.doubtful is self.all:
                 self._settle()
             if (
                 turn < rounds - 1
@@ -148,12 +148,8 @@ class Fitting:
         """The fit of the same pairs under other assumptions."""
         rival = copy.copy(self)
         rival.mixture, rival.assumed = self.mixture.copy(), assumed
-        counts = rival._expect()
-        for _ in range(MISFIT_ROUNDS):
-            rival.mixture.fit(counts, assumed, self.contest.most, learn=True)
-            counts = rival._expect()
-            rival.mixture.allow_for_misfit(counts)
-            counts = rival._expect()
+        rival.learn = True
+        rival.run(MISFIT_ROUNDS - 1, lambda _: None)
         return rival
 
     @property
@@ -165,10 +161,10 @@ class Fitting:
 
     @property
     def evidence(self) -> Floats:
-        """The log likelihood ratio of each kept pair."""
+        """The log odds of each kept pair, before its rivals are heard."""
         ratios = self._first[1].copy()
         ratios[self.index] = self._ratios
-        return np.log(ratios * self.units.pairs / self.mixture.matches.sum() + 1e-300).astype(np.float32)
+        return np.log(ratios + 1e-300).astype(np.float32)
 
     @property
     def agreement(self) -> Agreement:

@@ -19,6 +19,13 @@ STRAY = 1e-4
 MISFIT = 3.0
 """By what factor a pattern's matches may stray from what the classes give."""
 STEPS = 4
+WIT = 10
+THIN = 4
+LEAK = 4
+REL = 0
+BG = 0.1
+TAIL = 1
+COMMON = 0.2
 
 
 @dataclass(frozen=True)
@@ -40,6 +47,8 @@ class Densities:
     matches: Floats
     related: Floats
     chance: Floats
+    lookalikes: Floats
+    """Further non-matches, for each match, that no value's rarity tells from one."""
     coincides: Floats
     """Per pattern and field, the share of the related pairs that agree in it as often as it is common."""
 
@@ -58,6 +67,17 @@ class Mixture:
         )
         self.u, self.shared, self._rarity = start.u, start.shared, rarity
         self._unrelated: Mask = classes.unrelated[:, self.levels.field]
+        self._plain = table.shown @ (~self.levels.close & ~classes.context[self.levels.field]) == 0
+        as_close = np.concatenate([x.cumsum() for x in self.levels.split(self.u)])
+        by_field = np.add.reduceat(
+            table.shown * np.log(as_close) * self.levels.close, self.levels.first, axis=1
+        )
+        self._thin = by_field.sum(axis=1) - by_field.min(axis=1) > classes.singles_out - THIN
+        self._witnessed = (
+            table.shown @ (np.log(as_close) * classes.own[self.levels.field] * self.levels.close)
+            < classes.singles_out
+        )
+        self.lookalikes = np.zeros(len(table.patterns))
         self._equal = table.shown[:, self.levels.first]
         self._chance_seen = (table.passing * np.exp(lifts - self._equal.astype(np.float32) @ rarity.T)).sum(
             axis=1
@@ -69,7 +89,7 @@ class Mixture:
         self.matches, self.related, self.chance = np.ones(len(self.shapes)), np.ones(len(self.shapes)), 1.0
         self.gaps, self.match_misfit, self.other_misfit = np.ones((3, len(table.patterns)))
         # The pairs of a household or a street are as many as its address is common.
-        rarest = np.where(classes.unrelated, 1, self.u[self.levels.first]).argmin(axis=1)
+        rarest = (self.u[self.levels.first] + ~classes.context + 2 * classes.unrelated).argmin(axis=1)
         self._coincides = classes.unrelated | (np.arange(len(classes.own)) == rarest[:, None])
         self._refresh()
 
@@ -111,6 +131,7 @@ class Mixture:
             in_match @ self.matches * matches,
             related * others,
             self.total * self.chance * np.exp(shown @ np.log(self.u)) * others,
+            self.lookalikes if patterns is None else np.zeros(len(patterns)),
             in_related @ (self.related[:, None] * self._coincides) / related[:, None],
         )
 
@@ -123,23 +144,33 @@ class Mixture:
 
     def fit(self, counts: Counts, assumed: Assumptions, most: float, *, learn: bool) -> None:
         """Some steps of EM. Without `learn`, matches agree as they did at the start, and only their number moves."""
+        self.match_misfit, self.other_misfit = np.ones((2, len(self.gaps)))
+        self.lookalikes = np.zeros(len(self.gaps))
         for _ in range(STEPS):
             for _ in range(STEPS):
                 matches, related = self._count(counts, assumed, learn=learn)
                 self.matches = self.matches * min(most / self.matches.sum(), 1)
             self._reshape(matches, related, (1 - counts.free) ** 2, assumed, learn=learn)
 
-    def allow_for_misfit(self, counts: Counts) -> None:
+    def allow_for_misfit(self, counts: Counts, assumed: Assumptions) -> None:
         """A pattern that holds many pairs speaks for itself. But only so many of them can be matches."""
         matches, related, chance = self._expected()
-        self.match_misfit = np.clip(_ratio(counts.matches, matches), 1 / MISFIT, MISFIT)
-        plain = self.table.shown @ ~self.levels.close == 0
-        others = _ratio(counts.pairs - counts.matches, related + chance)
-        self.other_misfit = np.clip(others, 1 / MISFIT**2, np.where(plain, MISFIT, np.inf))
+        alike = counts.matches * (1 + self.lookalikes)
+        claimed = matches + (alike - matches) * np.minimum(alike / (counts.open + 1e-9), 1)
+        most = MISFIT * assumed.together * matches * np.where(self._witnessed, WIT, 1) + PRIOR_PAIRS / 2
+        believed = _within(claimed, np.where(self._plain, np.inf, most))
+        allowed = believed * claimed + (1 - believed) * matches
+        self.match_misfit = _ratio(allowed, matches).clip(1 / MISFIT)
+        self.lookalikes = np.maximum(
+            _ratio(alike, allowed) - 1, assumed.lookalikes * counts.free * self._thin
+        )
+        others = _ratio(counts.pairs - alike, related + chance)
+        self.other_misfit = np.clip(others, 1 / MISFIT, np.where(self._plain, MISFIT, np.inf))
 
     def _refresh(self) -> None:
         shown = self.table.shown
         self._in_match = np.exp(shown @ np.log(self.agreement().by_class).T)
+        self._squared = self._in_match**2
         self._in_related = np.exp(shown @ np.log(self.shapes).T)
         self._by_chance = self.table.base * self.total * np.exp(shown @ np.log(self.u)) * self._chance_seen
         coincides = (self.densities().coincides * self._equal).astype(np.float32)
@@ -165,20 +196,30 @@ class Mixture:
         self.chance = float(np.clip(by_chance, 0.5, 1.5))
         to_match, to_related = found / (in_match @ self.matches + 1e-300), rest * self._related_seen
 
-        usual, most = self.classes.expected(self.matches, assumed)
+        usual, most = self.classes.expected(self.matches, self._tails(), assumed)
         if not learn:
             usual = self._given * self.matches.sum() / self._given.sum()
             most = np.maximum(most, MISFIT * usual)
         seen = (self.table.base * self.gaps * self.table.visibility) @ in_match
         seen_related = self._related_seen @ in_related + 1e-9
         fitted = (self.matches * (to_match @ in_match) + 1) / (seen + 1 / usual)
+        # Among many non-matches, whose number is not exactly known, a few matches cannot be counted.
+        blurred = (
+            self.table.base
+            * self.gaps
+            * self.table.visibility
+            / (BG * (chance + related * REL) * counts.free + 1)
+        ) ** 2
+        clear = np.maximum(fitted, usual) ** 2 * (blurred @ self._squared)
+        fitted = usual + (fitted - usual) * (1 if BG == 0 else clear / (1 + clear))
         # A class stands only on pairs that show its differences, or an almost empty field would make one.
         evident = self.related * (to_related @ (in_related * self._evident))
         kin = self.related * (to_related @ in_related) / seen_related * (evident + 1e-9) / (evident + 0.3)
 
-        few = min(MISFIT, assumed.errors * self.matches[0])
+        plain = assumed.errors * self.matches[0]
+        few = max(min(MISFIT, plain), plain * assumed.errors * assumed.together)
         believed = _within(fitted + kin, most + few / np.maximum(seen, 1 / MISFIT))
-        unproven = fitted + kin * counts.free**2
+        unproven = fitted + kin * counts.free**LEAK
         self.matches = np.maximum(believed * unproven + (1 - believed) * np.minimum(usual, unproven), 1e-9)
         self.related = np.maximum(kin + (fitted - self.matches) * np.minimum(seen / seen_related, 1), 1e-9)
         if not learn:
@@ -196,6 +237,8 @@ class Mixture:
         found = found * to_match[:, None]
         gaps = _ratio(np.bincount(table.gaps, found.sum(axis=1)), usual)[table.gaps]
         weights = table.base * self._in_match[:, 0]
+        telling = (1 - levels.totals(table.shown)[:, levels.first] == 0) @ (self.u[levels.first] < COMMON)
+        gaps = gaps * np.where(telling | ~(self.u[levels.first] < COMMON).any(), 1, assumed.blank)
         self.gaps = gaps * weights.sum() / (weights @ gaps)
 
         related = (self._in_related * to_related[:, None]).T @ table.shown * self.related[:, None]
@@ -236,6 +279,11 @@ class Mixture:
         shares = self._without_differences(related * ~classes.own[levels.field] + PRIOR_PAIRS * self.shared)
         self.shapes = np.where(self._unrelated, unrelated, shares)
         self._refresh()
+
+    def _tails(self) -> Floats:
+        """Per field, the odds of its loosest near level."""
+        last = np.flatnonzero(self.levels.different) - 1
+        return TAIL * self.levels.near[last] * self.shared[last] / (1 - self.shared[last] + STRAY)
 
     def _without_differences(self, counts: Floats) -> Floats:
         return np.where(

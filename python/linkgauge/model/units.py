@@ -12,6 +12,7 @@ from linkgauge.model.levels import Levels
 from linkgauge.pairs.pairs import Pairs
 from linkgauge.records.records import Records
 
+CORE = 0.5
 SINGLES_OUT = 4.0
 """Evidence singles out one record if it is this far above the log of the number of records."""
 
@@ -51,7 +52,7 @@ class Units:
         return self.vote[a] * np.where(self.unit[a] == self.unit[b], 2, self.vote[b])
 
 
-def plain_units(pairs: Pairs) -> Units:
+def plain_units(pairs: Pairs, rarity: Floats) -> Units:
     """Joins the records that are close in every lasting field, on values that are too rare for chance."""
     records, kept = pairs.records, pairs.kept
     levels, lasting = (
@@ -59,7 +60,7 @@ def plain_units(pairs: Pairs) -> Units:
         np.array([x.comparison.role != "context" for x in records.fields]),
     )
     plain = levels.shown(kept.patterns) @ (lasting[levels.field] & ~levels.close) == 0
-    least = math.log(max(*map(len, records.files), 1)) + SINGLES_OUT / 2
+    least = math.log(max(*map(len, records.files), 1)) + SINGLES_OUT * CORE
     needed = np.where(plain, least - pairs.scorer.pattern_weights(kept.patterns), np.inf).astype(np.float32)
-    sure = kept.rarity > needed[kept.pattern]
+    sure = rarity > needed[kept.pattern]
     return Units(records, _core.components(len(records), kept.a[sure], kept.b[sure]))

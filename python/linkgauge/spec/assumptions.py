@@ -27,8 +27,12 @@ class Assumptions:
     """How many differ in context, where namesakes hide the true number."""
     together: float = 2.0
     """How many times likelier each further difference may be than it is alone."""
+    lookalikes: float = 0.01
+    """How many non-matches pass for each match whose likeness rests on one field."""
     coincidence: float = 1.0
     """How many times as often non-matches are alike as the model finds."""
+    blank: float = 0.1
+    """How likely a record with no telling value is to have a match, beside any other record."""
     unseen: float = 1.0
     """How many times as many matches are never compared as the model foresees."""
 
@@ -50,7 +54,7 @@ class Assumptions:
 
 
 DOUBT = {
-    "errors": 3, "unwitnessed": 4, "witnessed": 4, "moves": 3, "together": 2, "coincidence": 1 / 1.5, "unseen": 2,
+    "errors": 3, "unwitnessed": 4, "witnessed": 1, "blank": 10, "lookalikes": 1 / 15, "moves": 3, "together": 2, "coincidence": 1 / 1.5, "unseen": 2,
 }  # fmt: skip
 """What the lenient rival multiplies each value by, and the strict one divides it by."""
 

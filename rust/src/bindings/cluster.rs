@@ -25,6 +25,7 @@ pub fn cluster<'py>(
     comparer: &Comparer,
     weights: WeightArguments,
     pairs: PairArguments<'py>,
+    log_odds: f64,
     log_units: Vec<f64>,
     forbidden: Vec<(u32, u32)>,
     limit: u64,
@@ -35,7 +36,8 @@ pub fn cluster<'py>(
     let (a, b, probability) = run_on(comparer.codes.bind(py), None, |records, monitor| {
         let judge = Judge::new(records, &comparer.fields, &weights, pairs);
         let forbidden = forbidden.into_iter().collect();
-        Clustering { judge, pairs, rows: records.count(), forbidden, monitor }.run(&Prior(log_units), limit)
+        Clustering { judge, pairs, rows: records.count(), forbidden, monitor }
+            .run(&Prior { log_odds, log_units }, limit)
     })??;
     Ok((a.into_pyarray(py), b.into_pyarray(py), probability.into_pyarray(py)))
 }

@@ -22,14 +22,20 @@ use crate::{
 /// Merges with lower log odds are made at no cut-off.
 const LEAST_MERGE: f64 = -4.0;
 
-/// By size from 0, the log of the number of units that the file has of that size. The last stands for the rest.
-pub struct Prior(pub Vec<f64>);
+/// The prior odds that two groups are one unit.
+pub struct Prior {
+    /// For two single records.
+    pub log_odds: f64,
+    /// By size from 0, the log of the number of units of that size. The last stands for the rest.
+    pub log_units: Vec<f64>,
+}
 
 impl Prior {
-    /// That two groups are one unit. The smaller may be copies of one record, so it counts as one.
+    /// Lower if the unit would be of an unusual size. The smaller group may be copies, so it counts as one.
     fn log_odds(&self, x: u32, y: u32) -> f64 {
-        let units = |size: u32| self.0[(size as usize).min(self.0.len() - 1)];
-        f64::from(x.max(y) + 1).ln() + units(x + y) - units(x) - units(y)
+        let units = |size: u32| self.log_units[(size as usize).min(self.log_units.len() - 1)];
+        let by_sizes = |x: u32, y: u32| f64::from(x.max(y) + 1).ln() + units(x + y) - units(x) - units(y);
+        self.log_odds + (by_sizes(x, y) - by_sizes(1, 1)).min(0.0)
     }
 }
 
@@ -62,7 +68,7 @@ pub type Ranked = (Vec<u32>, Vec<u32>, Vec<f64>);
 impl Clustering<'_> {
     /// It stops if the clusters hold more than `limit` pairs.
     pub fn run(&mut self, prior: &Prior, limit: u64) -> Result<Ranked, Halt> {
-        let edges = self.plausible_edges(prior.log_odds(1, 1));
+        let edges = self.plausible_edges(prior.log_odds);
         let (mut partition, judged) = (Partition::new(self.rows), &mut HashMap::default());
         let merges = self.merge(&mut partition, &edges, prior, 0.0, judged)?;
         let ends = edges.iter().flat_map(|edge| [(edge.a, edge.index), (edge.b, edge.index)]);
