@@ -25,7 +25,8 @@ class Classes:
     context: Mask
     unknown: Mask
     """Per field, whether its role is only a guess."""
-    singles_out: float
+    witness: float
+    """The log chance of agreeing below which own fields nearly single out a record."""
     witnessed: Mask
     """Per class, whether the own fields that it shares nearly single out a record."""
 
@@ -93,12 +94,5 @@ def classes_for(pairs: Pairs, equal: Floats, needed: Mask) -> Classes:
     sets = sets[(sets != free).any(axis=1) | ~sets.any(axis=1)]
     first = np.sort(np.unique(row_numbers(sets.astype(np.uint8)), return_index=True)[1])
     unrelated = sets[first[: 2 * MOST_CLASSES]]
-    crowd = (own & ~unrelated) @ np.log(equal) + math.log(max(map(len, pairs.records.files)))
-    return Classes(
-        unrelated,
-        own,
-        context,
-        unknown,
-        SINGLES_OUT - math.log(max(map(len, pairs.records.files))),
-        crowd < SINGLES_OUT,
-    )
+    witness = SINGLES_OUT - math.log(max(map(len, pairs.records.files)))
+    return Classes(unrelated, own, context, unknown, witness, (own & ~unrelated) @ np.log(equal) < witness)

@@ -13,6 +13,8 @@ SWEEPS = 4
 FEWEST_FREE = 5.0
 TWINS = 0.03
 """The most units with two identical partners in each file that are put down to twins."""
+FEWEST_REPEATS = 0.004
+"""A smaller share of units with two partners is left as ties."""
 
 
 @dataclass(frozen=True)
@@ -29,16 +31,12 @@ class Partners:
         sizes = [np.bincount(unit[records.rows(file)], minlength=len(unit)) for file in (1, 0)]
         matched = (sizes[0] > 0) & (sizes[1] > 0)
         a, b = (float((x[matched] > 1).sum() / (matched.sum() + FEWEST_FREE)) for x in sizes)
-        return max(a - min(b, TWINS) - TWINS / 8, 0), max(b - min(a, TWINS) - TWINS / 8, 0)
+        return max(a - min(b, TWINS) - FEWEST_REPEATS, 0), max(b - min(a, TWINS) - FEWEST_REPEATS, 0)
 
-    @property
-    def most(self) -> float:
-        return min(self.units.counts)
-
-    def free(self, matched: tuple[float, float]) -> tuple[float, float]:
+    def free(self, matched: Floats) -> tuple[float, float]:
         a, b = (
             max(1 - taken / count, min(FEWEST_FREE / count, 1))
-            for taken, count in zip(matched, self.units.counts, strict=True)
+            for taken, count in zip(matched.tolist(), self.units.counts, strict=True)
         )
         return a, b
 
@@ -50,11 +48,12 @@ class Partners:
         )
         return a, b
 
-    def open_share(self, matched: tuple[float, float]) -> float:
+    def open_share(self, matched: Floats) -> float:
         free = self.free(matched)
         return float(np.prod([x + (1 - x) * y for x, y in zip(free, self.further(free), strict=True)]))
 
-    def openness(self, a: Rows, b: Rows, odds: Floats, matched: tuple[float, float]) -> Floats:
+    def openness(self, rows: Rows, a: Rows, b: Rows, odds: Floats, matched: Floats) -> Floats:
+        """Per pair, what its odds are multiplied by. `a` and `b` are places in `rows`."""
         return _core.openness(a, b, odds, self.further(self.free(matched)), SWEEPS)
 
 
@@ -63,7 +62,6 @@ class Sizes:
     """One file, in which two records are less likely to be one unit if it would be of an unusual size."""
 
     units: Units
-    most = np.inf
 
     @cached_property
     def log_units(self) -> Floats:
@@ -72,21 +70,19 @@ class Sizes:
         sizes = np.arange(4 * len(counts)).clip(1)
         below = np.pad(counts, (0, 2 * len(sizes))).cumsum()
         least, most = sizes - sizes // 5, sizes + sizes // 5
-        return np.log((below[most] - below[least - 1]) / (most - least + 1) + FLOOR / sizes**2)
+        return np.log((below[most] - below[least - 1]) / (most - least + 1) + (2 / sizes) ** 2)
 
     def prior_odds(self, x: Integers | int, y: Integers | int) -> Floats:
         """That groups of these sizes are one unit. The smaller may be copies of one record."""
         logs = self.log_units
         return (np.maximum(x, y) + 1) * np.exp(logs[x + y] - logs[x] - logs[y])
 
-    def open_share(self, matched: tuple[float, float]) -> float:
+    def open_share(self, matched: Floats) -> float:
         repeats = max(len(self.units.unit) - self.units.counts[0], 1)
         return min(repeats / self.units.pairs / float(self.prior_odds(1, 1)), 1)
 
-    def openness(self, a: Rows, b: Rows, odds: Floats, matched: tuple[float, float]) -> Floats:
-        size, same = self.units.size, self.units.unit[a] == self.units.unit[b]
+    def openness(self, rows: Rows, a: Rows, b: Rows, odds: Floats, matched: Floats) -> Floats:
+        size, unit = self.units.size[rows], self.units.unit[rows]
+        same = unit[a] == unit[b]
         prior = self.prior_odds(np.where(same, 1, size[a]), size[b] - same)
         return np.minimum(prior / self.prior_odds(1, 1), 1)
-
-
-FLOOR = 4.0

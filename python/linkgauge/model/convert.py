@@ -17,11 +17,19 @@ from linkgauge.spec.chances import Chances, given_presence
 from linkgauge.spec.levels import KindLevel
 
 
+def independent_agreement(scorer: Scorer) -> Agreement:
+    m = np.concatenate([given_presence(x.m) for x in scorer.chances])
+    u = np.concatenate([given_presence(x.u) for x in scorer.chances])
+    return Agreement(
+        Levels(scorer.records.fields), m, u, np.zeros((1, len(scorer.chances)), bool), np.ones(1)
+    )
+
+
 def starting_agreement(scorer: Scorer, u: Floats, classes: Classes, assumed: Assumptions) -> Agreement:
     levels = Levels(scorer.records.fields)
     shared = np.concatenate([given_presence(chances.m) for chances in scorer.chances])
     shares = np.exp(classes.unrelated @ np.log(np.where(classes.context, assumed.moves / 2, assumed.errors)))
-    return Agreement(levels, _slips(levels, shared), u, classes.unrelated, shares / shares.sum())
+    return Agreement(levels, levels.as_slips(shared), u, classes.unrelated, shares / shares.sum())
 
 
 def to_model(pairs: Pairs, agreement: Agreement, assumed: Assumptions) -> Model:
@@ -52,11 +60,7 @@ def to_agreement(model: Model, scorer: Scorer, u: Floats) -> Agreement:
     else:
         unrelated, shares = _drawn_classes(model, scorer, m)
     shared = np.maximum(np.concatenate(m) - (shares @ unrelated)[levels.field] * u, np.concatenate(m) / DRAWS)
-    return Agreement(levels, _slips(levels, shared), u, unrelated, shares)
-
-
-def _slips(levels: Levels, chances: Floats) -> Floats:
-    return np.where(levels.different, 1 / DRAWS, levels.as_shares(chances * ~levels.different))
+    return Agreement(levels, levels.as_slips(shared), u, unrelated, shares)
 
 
 def _drawn_classes(model: Model, scorer: Scorer, m: list[Floats]) -> tuple[Mask, Floats]:

@@ -10,11 +10,8 @@ from linkgauge.base import _core
 from linkgauge.base.arrays import Floats, Integers, Rows
 from linkgauge.base.limits import KEPT_PAIRS
 from linkgauge.model.contest import Partners, Sizes
-from linkgauge.model.fitting import Fitting
+from linkgauge.model.fitting import NEGLIGIBLE, Fitting
 from linkgauge.model.units import Units
-
-LEAST_CANDIDATE = 1e-4
-"""Less likely pairs are no candidates."""
 
 
 @dataclass(frozen=True)
@@ -28,6 +25,12 @@ class Decision:
     """The expected matches among the pairs that were compared."""
     kept: Integers | None = None
     """Where the pairs are among the kept ones, if all of them are."""
+
+    def probability_of(self, a: Rows, b: Rows) -> Floats:
+        """Of any pairs. It is 0 for those that are no candidates."""
+        ours = pl.DataFrame({"pair": _keys(self.a, self.b), "probability": self.probability})
+        joined = pl.DataFrame({"pair": _keys(a, b)}).join(ours, on="pair", how="left", maintain_order="left")
+        return joined["probability"].fill_null(0).to_numpy()
 
 
 def decide(fitting: Fitting) -> Decision:
@@ -43,12 +46,12 @@ def units_of(fitting: Fitting, decision: Decision) -> Units:
 def _assignment(fitting: Fitting, contest: Partners) -> Decision:
     """A unit that a file repeats is linked once, by its best record, and its others get what is left."""
     pairs, probability = fitting.pairs, fitting.probability
-    likely = np.flatnonzero(probability >= LEAST_CANDIDATE)
+    likely = np.flatnonzero(probability >= NEGLIGIBLE)
     a, b, probability = pairs.kept.a[likely], pairs.kept.b[likely], probability[likely]
     exclusive, unit = pairs.exclusive, fitting.units.unit
     repeats = [x > 0 and all(exclusive) for x in contest.repeating[::-1]]
     ends = [unit[rows] if repeated else rows for rows, repeated in zip((a, b), repeats, strict=True)]
-    assigned = _core.assign_greedy(*ends, probability, exclusive, pairs.records.seed)
+    assigned = _core.assign_greedy(ends[0], ends[1], probability, exclusive, pairs.records.seed)
     first = np.zeros(len(a), bool)
     first[assigned] = True
     for rows in (rows for rows, one in zip((a, b), exclusive, strict=True) if one):
@@ -59,15 +62,16 @@ def _assignment(fitting: Fitting, contest: Partners) -> Decision:
 
 
 def _clusters(fitting: Fitting, sizes: Sizes) -> Decision:
-    pairs, kept = fitting.pairs, fitting.pairs.kept
-    weights, evidence = pairs.scorer.with_m(fitting.agreement.m).for_kernel(), fitting.evidence
+    pairs, kept, prior = fitting.pairs, fitting.pairs.kept, float(sizes.prior_odds(1, 1))
+    weights = pairs.scorer.with_m(fitting.estimator.agreement().m).for_kernel()
+    evidence = (kept.a, kept.b, np.log(fitting.odds / prior + 1e-300).astype(np.float32))
     forbidden: list[tuple[int, int]] = []
     while True:
         a, b, inside = _core.cluster(
             pairs.records.comparer,
             weights,
-            (kept.a, kept.b, evidence),
-            -math.log(sizes.open_share(fitting.matched)),
+            evidence,
+            math.log(prior),
             sizes.log_units.tolist(),
             forbidden,
             KEPT_PAIRS,
@@ -75,19 +79,14 @@ def _clusters(fitting: Fitting, sizes: Sizes) -> Decision:
         if (met := pairs.allows(a, b)).all():
             break
         forbidden += zip(a[~met].tolist(), b[~met].tolist(), strict=True)
-    alone = fitting.probability
-    likely = np.flatnonzero(alone >= LEAST_CANDIDATE)
-    clustered = pl.DataFrame({"a": a, "b": b, "probability": inside})
-    judged = pl.DataFrame(
-        {"a": kept.a[likely], "b": kept.b[likely], "probability": np.minimum(alone[likely], 0.5)}
-    )
-    linked = clustered.filter(pl.col("probability") > 0.5)
-    seen = linked["probability"].sum() + judged.join(linked, on=["a", "b"], how="anti")["probability"].sum()
-    table = pl.concat([clustered, judged.join(clustered, on=["a", "b"], how="anti", maintain_order="left")])
-    return Decision(
-        table["a"].to_numpy(),
-        table["b"].to_numpy(),
-        table["probability"].to_numpy(),
-        np.arange(len(a)),
-        float(seen),
-    )
+    # A pair that its records' other pairs keep apart is no link, however likely it is alone.
+    alone, linked = np.minimum(fitting.probability, 0.5), inside > 0.5
+    units, groups = (_core.components(len(pairs.records), a[x], b[x]) for x in (linked, slice(None)))
+    seen = inside[linked].sum() + alone[units[kept.a] != units[kept.b]].sum()
+    rest = (alone >= NEGLIGIBLE) & (groups[kept.a] != groups[kept.b])
+    ends = np.append(a, kept.a[rest]), np.append(b, kept.b[rest])
+    return Decision(*ends, np.append(inside, alone[rest]), np.arange(len(a)), float(seen))
+
+
+def _keys(a: Rows, b: Rows) -> Integers:
+    return a.astype(np.int64) << 32 | b

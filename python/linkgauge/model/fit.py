@@ -1,29 +1,37 @@
 """A model applied to pairs: what links are chosen from, and what the papers' estimators read."""
 
-from collections.abc import Callable
+import dataclasses
+import math
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 
-import polars as pl
+import numpy as np
 
 from linkgauge.base.arrays import Floats, Integers
+from linkgauge.base.errors import SpecError
 from linkgauge.base.estimate import Estimate
 from linkgauge.base.progress import progress_bar
 from linkgauge.base.warnings import QualityWarning
 from linkgauge.model.agreement import Agreement
-from linkgauge.model.contest import Sizes
-from linkgauge.model.convert import to_model
-from linkgauge.model.decision import decide, units_of
-from linkgauge.model.fitting import ROUNDS, Fitting
-from linkgauge.model.gauge import Gauge, rival_of
-from linkgauge.model.joint import fit_joint
+from linkgauge.model.contest import FEWEST_REPEATS, Partners
+from linkgauge.model.convert import independent_agreement, to_model
+from linkgauge.model.decision import Decision, decide, units_of
+from linkgauge.model.evidence import Evidence
+from linkgauge.model.fitting import Fitting
+from linkgauge.model.gauge import Gauge, noise_bounds
+from linkgauge.model.intervals import gauge_of
+from linkgauge.model.joint import Joint, fit_joint
 from linkgauge.model.parameters import Model
 from linkgauge.model.table import pattern_table
 from linkgauge.model.units import plain_units
 from linkgauge.pairs.pairs import Pairs
 from linkgauge.pairs.scorer import Compared, Scorer
+from linkgauge.records.records import pair_count
+from linkgauge.records.warnings import field_warnings
 from linkgauge.spec.assumptions import Assumptions
+from linkgauge.spec.chances import given_presence
 
-GROW = 1
+FEWEST_RECORDS = 20
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -53,69 +61,137 @@ def fit_model(
     progress: bool | None = None,
 ) -> Fit:
     """Fits a model unless one is given, and then applies it: so a saved model gives the same result again."""
-    assumed = assumptions or (given and given.assumptions) or Assumptions()
-    table, joint = pattern_table(pairs), fit_joint(pairs.scorer, pairs.nested)
-    units = plain_units(pairs, joint.offsets(pairs.kept))
-    known = None if overlap is None else overlap * units.counts[0]
+    assumed, records = assumptions or (given and given.assumptions) or Assumptions(), pairs.records
+    if not len(pairs.kept):
+        return _without_pairs(pairs, given, assumed)
+    joint = (
+        Joint(pairs.scorer, [], [], records.rows(0))
+        if pairs.hand_written
+        else fit_joint(pairs.scorer, pairs.nested)
+    )
+    plain = Evidence(pairs, pattern_table(pairs), joint, plain_units(pairs, joint.offsets(pairs.kept)))
+    known = _known_matches(plain, overlap)
 
-    def run(model: Model | None, report: Callable[[int], None]) -> Fitting:
-        fitting = Fitting(pairs, table, joint, units, model, assumed, known)
-        fitting.run(ROUNDS, report)
-        for _ in range(GROW if isinstance(fitting.contest, Sizes) else 0):
-            fitting = Fitting(pairs, table, joint, units_of(fitting, decide(fitting)), model, assumed, known)
-            fitting.run(ROUNDS, report)
-        return fitting
+    def run(model: Model | None) -> Fitting:
+        fitting = Fitting(plain, model, assumed, known, report)
+        if len(records.files) > 1:
+            return fitting
+        # The clusters tell the units better than plain agreement does.
+        evidence = dataclasses.replace(plain, units=units_of(fitting, decide(fitting)))
+        return Fitting(evidence, model, assumed, known, report)
 
     with progress_bar("Fitting", None, "rounds", progress) as report:
-        model = given or to_model(pairs, run(None, report).agreement, assumed)
-        fitting = run(model, report)
-    decision, scorer = decide(fitting), pairs.scorer
-    links = decision.assigned
-    total = decision.seen / (1 - fitting.mixture.unseen.sum())
-    rivals = []
-    for other in assumed.rivals():
-        rival = fitting.under(other)
-        theirs = decide(rival)
-        if decision.kept is not None:
-            otherwise = rival.probability[decision.kept[links]]
-        else:
-            ours = pl.DataFrame({"a": decision.a[links], "b": decision.b[links]})
-            otherwise = (
-                ours.join(
-                    pl.DataFrame({"a": theirs.a, "b": theirs.b, "p": theirs.probability}),
-                    on=["a", "b"],
-                    how="left",
-                    maintain_order="left",
-                )["p"]
-                .fill_null(0)
-                .to_numpy()
-            )
-        unseen = rival.mixture.unseen.sum()
-        rivals.append(
-            rival_of(
-                decision.probability[links],
-                otherwise,
-                (sure := otherwise[decision.probability[links] > 0.5].sum())
-                + other.unseen * (theirs.seen / (1 - unseen) - sure),
-            )
+        model = given or _learnt(run(None), assumed)
+        fitting = run(model)
+        decision = decide(fitting)
+        gauge, doubts = gauge_of(fitting, decision)
+    if given is None and min(map(len, records.files)) < FEWEST_RECORDS:
+        text = "There are too few records to fit a model, so the quality of the links is unknown."
+        most = min(plain.most_matches, pair_count(*records.pool))
+        gauge = Gauge(
+            Estimate(gauge.matches.estimate, 0.0, max(most, gauge.matches.estimate or 0)), trusted=False
         )
-    totals = [total, *(x.matches for x in rivals)]
-    gauge = Gauge(Estimate(total, min(totals), max(totals)), True, tuple(rivals))
+        doubts = [QualityWarning("too_little_data", text)]
+    if overlap is not None:
+        gauge, doubts = _with_overlap(gauge, doubts, known or 0.0)
+    warnings = (*field_warnings(records), *_findings(fitting, decision), *doubts)
     candidates = (
-        scorer.compare(decision.a, decision.b) if decision.kept is None else pairs.kept[decision.kept]
+        pairs.scorer.compare(decision.a, decision.b) if decision.kept is None else pairs.kept[decision.kept]
     )
-    import linkgauge
-
-    linkgauge.LAST = fitting
+    agreement = fitting.estimator.agreement()
+    m = [
+        given_presence(model.fitted.get(x.label, own).m)
+        for x, own in zip(records.fields, pairs.scorer.chances, strict=True)
+    ]
+    scorer, probability = pairs.scorer.published(m), decision.probability
     return Fit(
         pairs,
         model,
-        fitting.agreement,
-        scorer.published(fitting.agreement.m),
+        agreement,
+        scorer,
         candidates,
-        decision.probability,
-        None,
+        probability,
+        fitting.judge,
         gauge,
-        (),
-        links,
+        warnings,
+        decision.assigned,
     )
+
+
+def _learnt(fitting: Fitting, assumed: Assumptions) -> Model:
+    most = fitting.evidence.most_matches
+    model = to_model(fitting.pairs, fitting.estimator.agreement(), assumed)
+    return dataclasses.replace(
+        model, match_share=fitting.estimator.matches / most if most < math.inf else None
+    )
+
+
+def _known_matches(evidence: Evidence, overlap: float | None) -> float | None:
+    if overlap is None:
+        return None
+    (a, b), exclusive = evidence.pairs.records.files, evidence.pairs.exclusive
+    known = overlap * (
+        evidence.units.counts[0]
+        if all(exclusive) and Partners(evidence.units, exclusive).repeating[1]
+        else len(a)
+    )
+    if exclusive[1] and known > len(b) + 0.5:
+        raise SpecError(
+            f"An overlap of {overlap:g} is {known:,.0f} matches, but {b.name} has {len(b):,} records."
+        )
+    return known
+
+
+def _with_overlap(
+    gauge: Gauge, doubts: list[QualityWarning], known: float
+) -> tuple[Gauge, list[QualityWarning]]:
+    """The rivals are fitted without the overlap, so they can contradict it."""
+    fewest, most = noise_bounds(
+        *(pick((x.matches for x in gauge.rivals), default=known) for pick in (min, max))
+    )
+    if not fewest <= known <= most:
+        text = (
+            f"The overlap given is {known:,.0f} matches, but the data suggest {fewest:,.0f} to {most:,.0f}."
+        )
+        doubts = [*doubts, QualityWarning("overlap", text)]
+    rivals = tuple(dataclasses.replace(rival, matches=known) for rival in gauge.rivals)
+    return dataclasses.replace(gauge, matches=Estimate(known, known, known), rivals=rivals), doubts
+
+
+def _findings(fitting: Fitting, decision: Decision) -> Iterator[QualityWarning]:
+    if not isinstance(contest := fitting.contest, Partners):
+        return
+    files, exclusive = fitting.pairs.records.files, fitting.pairs.exclusive
+    for file, share, one in zip(files[::-1], contest.repeating, exclusive, strict=True):
+        if share and one:
+            text = (
+                f"{file.name} repeats units: about {share:.1%} of those that match have several records there. "
+                "Each unit is linked once, by its best record."
+            )
+            yield QualityWarning("repeated_units", text)
+    if decision.probability[decision.probability > 0.5].sum() < max(
+        1, FEWEST_REPEATS / 2 * min(map(len, files))
+    ):
+        yield QualityWarning(
+            "no_likely_links", "Almost no likely links were found. The files may have nobody in common."
+        )
+
+
+def _without_pairs(pairs: Pairs, given: Model | None, assumed: Assumptions) -> Fit:
+    records, scorer = pairs.records, pairs.scorer
+    if empty := [file.name for file in records.files if not len(file)]:
+        doubt = QualityWarning("empty_file", f"{empty[0]} has no records.")
+    else:
+        doubt = QualityWarning("no_pairs", "No pair is both in a block and alike enough to be a match.")
+    agreement, ends = independent_agreement(scorer), zip(records.files, pairs.exclusive, strict=False)
+    model = given or dataclasses.replace(to_model(pairs, agreement, assumed), classes=())
+    most = min((float(len(file)) for file, one in ends if one), default=pair_count(*records.pool))
+    gauge, warnings = Gauge(Estimate(0.0, 0.0, most), trusted=False), (*field_warnings(records), doubt)
+    published, none = scorer.published(agreement.m), np.zeros(0)
+    return Fit(
+        pairs, model, agreement, published, pairs.kept, none, _unlikely, gauge, warnings, none.astype(int)
+    )
+
+
+def _unlikely(pairs: Compared) -> Floats:
+    return np.zeros(len(pairs))

@@ -7,209 +7,195 @@ from typing import Self
 
 import numpy as np
 
-from linkgauge.base.arrays import Floats, Integers, Mask
-from linkgauge.model.agreement import Agreement
+from linkgauge.base.arrays import Floats, Integers, Mask, Rows
 from linkgauge.model.classes import classes_for
 from linkgauge.model.contest import Partners, Sizes
 from linkgauge.model.convert import starting_agreement, to_agreement
-from linkgauge.model.frequencies import unit_frequencies
-from linkgauge.model.joint import Joint
-from linkgauge.model.mixture import Counts, Densities, Mixture
+from linkgauge.model.em import Estimator
+from linkgauge.model.evidence import Counts, Evidence, Weighed
 from linkgauge.model.parameters import Model
 from linkgauge.model.propensity import Propensity
-from linkgauge.model.table import Table
-from linkgauge.model.units import Units
-from linkgauge.pairs.pairs import Pairs
+from linkgauge.model.stated import Stated
 from linkgauge.pairs.scorer import Compared
 from linkgauge.spec.assumptions import Assumptions
 
-NEGLIGIBLE = 1e-5
-"""A pair whose probability is this near to 0 or 1 after the first round is left out of the later ones."""
-ROUNDS, MISFIT_ROUNDS = 6, 3
+NEGLIGIBLE = 1e-4
+"""A pair whose probability is this near to 0 or 1 is beyond doubt."""
+ROUNDS, REFINEMENTS = 6, 3
 
 
 @dataclass(frozen=True)
-class Weighed:
-    """Pairs, with what their values add to their pattern's evidence."""
+class Doubtful:
+    """The kept pairs that the rounds still visit, and what the others add up to."""
 
-    pairs: Compared
-    votes: Floats
-    rarity: Floats
-    """Against a coincidence in every field, less the part that one field's agreeing explains of another's."""
-    near: Floats
-    """The part of the rarity that comes from values that are not equal."""
-
-    def __getitem__(self, chosen: Mask) -> "Weighed":
-        return Weighed(self.pairs[chosen], self.votes[chosen], self.rarity[chosen], self.near[chosen])
+    weighed: Weighed
+    index: Integers | slice
+    """Their places among the kept pairs."""
+    rows: Rows
+    """Their records."""
+    a: Rows
+    b: Rows
+    """Places in `rows`."""
+    matches: Floats
+    open: Floats
+    """Per pattern, as in `Counts`."""
+    partners: Floats
+    """Per record."""
+    matched: Floats
+    """Per end, the units that have a partner."""
 
 
 class Fitting:
-    """The state of one fit. With a given model, how matches agree stays as the model says."""
+    """One fit. With a given model, how matches agree stays as the model says."""
 
     def __init__(
         self,
-        pairs: Pairs,
-        table: Table,
-        joint: Joint,
-        units: Units,
+        evidence: Evidence,
         model: Model | None,
         assumed: Assumptions,
         known: float | None,
+        report: Callable[[int], None],
     ) -> None:
-        self.pairs, self.table, self.joint, self.units, self.assumed, self.known = (
-            pairs,
-            table,
-            joint,
-            units,
-            assumed,
-            known,
+        self.evidence, self.pairs, self.units = evidence, evidence.pairs, evidence.units
+        kept, count = self.pairs.kept, len(self.pairs.records)
+        self.contest = (
+            Sizes(self.units)
+            if len(self.pairs.records.files) == 1
+            else Partners(self.units, self.pairs.exclusive)
         )
-        self.learn, self.frequencies = model is None, unit_frequencies(pairs, units)
-        self.contest = Sizes(units) if len(pairs.records.files) == 1 else Partners(units, pairs.exclusive)
-        u = self.frequencies.u
-        start = to_agreement(model, pairs.scorer, u) if model else None
-        needed = start.unrelated if start else np.zeros((0, len(table.levels.first)), bool)
-        classes = classes_for(pairs, u[table.levels.first], needed)
-        self.mixture = Mixture(
-            table,
-            classes,
-            start or starting_agreement(pairs.scorer, u, classes, assumed),
-            units.pairs,
-            self.frequencies.rarity[table.rows],
-            joint.log_lifts(table.patterns, table.rows),
+        self.estimator = _estimator(evidence, model, assumed)
+        self._bounds = (1e-6, evidence.most_matches) if known is None else (max(known, 1e-6),) * 2
+        self.matched, self._factors = np.full(2, self.estimator.matches), np.ones(count, np.float32)
+        none = np.zeros(len(evidence.counts))
+        self._doubtful = Doubtful(
+            evidence.kept,
+            slice(None),
+            np.arange(count, dtype=np.uint32),
+            kept.a,
+            kept.b,
+            none,
+            none,
+            np.zeros(count),
+            np.zeros(2),
         )
-        self.all = self.doubtful = self.weigh(pairs.kept)
-        kept = pairs.kept
-        # Pairs that the search left out for a plainly better rival are non-matches all the same.
-        outclassed = kept.scanned - np.bincount(kept.pattern, minlength=len(kept.scanned))
-        self._pairs = table.sum(kept.pattern, self.all.votes) + np.pad(
-            outclassed, (0, len(table.patterns) - len(outclassed))
-        )
-        self.mixture.begin(self._pairs, assumed, self.contest.most)
-        self.matched = (float(self.mixture.matches.sum()),) * 2
-        self.factors = np.ones(len(pairs.records), np.float32)
-        self._settled = (
-            np.zeros(len(table.patterns)),
-            np.zeros(len(table.patterns)),
-            np.zeros(len(pairs.records)),
-        )
-        self.index: Integers = np.arange(len(kept))
-
-    def weigh(self, pairs: Compared) -> Weighed:
-        equal = (pairs.patterns == 0).astype(np.float32)
-        rarity, gain = (self._sum(x, equal, pairs) for x in (self.frequencies.rarity, self.frequencies.gain))
-        return Weighed(
-            pairs,
-            self.units.votes(pairs.a, pairs.b),
-            self.joint.offsets(pairs) + gain,
-            pairs.rarity + gain - rarity,
-        )
-
-    def ratios(self, weighed: Weighed, densities: Densities) -> Floats:
-        """Per pair, the density of matches over that of non-matches."""
-        pairs, count = weighed.pairs, len(weighed.pairs.patterns)
-        coincides = (densities.coincides[:count] * (pairs.patterns == 0)).astype(np.float32)
-        near = (pairs.patterns > 0) & (pairs.patterns < [x.different for x in self.pairs.records.fields])
-        near_share = (
-            (densities.coincides[:count] * near).sum(axis=1) / np.maximum(near.sum(axis=1), 1)
-        ).astype(np.float32)
-        related = (
-            self._sum(self.frequencies.rarity, coincides, pairs) + near_share[pairs.pattern] * weighed.near
-        )
-        matches = densities.matches + 1e-300
-        others = (densities.chance / matches)[pairs.pattern] * np.exp(-weighed.rarity.clip(-80, 80))
-        others += (densities.related / matches)[pairs.pattern] * np.exp(-related.clip(-80, 80))
-        return 1 / (others * self.assumed.coincidence + densities.lookalikes[pairs.pattern] + 1e-100)
-
-    def run(self, rounds: int, report: Callable[[int], None]) -> None:
-        propensity = Propensity(self.pairs.records, self.pairs.exclusive)
-        counts = self._expect()
-        for turn in range(rounds):
-            self.mixture.fit(counts, self.assumed, self.contest.most, learn=self.learn)
-            if self.known is not None:
-                self.mixture.matches = (
-                    self.mixture.matches * max(self.known, 1e-6) / self.mixture.matches.sum()
-                )
-            for _ in range(MISFIT_ROUNDS):
-                counts = self._expect()
-                self.mixture.allow_for_misfit(counts, self.assumed)
-            if self.doubtful is self.all:
-                self._settle()
-            if (
-                turn < rounds - 1
-                and turn % 2 == 0
-                and (factors := propensity.factors(self.partners)) is not None
-            ):
-                self.factors = factors
-            report(turn + 1)
+        self.estimator.fit(self._expect(), self._bounds)
         self._expect()
+        self._first = self._probability, self._ratios
+        self._set_aside()
+        self._run(ROUNDS - 1, report)
 
     def under(self, assumed: Assumptions) -> Self:
         """The fit of the same pairs under other assumptions."""
         rival = copy.copy(self)
-        rival.mixture, rival.assumed = self.mixture.copy(), assumed
-        rival.learn = True
-        rival.run(MISFIT_ROUNDS - 1, lambda _: None)
+        rival.estimator, rival._bounds = self.estimator.under(assumed), (1e-6, self.evidence.most_matches)
+        rival._run(REFINEMENTS - 1, lambda _done: None)
         return rival
 
     @property
     def probability(self) -> Floats:
         """Of each kept pair."""
         probability = self._first[0].copy()
-        probability[self.index] = self._probability
+        probability[self._doubtful.index] = self._probability
         return probability
 
     @property
-    def evidence(self) -> Floats:
-        """The log odds of each kept pair, before its rivals are heard."""
+    def odds(self) -> Floats:
+        """Of each kept pair, if neither record matched any other."""
         ratios = self._first[1].copy()
-        ratios[self.index] = self._ratios
-        return np.log(ratios + 1e-300).astype(np.float32)
+        ratios[self._doubtful.index] = self._ratios
+        return ratios / self.contest.open_share(self.matched)
 
     @property
-    def agreement(self) -> Agreement:
-        return self.mixture.agreement()
+    def partners(self) -> Floats:
+        """Per record, the sum of its pairs' probabilities."""
+        partners = self._doubtful.partners.copy()
+        partners[self._doubtful.rows] += self._partners
+        return partners
 
-    def _sum(self, by_record: Floats, by_pattern: Floats, pairs: Compared) -> Floats:
-        return np.einsum("ij,ij->i", by_record.take(pairs.a, axis=0), by_pattern.take(pairs.pattern, axis=0))
+    def judge(self, others: Compared) -> Floats:
+        """A pair that was not kept can be a match only as far as its records have no kept partner."""
+        densities, partners = self.estimator.densities(others.patterns), self.partners
+        odds = self.evidence.ratios(
+            self.evidence.weigh(others), densities, self.estimator.assumed.coincidence
+        )
+        odds /= self.contest.open_share(self.matched)
+        probability = odds / (1 + odds) * self.pairs.allows(others.a, others.b)
+        for rows, exclusive in zip((others.a, others.b), self.pairs.exclusive, strict=True):
+            probability *= np.clip(1 - partners[rows], 0, 1) ** exclusive
+        return probability
+
+    def _run(self, rounds: int, report: Callable[[int], None]) -> None:
+        propensity = Propensity(self.pairs.records, self.pairs.exclusive)
+        counts = self._expect()
+        for turn in range(rounds):
+            if (
+                turn % 2 == 0
+                and any(self.pairs.exclusive)
+                and (factors := propensity.factors(self.partners)) is not None
+            ):
+                self._factors = factors
+            self.estimator.fit(counts, self._bounds)
+            for _ in range(REFINEMENTS):
+                self.estimator.refine(counts := self._expect())
+            report(turn + 1)
+        self._expect()
 
     def _expect(self) -> Counts:
-        doubtful, free = self.doubtful, self.contest.open_share(self.matched)
-        a, b = doubtful.pairs.a, doubtful.pairs.b
-        self._ratios = self.ratios(doubtful, self.mixture.densities())
-        odds = self._ratios * (self.factors[a] * self.factors[b]) / free
-        self._open = self.contest.openness(a, b, odds, self.matched)
+        doubtful, free, estimator = self._doubtful, self.contest.open_share(self.matched), self.estimator
+        pairs = doubtful.weighed.pairs
+        self._ratios = self.evidence.ratios(
+            doubtful.weighed, estimator.densities(), estimator.assumed.coincidence
+        )
+        odds = self._ratios * (self._factors[pairs.a] * self._factors[pairs.b] / np.float32(free))
+        self._open = self.contest.openness(doubtful.rows, doubtful.a, doubtful.b, odds, self.matched)
         odds *= self._open
         self._probability = odds / (1 + odds)
-        matches, open_pairs, self.partners = self._totals(np.ones(1, bool))
-        taken = np.minimum(self.partners, 1) * self.units.vote
-        a_units, b_units = (
-            float(taken[self.pairs.records.rows(file)].sum()) for file in self.pairs.records.ends
-        )
-        self.matched = a_units, b_units
-        return Counts(self._pairs, open_pairs, matches, free)
+        matches, open_pairs, self._partners = self._totals(True)
+        self.matched = doubtful.matched + self._taken(self._partners, doubtful.partners[doubtful.rows])
+        return Counts(self.evidence.counts, doubtful.open + open_pairs, doubtful.matches + matches, free)
 
-    def _totals(self, counted: Mask) -> tuple[Floats, Floats, Floats]:
-        """With those of the settled pairs: the matches and open pairs by pattern, and each record's partners."""
-        pairs, votes, probability = self.doubtful.pairs, self.doubtful.votes * counted, self._probability
-        matches, open_pairs, partners = self._settled
-        shares = probability * counted
+    def _totals(self, counted: Mask | bool) -> tuple[Floats, Floats, Floats]:
+        """The matches and the open pairs by pattern, and each record's partners."""
+        doubtful, table, probability = self._doubtful, self.evidence.table, self._probability * counted
+        pattern, votes, count = doubtful.weighed.pairs.pattern, doubtful.weighed.votes, len(doubtful.rows)
+        matches = table.sum(pattern, votes * probability)
+        others = table.sum(pattern, votes * (counted - probability) * self._open)
         return (
-            matches + self.table.sum(pairs.pattern, votes * probability),
-            open_pairs
-            + self.table.sum(pairs.pattern, votes * (probability + (1 - probability) * self._open)),
-            partners
-            + np.bincount(pairs.a, shares, len(partners))
-            + np.bincount(pairs.b, shares, len(partners)),
+            matches,
+            matches + others,
+            np.bincount(doubtful.a, probability, count) + np.bincount(doubtful.b, probability, count) + 0.0,
         )
 
-    def _settle(self) -> None:
-        """Sets aside the pairs that are beyond doubt, unless they keep a doubtful one from its records."""
-        pairs, probability = self.doubtful.pairs, self._probability
-        doubtful, sure = probability > NEGLIGIBLE, probability > 1 - NEGLIGIBLE
-        contested = np.zeros(len(self.factors), bool)
+    def _taken(self, partners: Floats, before: Floats) -> Floats:
+        """Per end, the units that these partners add to those that have one."""
+        rows = self._doubtful.rows
+        taken = np.minimum(partners, np.maximum(1 - before, 0)) * self.units.vote[rows]
+        first = np.searchsorted(rows, len(self.pairs.records.files[0]))
+        return np.array([taken[:first].sum(), taken[first:].sum()])
+
+    def _set_aside(self) -> None:
+        """Leaves out the pairs that are beyond doubt, unless they keep a doubtful one from its records."""
+        kept, probability = self.pairs.kept, self._probability
+        doubtful, sure = probability > NEGLIGIBLE / REFINEMENTS, probability > 1 - NEGLIGIBLE
+        marked = np.zeros(len(self._factors), bool)
         if any(self.pairs.exclusive):
-            contested[pairs.a[doubtful & ~sure]] = contested[pairs.b[doubtful & ~sure]] = True
-        doubtful &= ~sure | contested[pairs.a] | contested[pairs.b]
-        self._settled, self._first = self._totals(~doubtful), (probability, self._ratios)
-        self.doubtful, self.index = self.doubtful[doubtful], np.flatnonzero(doubtful)
+            marked[kept.a[doubtful & ~sure]] = marked[kept.b[doubtful & ~sure]] = True
+        doubtful &= ~sure | marked[kept.a] | marked[kept.b]
+        matches, open_pairs, partners = self._totals(~doubtful)
+        weighed, matched = self.evidence.kept[doubtful], self._taken(partners, np.zeros(1))
+        marked[weighed.pairs.a] = marked[weighed.pairs.b] = True
+        place = marked.cumsum(dtype=np.uint32) - 1
+        rows, a, b = np.flatnonzero(marked).astype(np.uint32), place[weighed.pairs.a], place[weighed.pairs.b]
+        self._doubtful = Doubtful(
+            weighed, np.flatnonzero(doubtful), rows, a, b, matches, open_pairs, partners, matched
+        )
+
+
+def _estimator(evidence: Evidence, model: Model | None, assumed: Assumptions) -> Estimator | Stated:
+    pairs, u, first = evidence.pairs, evidence.frequencies.u, evidence.table.levels.first
+    if pairs.hand_written:
+        return Stated(evidence, assumed)
+    given = to_agreement(model, pairs.scorer, u) if model else None
+    classes = classes_for(pairs, u[first], given.unrelated if given else np.zeros((0, len(first)), bool))
+    start = given or starting_agreement(pairs.scorer, u, classes, assumed)
+    return Estimator(evidence, classes, start, assumed, learn=given is None)

@@ -26,7 +26,7 @@ def unit_frequencies(pairs: Pairs, units: Units) -> Frequencies:
     """A unit of a thousand records would otherwise make its own name look common."""
     records, scorer, sample = pairs.records, pairs.scorer, pairs.sample
     apart = units.votes(sample.a, sample.b) * (units.unit[sample.a] != units.unit[sample.b])
-    counts = np.bincount(sample.pattern, apart, len(sample.counts))
+    counts = np.bincount(sample.pattern, apart, len(sample.counts)).astype(float)
     vote = 1 / np.bincount(units.unit)[units.unit]
     chances, rarity, gain = [], *np.zeros((2, len(records.fields), len(records)), np.float32)
     for f, field in enumerate(records.fields):
@@ -35,10 +35,12 @@ def unit_frequencies(pairs: Pairs, units: Units) -> Frequencies:
             scorer.rarities[f],
             records.codes[:, field.columns[0]],
         )
-        if field.informative and not pairs.given:
-            u = measure_u(field, sample.patterns[:, f], counts)
-        if by_code.any() and not field.listed:
-            holders = np.bincount(codes, vote, len(by_code))
+        if field.informative and not pairs.hand_written:
+            # Only the change that counting units makes, so that a saved model keeps its u.
+            by_unit, by_record = (measure_u(field, sample.patterns[:, f], x) for x in (counts, sample.counts))
+            u = given_presence((u * by_unit / by_record).tolist())
+        if by_code.any() and not (field.listed or pairs.hand_written):
+            holders = np.bincount(codes, vote, len(by_code)).astype(float)
             frequency = _frequency(field, holders)
             if len(field.columns) == 1:
                 equal = min(float(holders[1:] @ frequency[1:] / holders[1:].sum()), u[0])

@@ -7,6 +7,9 @@ import numpy as np
 from linkgauge.base.arrays import Floats, Mask, Patterns
 from linkgauge.records.field import Field
 
+STRAY = 1e-4
+"""How often a shared field is "different" all the same, so that every pattern is possible."""
+
 
 class Levels:
     def __init__(self, fields: Sequence[Field]) -> None:
@@ -26,8 +29,15 @@ class Levels:
         """At each level, the sum over its field's levels."""
         return np.add.reduceat(values, self.first, axis=-1)[..., self.field]
 
-    def as_shares(self, counts: Floats) -> Floats:
-        return counts / self.totals(counts)
+    def as_slips(self, counts: Floats) -> Floats:
+        """The chances of the levels of fields that are shared, in proportion to these counts."""
+        counts = counts * ~self.different + 1e-12
+        return np.where(self.different, STRAY, counts / self.totals(counts))
+
+    def loosest_odds(self, chances: Floats) -> Floats:
+        """Per field, the odds of its last near level. Where that is common, so is "different"."""
+        last = np.flatnonzero(self.different) - 1
+        return self.near[last] * chances[last] / (1 - chances[last] + STRAY)
 
     def split(self, values: Floats) -> list[Floats]:
         return np.split(values, self.first[1:])

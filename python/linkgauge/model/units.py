@@ -12,7 +12,6 @@ from linkgauge.model.levels import Levels
 from linkgauge.pairs.pairs import Pairs
 from linkgauge.records.records import Records
 
-CORE = 0.5
 SINGLES_OUT = 4.0
 """Evidence singles out one record if it is this far above the log of the number of records."""
 
@@ -60,7 +59,7 @@ def plain_units(pairs: Pairs, rarity: Floats) -> Units:
         np.array([x.comparison.role != "context" for x in records.fields]),
     )
     plain = levels.shown(kept.patterns) @ (lasting[levels.field] & ~levels.close) == 0
-    least = math.log(max(*map(len, records.files), 1)) + SINGLES_OUT * CORE
+    least = math.log(max(*map(len, records.files), 1)) + SINGLES_OUT / 2
     needed = np.where(plain, least - pairs.scorer.pattern_weights(kept.patterns), np.inf).astype(np.float32)
     sure = rarity > needed[kept.pattern]
     return Units(records, _core.components(len(records), kept.a[sure], kept.b[sure]))

@@ -11,6 +11,8 @@ from linkgauge.pairs.scorer import Scorer
 from linkgauge.records.records import Records
 
 SAMPLED_RECORDS, FEW_PAIRS = 20_000, 20
+COMMON = 0.2
+"""A field that agrees by chance this often, as sex does, tells little."""
 CERTAIN = 0.98
 """How far from chance to certainty one field must lift agreement on another to imply it outright."""
 
@@ -80,6 +82,6 @@ def nested_fields(records: Records) -> list[Nested]:
         implied = sharing.pairs(finer, coarser) / (sharing.pairs(finer) + FEW_PAIRS)
         # One unit's records share every own field, so only a common value can follow from one.
         own = "own" in (records.fields[f].comparison.role for f in (finer, coarser))
-        if implied > (1 + chance) / 2 and parts_units(finer) and (chance > 0.2 or not own):
-            found.append(Nested(finer, coarser, implied, chance < 0.2 or implied > 0.99))
+        if implied > (1 + chance) / 2 and parts_units(finer) and (chance > COMMON or not own):
+            found.append(Nested(finer, coarser, implied, chance < COMMON or implied > 0.99))
     return list({each.coarser: each for each in sorted(found, key=lambda each: each.implied)}.values())

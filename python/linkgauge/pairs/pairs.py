@@ -30,8 +30,6 @@ class Pairs:
     exclusive: tuple[bool, bool]
     hand_written: bool
     """Whether the weights are taken at their word, with independent fields."""
-    given: bool
-    """Whether u comes from a given model."""
     kept: Compared
     rule_pairs: list[int]
     """How many pairs each blocking rule covers."""

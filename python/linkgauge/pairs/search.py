@@ -54,7 +54,6 @@ def find_pairs(
         condition,
         exclusive,
         hand_written,
-        fitted is not None,
         kept,
         counts,
         sample,

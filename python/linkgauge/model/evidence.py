@@ -1,0 +1,139 @@
+"""All that the model knows of a job: its kept pairs, counted by unit and weighed by their values."""
+
+import math
+from dataclasses import dataclass
+from functools import cached_property
+
+import numpy as np
+
+from linkgauge.base.arrays import Floats, Mask
+from linkgauge.model.frequencies import Frequencies, unit_frequencies
+from linkgauge.model.joint import Joint
+from linkgauge.model.table import Table
+from linkgauge.model.units import Units
+from linkgauge.pairs.pairs import Pairs
+from linkgauge.pairs.scorer import Compared
+
+
+@dataclass(frozen=True)
+class Counts:
+    """Per pattern, in votes."""
+
+    pairs: Floats
+    open: Floats
+    """The pairs that are not ruled out by what else their records match."""
+    matches: Floats
+    free: float
+    """The share of all pairs of units that are open."""
+
+
+@dataclass(frozen=True)
+class Densities:
+    """Per pattern, the pairs of each sort among all that have its fields, at values of usual rarity."""
+
+    matches: Floats
+    related: Floats
+    chance: Floats
+    lookalikes: Floats
+    """Further non-matches, for each match, that no value's rarity tells from one."""
+    coincides: Floats
+    """Per pattern and field, the share of the related pairs that agree in it as often as it is common."""
+
+
+@dataclass(frozen=True)
+class Weighed:
+    """Pairs, with what their values add to their pattern's evidence."""
+
+    pairs: Compared
+    votes: Floats
+    rarity: Floats
+    """Against a coincidence in every field."""
+
+    def __getitem__(self, chosen: Mask) -> "Weighed":
+        return Weighed(self.pairs[chosen], self.votes[chosen], self.rarity[chosen])
+
+
+@dataclass(frozen=True, eq=False)
+class Evidence:
+    pairs: Pairs
+    table: Table
+    joint: Joint
+    units: Units
+
+    @cached_property
+    def frequencies(self) -> Frequencies:
+        return unit_frequencies(self.pairs, self.units)
+
+    @cached_property
+    def kept(self) -> Weighed:
+        return self.weigh(self.pairs.kept)
+
+    @cached_property
+    def counts(self) -> Floats:
+        """Per pattern. Pairs that the search left out for a plainly better rival are non-matches all the same."""
+        kept = self.pairs.kept
+        counts = self.table.sum(kept.pattern, self.kept.votes)
+        if not self.pairs.condition:
+            counts[: len(kept.scanned)] += kept.scanned - np.bincount(
+                kept.pattern, minlength=len(kept.scanned)
+            )
+        return counts
+
+    @cached_property
+    def pair_count(self) -> float:
+        """Every match meets the condition, so meeting it is evidence, as far as random pairs do not."""
+        condition, sample = self.pairs.condition, self.pairs.sample
+        if not condition or not condition.columns.isdisjoint(
+            field.name for field in self.pairs.records.fields
+        ):
+            return self.units.pairs
+        return self.units.pairs * (int(condition.holds(sample.a, sample.b).sum()) + 1) / (len(sample.a) + 1)
+
+    @property
+    def record_count(self) -> int:
+        return max(map(len, self.pairs.records.files))
+
+    @property
+    def most_matches(self) -> float:
+        ends = zip(self.units.counts, self.pairs.exclusive, strict=True)
+        return min((count for count, exclusive in ends if exclusive), default=math.inf)
+
+    @cached_property
+    def coincidences(self) -> Floats:
+        """Per pattern, the kept pairs that chance alone would give."""
+        table = self.table
+        seen = self.seen(table.patterns == 0, self.joint.log_lifts(table.patterns, table.rows))
+        return self.pair_count * np.exp(table.shown @ np.log(self.frequencies.u)) * seen
+
+    def seen(self, coincides: Floats | Mask, lifts: Floats | float = 0.0) -> Floats:
+        """What turns a density into kept pairs, where agreeing in these fields is as likely as a value is common."""
+        rarity = coincides.astype(np.float32) @ self.frequencies.rarity[self.table.rows].T
+        return self.table.base * (self.table.passing * np.exp(np.minimum(lifts - rarity, 60))).sum(axis=1)
+
+    def weigh(self, pairs: Compared) -> Weighed:
+        gain = _by_pair(self.frequencies.gain, pairs.patterns == 0, pairs)
+        return Weighed(pairs, self.units.votes(pairs.a, pairs.b), self.joint.offsets(pairs) + gain)
+
+    def ratios(self, weighed: Weighed, densities: Densities, coincidence: float) -> Floats:
+        """Per pair, the density of matches over that of non-matches."""
+        pairs, patterns, frequencies = weighed.pairs, weighed.pairs.patterns, self.frequencies
+        coincides, equal = densities.coincides[: len(patterns)], patterns == 0
+        near = ~equal & (patterns < [field.different for field in self.pairs.records.fields])
+        # The rarity of near values is known only in sum, as what the equal ones leave of the pair's.
+        share = (coincides * near).sum(axis=1, keepdims=True) / np.maximum(near.sum(axis=1, keepdims=True), 1)
+        related = _by_pair(frequencies.rarity, (coincides - share) * equal, pairs)
+        if share.any():
+            related += (share[:, 0].astype(np.float32)[pairs.pattern]) * (
+                pairs.rarity + _by_pair(frequencies.gain, equal, pairs)
+            )
+        matches = densities.matches + 1e-300
+        others = (densities.chance / matches)[pairs.pattern] * np.exp(-weighed.rarity.clip(-80, 80))
+        others += (densities.related / matches)[pairs.pattern] * np.exp(-related.clip(-80, 80))
+        return 1 / (others * coincidence + densities.lookalikes[pairs.pattern] + 1e-100)
+
+
+def _by_pair(by_record: Floats, by_pattern: Floats | Mask, pairs: Compared) -> Floats:
+    """The sum over fields of the first record's value times the pattern's."""
+    weights = by_pattern.astype(np.float32).take(pairs.pattern, axis=0)
+    sums: Floats = np.einsum("ij,ij->i", by_record.take(pairs.a, axis=0), weights)
+    return sums

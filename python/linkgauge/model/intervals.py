@@ -1,0 +1,123 @@
+"""How far the quality of the links depends on what was assumed, and on what the search never saw."""
+
+import math
+
+import numpy as np
+
+from linkgauge.base.estimate import Estimate
+from linkgauge.base.warnings import QualityWarning
+from linkgauge.model.decision import Decision, decide
+from linkgauge.model.em import Estimator
+from linkgauge.model.fitting import Fitting
+from linkgauge.model.gauge import Gauge, noise_bounds, rival_of
+
+PROBED_PAIRS = 20_000_000
+WIDE = 0.1
+"""A precision interval this wide, or a recall interval twice as wide, calls for a warning."""
+
+
+def gauge_of(fitting: Fitting, decision: Decision) -> tuple[Gauge, list[QualityWarning]]:
+    """Judges the same links under a strict and a lenient set of assumptions, and spans the three."""
+    links, assumed = decision.assigned, fitting.estimator.assumed
+    probability = decision.probability[links]
+    likely = probability > 0.5
+    found = _hidden_by_blocking(fitting, decision)
+    total = _matches(fitting, decision, assumed.unseen, found.estimate or 0)
+    missed, rivals, fits = total - probability[likely].sum(), [], []
+    for other, hidden, pick in zip(assumed.rivals(), (found.low, found.high), (min, max), strict=True):
+        fits.append(rival := fitting.under(other))
+        theirs = decide(rival)
+        otherwise = theirs.probability_of(decision.a[links], decision.b[links])
+        scaled = otherwise[likely].sum() + missed * other.unseen / assumed.unseen
+        matches = pick(_matches(rival, theirs, assumed.unseen, hidden or 0), scaled)
+        rivals.append(rival_of(probability, otherwise, min(matches, _most(fitting))))
+    totals = [total, *(rival.matches for rival in rivals)]
+    fewer, more = (x - missed for x in noise_bounds(max(missed, 0), max(missed, 0)))
+    bounds = Estimate(total, max(min(totals) + fewer, 0), max(min(max(totals) + more, _most(fitting)), total))
+    gauge = Gauge(bounds, rivals=tuple(rivals))
+    warnings = _width(gauge, int(likely.sum()), float(probability[likely].sum()), fits)
+    if found.estimate:
+        text = (
+            f"The blocking rules miss about {found.estimate / (1 + found.estimate):.0%} of the likely matches of a "
+            "sample that was compared without them. Recall allows for that. Add rules, or leave block out."
+        )
+        warnings.append(QualityWarning("blocking_loss", text))
+    return gauge, warnings
+
+
+def _most(fitting: Fitting) -> float:
+    a, b = (len(fitting.pairs.records.files[file]) for file in fitting.pairs.records.ends)
+    return min(
+        (count for count, one in zip((a, b), fitting.pairs.exclusive, strict=True) if one), default=a * b
+    )
+
+
+def _matches(fitting: Fitting, decision: Decision, factor: float, hidden: float) -> float:
+    unseen = fitting.estimator.unseen
+    return min(
+        decision.seen * (1 + max(factor * unseen / max(1 - unseen, 1e-3), hidden)),
+        max(_most(fitting), decision.seen),
+    )
+
+
+def _hidden_by_blocking(fitting: Fitting, decision: Decision) -> Estimate:
+    """The odds that a match escapes the rules, if a sample compared without them shows more than the model foresees.
+
+    A record that errs in one field tends to err in others, which the pairs inside the rules cannot show.
+    """
+    pairs, records = fitting.pairs, fitting.pairs.records
+    a, b = map(records.rows, records.ends)
+    count = min(PROBED_PAIRS // len(b), len(a) // (3 - len(records.files)))
+    probed = pairs.scorer.keep(
+        records.blocking([()], a[:count], b[b >= count]), math.log(fitting.evidence.record_count) - 1
+    )
+    known, votes = decision.probability_of(probed.a, probed.b), fitting.units.votes(probed.a, probed.b)
+    inside = float(votes @ known)
+    escaping = (pairs.covered(probed.patterns).max(axis=0) == 0)[probed.pattern] & (known == 0)
+    outside = float(votes[escaping] @ fitting.judge(probed[escaping])) if escaping.any() else 0.0
+    fewest, most = (x / (inside + 1) for x in noise_bounds(outside, outside))
+    unseen = fitting.estimator.unseen
+    return (
+        Estimate(outside / (inside + 1), fewest, most)
+        if fewest * (1 - unseen) > 2 * unseen + WIDE / 10
+        else Estimate()
+    )
+
+
+def _width(gauge: Gauge, links: int, right: float, rivals: list[Fitting]) -> list[QualityWarning]:
+    precision, recall = (
+        (x.high or 0) - (x.low or 0) for x in (gauge.precision(links, right), gauge.recall(links, right))
+    )
+    if precision < WIDE and recall < 2 * WIDE:
+        return []
+    text = "The data leave the quality of the links in doubt: read the intervals, not the estimates. "
+    return [QualityWarning("weak_fields", text + _what_matters(*rivals))]
+
+
+def _what_matters(strict: Fitting, lenient: Fitting) -> str:
+    """Names the class of pairs on which the rivals disagree most."""
+    review = "A clerical review would settle it."
+    if not (isinstance(strict.estimator, Estimator) and isinstance(lenient.estimator, Estimator)):
+        return review
+    fewest, most, classes = (
+        strict.estimator.mixture.matches,
+        lenient.estimator.mixture.matches,
+        lenient.estimator.mixture.classes,
+    )
+    unrelated = classes.unrelated[at := int(np.abs(most - fewest).argmax())]
+    labels = " and ".join(
+        x.label for x, differs in zip(strict.pairs.records.fields, unrelated, strict=True) if differs
+    )
+    if not labels:
+        return (
+            "Most depends on how many different units look the same, and how many records hold too little to "
+            f"be linked (the assumptions coincidence, lookalikes and blank). More fields would help. {review}"
+        )
+    name = (
+        "moves" if not classes.differences[at] else "errors" if classes.differences[at] == 1 else "together"
+    )
+    low, high = sorted((fewest[at], most[at]))
+    return (
+        f"Most depends on how many matches differ in {labels}, which may be {low:,.0f} or {high:,.0f} (the "
+        f"assumption {name}). Another field that says who a unit is would help. {review}"
+    )
