@@ -21,6 +21,7 @@ MISFIT = 3.0
 CHANCE_ERROR = 0.1
 """How far the number of coincidences in a pattern may be misjudged."""
 STEPS = 4
+PUR = 1
 
 
 class Estimator:
@@ -77,7 +78,7 @@ class Estimator:
         mixture, assumed = self.mixture, self.assumed
         matches, related, chance = mixture.expected()
         alike = counts.matches * (1 + mixture.misfit.lookalikes)
-        claimed = matches + (alike - matches) * np.minimum(alike / (counts.open + 1e-9), 1)
+        claimed = matches + (alike - matches) * (matches / (matches + (related + chance) * counts.free + 1e-300) if PUR else np.minimum(alike / (counts.open + 1e-9), 1))
         most = MISFIT * assumed.together * matches * np.where(self._witnessed, FREE, 1) + PRIOR_PAIRS / 2
         allowed = matches + (claimed - matches) * _within(claimed, np.where(self._plain, np.inf, most))
         mixture.misfit = Misfit(
@@ -125,9 +126,10 @@ class Estimator:
             usual = self._shares * self.matches
             most = np.maximum(most, MISFIT * usual)
         seen, seen_related = mixture.match_seen @ in_match, mixture.related_seen @ in_related + 1e-9
-        fitted = (mixture.matches * (to_match @ in_match) + 1) / (seen + 1 / usual)
+        prior = np.minimum(1 / usual, 1 / MISFIT)
+        fitted = (mixture.matches * (to_match @ in_match) + prior * usual) / (seen + prior)
         # A few matches cannot be counted among many coincidences, whose number is not exactly known.
-        blur = CHANCE_ERROR * chance * counts.free + 1
+        blur = CHANCE_ERROR * chance * counts.free + CHANCE_ERROR
         clear = np.maximum(fitted, usual) ** 2 * np.einsum(
             "p,pc,pc->c", (mixture.match_seen / blur) ** 2, in_match, in_match
         )
