@@ -53,8 +53,7 @@ def cluster(
     comparer: Comparer,
     weights: WeightArguments,
     pairs: tuple[Rows, Rows, Floats],
-    log_odds: float,
-    log_units: Sequence[float],
+    prior: tuple[float, Sequence[float], float],
     forbidden: Sequence[tuple[int, int]],
     limit: int,
 ) -> tuple[Rows, Rows, Floats]: ...

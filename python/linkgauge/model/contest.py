@@ -9,7 +9,7 @@ from linkgauge.base import _core
 from linkgauge.base.arrays import Floats, Integers, Rows
 from linkgauge.model.units import Units
 
-SWEEPS = 4
+SWEEPS = 3
 FEWEST_FREE = 5.0
 TWINS = 0.03
 """The most units with two identical partners in each file that are put down to twins."""

@@ -20,8 +20,7 @@ MISFIT = 3.0
 """By what factor a count may stray from what the classes give."""
 CHANCE_ERROR = 0.1
 """How far the number of coincidences in a pattern may be misjudged."""
-STEPS = 4
-PUR = 1
+RESHAPES, STEPS = 2, 6
 
 
 class Estimator:
@@ -66,7 +65,7 @@ class Estimator:
         """Some steps of EM, with the number of matches between these bounds."""
         mixture = self.mixture
         mixture.misfit = Misfit()
-        for _ in range(STEPS):
+        for _ in range(RESHAPES):
             for _ in range(STEPS):
                 to_match, to_related = self._count(counts)
                 mixture.matches = mixture.matches * np.clip(self.matches, *bounds) / self.matches
@@ -78,7 +77,9 @@ class Estimator:
         mixture, assumed = self.mixture, self.assumed
         matches, related, chance = mixture.expected()
         alike = counts.matches * (1 + mixture.misfit.lookalikes)
-        claimed = matches + (alike - matches) * (matches / (matches + (related + chance) * counts.free + 1e-300) if PUR else np.minimum(alike / (counts.open + 1e-9), 1))
+        claimed = matches + (alike - matches) * matches / (
+            matches + (related + chance) * counts.free + 1e-300
+        )
         most = MISFIT * assumed.together * matches * np.where(self._witnessed, FREE, 1) + PRIOR_PAIRS / 2
         allowed = matches + (claimed - matches) * _within(claimed, np.where(self._plain, np.inf, most))
         mixture.misfit = Misfit(

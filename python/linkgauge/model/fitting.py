@@ -21,7 +21,7 @@ from linkgauge.spec.assumptions import Assumptions
 
 NEGLIGIBLE = 1e-4
 """A pair whose probability is this near to 0 or 1 is beyond doubt."""
-ROUNDS, REFINEMENTS = 6, 3
+ROUNDS, REFINEMENTS = 6, 2
 
 
 @dataclass(frozen=True)
@@ -66,6 +66,7 @@ class Fitting:
         self.estimator = _estimator(evidence, model, assumed)
         self._bounds = (1e-6, evidence.most_matches) if known is None else (max(known, 1e-6),) * 2
         self.matched, self._factors = np.full(2, self.estimator.matches), np.ones(count, np.float32)
+        self._open: Floats = np.zeros(0)
         none = np.zeros(len(evidence.counts))
         self._doubtful = Doubtful(
             evidence.kept,
@@ -88,7 +89,7 @@ class Fitting:
         """The fit of the same pairs under other assumptions."""
         rival = copy.copy(self)
         rival.estimator, rival._bounds = self.estimator.under(assumed), (1e-6, self.evidence.most_matches)
-        rival._run(REFINEMENTS - 1, lambda _done: None)
+        rival._run(REFINEMENTS, lambda _done: None)
         return rival
 
     @property
@@ -147,7 +148,9 @@ class Fitting:
             doubtful.weighed, estimator.densities(), estimator.assumed.coincidence
         )
         odds = self._ratios * (self._factors[pairs.a] * self._factors[pairs.b] / np.float32(free))
-        self._open = self.contest.openness(doubtful.rows, doubtful.a, doubtful.b, odds, self.matched)
+        # Within one file it follows from the units alone, so it is worked out once.
+        if isinstance(self.contest, Partners) or len(self._open) != len(odds):
+            self._open = self.contest.openness(doubtful.rows, doubtful.a, doubtful.b, odds, self.matched)
         odds *= self._open
         self._probability = odds / (1 + odds)
         matches, open_pairs, self._partners = self._totals(True)
@@ -176,7 +179,7 @@ class Fitting:
     def _set_aside(self) -> None:
         """Leaves out the pairs that are beyond doubt, unless they keep a doubtful one from its records."""
         kept, probability = self.pairs.kept, self._probability
-        doubtful, sure = probability > NEGLIGIBLE / REFINEMENTS, probability > 1 - NEGLIGIBLE
+        doubtful, sure = probability > NEGLIGIBLE, probability > 1 - NEGLIGIBLE
         marked = np.zeros(len(self._factors), bool)
         if any(self.pairs.exclusive):
             marked[kept.a[doubtful & ~sure]] = marked[kept.b[doubtful & ~sure]] = True

@@ -7,11 +7,12 @@ import numpy as np
 from linkgauge.base.estimate import Estimate
 from linkgauge.base.warnings import QualityWarning
 from linkgauge.model.decision import Decision, decide
-from linkgauge.model.em import Estimator
+from linkgauge.model.em import MISFIT, Estimator
 from linkgauge.model.fitting import Fitting
 from linkgauge.model.gauge import Gauge, noise_bounds, rival_of
 
-PROBED_PAIRS = 20_000_000
+PROBED_PAIRS, PROBED_SHARE = 20_000_000, 10
+"""The most pairs that are compared without blocking: in all, and for each that the rules cover."""
 WIDE = 0.1
 """A precision interval this wide, or a recall interval twice as wide, calls for a warning."""
 
@@ -67,7 +68,9 @@ def _hidden_by_blocking(fitting: Fitting, decision: Decision) -> Estimate:
     """
     pairs, records = fitting.pairs, fitting.pairs.records
     a, b = map(records.rows, records.ends)
-    count = min(PROBED_PAIRS // len(b), len(a) // (3 - len(records.files)))
+    count = min(
+        min(PROBED_PAIRS, PROBED_SHARE * sum(pairs.rule_pairs)) // len(b), len(a) // (3 - len(records.files))
+    )
     probed = pairs.scorer.keep(
         records.blocking([()], a[:count], b[b >= count]), math.log(fitting.evidence.record_count) - 1
     )
@@ -76,12 +79,9 @@ def _hidden_by_blocking(fitting: Fitting, decision: Decision) -> Estimate:
     escaping = (pairs.covered(probed.patterns).max(axis=0) == 0)[probed.pattern] & (known == 0)
     outside = float(votes[escaping] @ fitting.judge(probed[escaping])) if escaping.any() else 0.0
     fewest, most = (x / (inside + 1) for x in noise_bounds(outside, outside))
-    unseen = fitting.estimator.unseen
-    return (
-        Estimate(outside / (inside + 1), fewest, most)
-        if fewest * (1 - unseen) > 2 * unseen + WIDE / 10
-        else Estimate()
-    )
+    unseen, odds = fitting.estimator.unseen, outside / (inside + 1)
+    clear = outside > MISFIT and odds * (1 - unseen) > 2 * unseen + WIDE / 10
+    return Estimate(odds, fewest, most) if clear else Estimate()
 
 
 def _width(gauge: Gauge, links: int, right: float, rivals: list[Fitting]) -> list[QualityWarning]:

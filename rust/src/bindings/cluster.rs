@@ -25,8 +25,7 @@ pub fn cluster<'py>(
     comparer: &Comparer,
     weights: WeightArguments,
     pairs: PairArguments<'py>,
-    log_odds: f64,
-    log_units: Vec<f64>,
+    (log_odds, log_units, most): (f64, Vec<f64>, f64),
     forbidden: Vec<(u32, u32)>,
     limit: u64,
 ) -> PyResult<RankedArrays<'py>> {
@@ -37,7 +36,7 @@ pub fn cluster<'py>(
         let judge = Judge::new(records, &comparer.fields, &weights, pairs);
         let forbidden = forbidden.into_iter().collect();
         Clustering { judge, pairs, rows: records.count(), forbidden, monitor }
-            .run(&Prior { log_odds, log_units }, limit)
+            .run(&Prior { log_odds, log_units, most }, limit)
     })??;
     Ok((a.into_pyarray(py), b.into_pyarray(py), probability.into_pyarray(py)))
 }

@@ -45,16 +45,20 @@ impl<'a> Judge<'a> {
         }
     }
 
-    /// The mean log likelihood ratio of the pairs between two groups, which the kept pair `edge` spans.
+    /// The log likelihood ratio of two groups that the kept pair `edge` spans.
     ///
+    /// It is midway between the geometric mean over their pairs, which records with gaps would dilute, and the
+    /// arithmetic mean, which would let one such record bridge two units.
     /// A pair that was not kept counts by its plain weight, and for no more than `edge` does.
     pub fn evidence(&mut self, x: &[u32], y: &[u32], edge: usize) -> f64 {
         let of_pair = |(a, b): (u32, u32)| match self.find(a.min(b), a.max(b)) {
             Some(kept) => self.pairs.evidence[kept],
             None => self.weight(a, b).min(self.pairs.evidence[edge]),
         };
-        let total: f32 = x.iter().flat_map(|&a| y.iter().map(move |&b| (a, b))).map(of_pair).sum();
-        f64::from(total) / (x.len() * y.len()) as f64
+        let ratios = x.iter().flat_map(|&a| y.iter().map(move |&b| (a, b))).map(of_pair).map(f64::from);
+        let (logs, plain) = ratios.fold((0.0, 0.0), |(logs, plain), log| (logs + log, plain + log.exp()));
+        let count = (x.len() * y.len()) as f64;
+        f64::midpoint(logs / count, (plain / count).ln())
     }
 
     fn weight(&mut self, a: u32, b: u32) -> f32 {

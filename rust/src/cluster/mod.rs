@@ -28,14 +28,16 @@ pub struct Prior {
     pub log_odds: f64,
     /// By size from 0, the log of the number of units of that size. The last stands for the rest.
     pub log_units: Vec<f64>,
+    /// The most that sizes may add, or large groups would feed themselves.
+    pub most: f64,
 }
 
 impl Prior {
-    /// Lower if the unit would be of an unusual size. The smaller group may be copies, so it counts as one.
+    /// It follows how usual the unit's size would be. The smaller group may be copies, so it counts as one.
     fn log_odds(&self, x: u32, y: u32) -> f64 {
         let units = |size: u32| self.log_units[(size as usize).min(self.log_units.len() - 1)];
         let by_sizes = |x: u32, y: u32| f64::from(x.max(y) + 1).ln() + units(x + y) - units(x) - units(y);
-        self.log_odds + (by_sizes(x, y) - by_sizes(1, 1)).min(0.0)
+        self.log_odds + (by_sizes(x, y) - by_sizes(1, 1)).min(self.most)
     }
 }
 
