@@ -25,10 +25,11 @@ pub fn cluster<'py>(
     comparer: &Comparer,
     weights: WeightArguments,
     pairs: PairArguments<'py>,
-    (log_odds, log_units, most): (f64, Vec<f64>, f64),
+    prior: (f64, Vec<f64>, f64),
     forbidden: Vec<(u32, u32)>,
     limit: u64,
 ) -> PyResult<RankedArrays<'py>> {
+    let (log_odds, log_units, most) = prior;
     let (py, weights) = (pairs.0.py(), comparer::weights(weights)?);
     let (a, b) = (pairs.0.as_slice()?, pairs.1.as_slice()?);
     let pairs = &Pairs { a, b, evidence: pairs.2.as_slice()? };
