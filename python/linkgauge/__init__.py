@@ -13,6 +13,7 @@ from linkgauge.base.errors import InputError, LimitError, LinkgaugeError, Output
 from linkgauge.base.estimate import Estimate
 from linkgauge.linkage.linkage import Quality
 from linkgauge.model.parameters import Model
+from linkgauge.spec.assumptions import Assumptions
 from linkgauge.spec.comparisons import Date, Exact, Levels, Name, Number, Text
 from linkgauge.spec.kinds import (
     Address,
@@ -49,7 +50,7 @@ from linkgauge.splink.settings import from_splink
 from linkgauge.tables.derive import phonetic, slk581
 
 __all__ = [
-    "Address",
+    "Address", "Assumptions",
     "BirthDate",
     "Cosine",
     "DamerauLevenshtein",

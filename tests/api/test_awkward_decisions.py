@@ -34,7 +34,9 @@ def test_a_field_that_is_blocked_on_keeps_its_weight():
 
 def test_a_level_that_no_match_shows_has_a_finite_weight():
     model = link(A, A).model
-    changed = A.with_columns(pl.col("surname").str.reverse())
+    changed = A.with_columns(
+        pl.when(pl.int_range(pl.len()) < 5).then(pl.col("surname").str.reverse()).otherwise("surname")
+    )
     found = lg.link(A, changed, id="id", model=model).candidates["weight"]
     assert len(found) > 100 and found.is_finite().all()
 

@@ -44,6 +44,10 @@ class Classes:
     def _moved(self) -> Integers:
         return self.find(self.unrelated & self.context)
 
+    @cached_property
+    def _known(self) -> Integers:
+        return self.find(self.unrelated & ~self.context & (self.own | ~self.unknown))
+
     def find(self, unrelated: Mask) -> Integers:
         return (unrelated[:, None] == self.unrelated).all(axis=2).argmax(axis=1)
 
@@ -54,8 +58,13 @@ class Classes:
             self.witnessed[self.single], assumed.witnessed * np.where(self.unknown, FREE, 1), lasting
         )
 
-    def expected(self, matches: Floats, tails: Floats, assumed: Assumptions) -> tuple[Floats, Floats]:
-        """Per class: the matches that those of simpler classes foretell, and the most that there can be."""
+    def expected(
+        self, matches: Floats, tails: Floats, checked: float, assumed: Assumptions
+    ) -> tuple[Floats, Floats]:
+        """Per class: the matches that those of simpler classes foretell, and the most that there can be.
+
+        `checked` says how far other partners would show up a class of non-matches.
+        """
         moved, plain = (self.unrelated & self.context).any(axis=1), matches[0]
         odds = np.log(matches[self.single] / plain)
         usual = matches[self._moved] * np.exp((self.unrelated & ~self.context) @ odds)
@@ -70,6 +79,12 @@ class Classes:
         wholly = (self.unrelated[moves] == self.context).all(axis=1)
         usual[moves] = plain * assumed.moves * (wholly + 1 / max(moves.sum(), 1)) / 2
         most[moves] = plain * assumed.moves * FREE * np.where(self.witnessed[moves], FREE, 1)
+        # A code of unknown role may be context, or may only repeat another field.
+        vague = (self.unrelated & self.unknown & ~self.own).any(axis=1) & self.witnessed
+        known = np.maximum(matches, usual)[self._known] * assumed.witnessed * assumed.together
+        most = np.maximum(
+            most, np.maximum(known * vague, plain * assumed.witnessed * checked * self.witnessed)
+        )
         usual[0], most[0] = plain, math.inf
         return usual, most
 

@@ -65,7 +65,11 @@ def _clusters(fitting: Fitting, sizes: Sizes) -> Decision:
     pairs, kept, prior = fitting.pairs, fitting.pairs.kept, float(sizes.prior_odds(1, 1))
     weights = pairs.scorer.with_m(fitting.estimator.agreement().m).for_kernel()
     evidence = (kept.a, kept.b, np.log(fitting.odds / prior + 1e-300).astype(np.float32))
-    by_size = (math.log(prior), sizes.log_units.tolist(), math.log(sizes.units.size.mean()))
+    by_size = (
+        math.log(prior),
+        sizes.log_units.tolist(),
+        math.log(min(sizes.units.size.mean(), fitting.estimator.assumed.together**2)),
+    )
     forbidden: list[tuple[int, int]] = []
     while True:
         a, b, inside = _core.cluster(

@@ -20,7 +20,7 @@ MISFIT = 3.0
 """By what factor a count may stray from what the classes give."""
 CHANCE_ERROR = 0.1
 """How far the number of coincidences in a pattern may be misjudged."""
-RESHAPES, STEPS = 2, 6
+RESHAPES, STEPS = 3, 4
 
 
 class Estimator:
@@ -120,8 +120,9 @@ class Estimator:
         mixture.chance = float(np.clip(by_chance, 1 / 2, 2))
         to_match, to_related = found / (in_match @ mixture.matches + 1e-300), rest * mixture.related_seen
 
+        checked = 2 * (1 - counts.free) * any(mixture.evidence.pairs.exclusive)
         usual, most = mixture.classes.expected(
-            mixture.matches, mixture.levels.loosest_odds(mixture.shared), assumed
+            mixture.matches, mixture.levels.loosest_odds(mixture.shared), checked, assumed
         )
         if not self.learn:
             usual = self._shares * self.matches

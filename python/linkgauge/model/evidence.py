@@ -62,7 +62,7 @@ class Evidence:
 
     @cached_property
     def frequencies(self) -> Frequencies:
-        return unit_frequencies(self.pairs, self.units)
+        return unit_frequencies(self.pairs, self.units, self.table.rows)
 
     @cached_property
     def kept(self) -> Weighed:
@@ -107,7 +107,7 @@ class Evidence:
 
     def seen(self, coincides: Floats | Mask, lifts: Floats | float = 0.0) -> Floats:
         """What turns a density into kept pairs, where agreeing in these fields is as likely as a value is common."""
-        rarity = coincides.astype(np.float32) @ self.frequencies.rarity[self.table.rows].T
+        rarity = coincides.astype(np.float32) @ self.frequencies.literal.T
         return self.table.base * (self.table.passing * np.exp(np.minimum(lifts - rarity, 60))).sum(axis=1)
 
     def weigh(self, pairs: Compared) -> Weighed:

@@ -4,7 +4,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from linkgauge.base.arrays import Floats, Integers
+from linkgauge.base.arrays import Floats, Integers, Rows
 from linkgauge.model.units import Units
 from linkgauge.pairs.chance import measure_u
 from linkgauge.pairs.pairs import Pairs
@@ -20,15 +20,18 @@ class Frequencies:
     """Per record and field: ln(u / f) for its value of frequency f."""
     gain: Floats
     """Per record and field, how far that exceeds the rarity that the pairs were kept by."""
+    literal: Floats
+    """Per sampled record and field, the rarity of its value as written, where an initial is not all its names."""
 
 
-def unit_frequencies(pairs: Pairs, units: Units) -> Frequencies:
+def unit_frequencies(pairs: Pairs, units: Units, rows: Rows) -> Frequencies:
     """A unit of a thousand records would otherwise make its own name look common."""
     records, scorer, sample = pairs.records, pairs.scorer, pairs.sample
     apart = units.votes(sample.a, sample.b) * (units.unit[sample.a] != units.unit[sample.b])
     counts = np.bincount(sample.pattern, apart, len(sample.counts)).astype(float)
     vote = 1 / np.bincount(units.unit)[units.unit]
     chances, rarity, gain = [], *np.zeros((2, len(records.fields), len(records)), np.float32)
+    literal = np.zeros((len(rows), len(records.fields)), np.float32)
     for f, field in enumerate(records.fields):
         u, by_code, codes = (
             given_presence(scorer.chances[f].u),
@@ -41,15 +44,17 @@ def unit_frequencies(pairs: Pairs, units: Units) -> Frequencies:
             u = given_presence((u * by_unit / by_record).tolist())
         if by_code.any() and not (field.listed or pairs.hand_written):
             holders = np.bincount(codes, vote, len(by_code)).astype(float)
-            frequency = _frequency(field, holders)
+            frequency, held = _frequency(field, holders), field.counts.sum(axis=0)
+            meant = np.minimum(frequency + (field.frequencies - held) / max(held[1:].sum(), 2), 1)
+            literal[:, f] = np.log(meant / frequency)[codes[rows]]
             if len(field.columns) == 1:
                 equal = min(float(holders[1:] @ frequency[1:] / holders[1:].sum()), u[0])
                 u = np.append(equal, u[1:] * (1 - equal) / u[1:].sum())
-            by_code = np.append(0, np.log(u[0] / frequency[1:])).astype(np.float32)
+            by_code = np.append(0, np.log(u[0] / meant[1:])).astype(np.float32)
         chances.append(u)
         rarity[f] = by_code[codes]
         gain[f] = (by_code - scorer.rarities[f])[codes]
-    return Frequencies(np.concatenate(chances), rarity.T.copy(), gain.T.copy())
+    return Frequencies(np.concatenate(chances), rarity.T.copy(), gain.T.copy(), literal + rarity.T[rows])
 
 
 def _frequency(field: Field, holders: Floats) -> Floats:
@@ -62,5 +67,4 @@ def _frequency(field: Field, holders: Floats) -> Floats:
     _, once, twice = np.bincount(np.ceil(holders[1:] - 1e-9).astype(int), minlength=3)[:3] + 1
     total = max(holders[1:].sum(), 2)
     others = holders * np.maximum(1 - 2 / np.maximum(held, 1), 0)
-    partial = (field.frequencies - held) / max(held[1:].sum(), 2)
-    return np.minimum((others + min(twice / once, 1)) / total + partial, 1)
+    return np.minimum((others + min(twice / once, 1)) / total, 1)

@@ -33,7 +33,7 @@ def rival_of(probability: Floats, otherwise: Floats, matches: float) -> Rival:
     ends = np.searchsorted(-probability, -1 / (1 + np.exp(np.arange(-12, 8.1, 0.5))), side="right")
     ends = np.unique(np.append(ends[ends > 0], len(probability)))[::-1]
     precision, lost = (x.cumsum()[ends - 1] / ends for x in (probability, probability - otherwise))
-    return Rival(tuple(precision.tolist()), tuple(lost.tolist()), matches)
+    return Rival(tuple(precision.tolist()), tuple(lost.tolist()), float(matches))
 
 
 @dataclass(frozen=True)

@@ -7,7 +7,7 @@ import numpy as np
 from linkgauge.base.estimate import Estimate
 from linkgauge.base.warnings import QualityWarning
 from linkgauge.model.decision import Decision, decide
-from linkgauge.model.em import MISFIT, Estimator
+from linkgauge.model.em import PRIOR_PAIRS, Estimator
 from linkgauge.model.fitting import Fitting
 from linkgauge.model.gauge import Gauge, noise_bounds, rival_of
 
@@ -22,22 +22,22 @@ def gauge_of(fitting: Fitting, decision: Decision) -> tuple[Gauge, list[QualityW
     links, assumed = decision.assigned, fitting.estimator.assumed
     probability = decision.probability[links]
     likely = probability > 0.5
-    found = _hidden_by_blocking(fitting, decision)
-    total = _matches(fitting, decision, assumed.unseen, found.estimate or 0)
-    missed, rivals, fits = total - probability[likely].sum(), [], []
+    found = _measure_unseen(fitting, decision)
+    total = _matches(fitting, decision, assumed.unseen, found.estimate)
+    missed, rivals, fits = total - float(probability[likely].sum()), [], []
     for other, hidden, pick in zip(assumed.rivals(), (found.low, found.high), (min, max), strict=True):
         fits.append(rival := fitting.under(other))
         theirs = decide(rival)
         otherwise = theirs.probability_of(decision.a[links], decision.b[links])
         scaled = otherwise[likely].sum() + missed * other.unseen / assumed.unseen
-        matches = pick(_matches(rival, theirs, assumed.unseen, hidden or 0), scaled)
+        matches = pick(_matches(rival, theirs, assumed.unseen, hidden), scaled)
         rivals.append(rival_of(probability, otherwise, min(matches, _most(fitting))))
     totals = [total, *(rival.matches for rival in rivals)]
     fewer, more = (x - missed for x in noise_bounds(max(missed, 0), max(missed, 0)))
     bounds = Estimate(total, max(min(totals) + fewer, 0), max(min(max(totals) + more, _most(fitting)), total))
     gauge = Gauge(bounds, rivals=tuple(rivals))
     warnings = _width(gauge, int(likely.sum()), float(probability[likely].sum()), fits)
-    if found.estimate:
+    if found.estimate and found.estimate > _unseen_odds(fitting):
         text = (
             f"The blocking rules miss about {found.estimate / (1 + found.estimate):.0%} of the likely matches of a "
             "sample that was compared without them. Recall allows for that. Add rules, or leave block out."
@@ -53,35 +53,41 @@ def _most(fitting: Fitting) -> float:
     )
 
 
-def _matches(fitting: Fitting, decision: Decision, factor: float, hidden: float) -> float:
-    unseen = fitting.estimator.unseen
-    return min(
-        decision.seen * (1 + max(factor * unseen / max(1 - unseen, 1e-3), hidden)),
-        max(_most(fitting), decision.seen),
-    )
+def _matches(fitting: Fitting, decision: Decision, factor: float, measured: float | None) -> float:
+    odds = factor * _unseen_odds(fitting) if measured is None else measured
+    return min(decision.seen * (1 + odds), max(_most(fitting), decision.seen))
 
 
-def _hidden_by_blocking(fitting: Fitting, decision: Decision) -> Estimate:
-    """The odds that a match escapes the rules, if a sample compared without them shows more than the model foresees.
+def _unseen_odds(fitting: Fitting) -> float:
+    return fitting.estimator.unseen / max(1 - fitting.estimator.unseen, 1e-3)
+
+
+def _measure_unseen(fitting: Fitting, decision: Decision) -> Estimate:
+    """The odds that a match is never seen, if a sample that is compared without blocking refutes the model's.
 
     A record that errs in one field tends to err in others, which the pairs inside the rules cannot show.
     """
-    pairs, records = fitting.pairs, fitting.pairs.records
+    pairs, records, table = fitting.pairs, fitting.pairs.records, fitting.evidence.table
     a, b = map(records.rows, records.ends)
-    count = min(
-        min(PROBED_PAIRS, PROBED_SHARE * sum(pairs.rule_pairs)) // len(b), len(a) // (3 - len(records.files))
-    )
-    probed = pairs.scorer.keep(
-        records.blocking([()], a[:count], b[b >= count]), math.log(fitting.evidence.record_count) - 1
-    )
+    budget, least = min(PROBED_PAIRS, PROBED_SHARE * sum(pairs.rule_pairs)), math.log(len(records))
+    count = min(budget // len(b), len(a) // (3 - len(records.files)))
+    probed = pairs.scorer.keep(records.blocking([()], a[:count], b[b >= count]), least)
     known, votes = decision.probability_of(probed.a, probed.b), fitting.units.votes(probed.a, probed.b)
-    inside = float(votes @ known)
     escaping = (pairs.covered(probed.patterns).max(axis=0) == 0)[probed.pattern] & (known == 0)
+    inside = float(votes @ known)
     outside = float(votes[escaping] @ fitting.judge(probed[escaping])) if escaping.any() else 0.0
-    fewest, most = (x / (inside + 1) for x in noise_bounds(outside, outside))
-    unseen, odds = fitting.estimator.unseen, outside / (inside + 1)
-    clear = outside > MISFIT and odds * (1 - unseen) > 2 * unseen + WIDE / 10
-    return Estimate(odds, fewest, most) if clear else Estimate()
+
+    strong = table.base * fitting.estimator.agreement().chance(table.patterns)
+    strong, covered = (
+        strong * (pairs.scorer.pattern_weights(table.patterns) >= least),
+        pairs.covered(table.patterns).max(axis=0),
+    )
+    foreseen = float(strong @ (covered == 0) / (strong @ covered + 1e-300))
+    fewest, most = noise_bounds(outside, outside)
+    if inside < PRIOR_PAIRS or fewest - 1 <= foreseen * inside <= most:
+        return Estimate()
+    weak = max(_unseen_odds(fitting) - foreseen, 0)
+    return Estimate(*(weak + x / inside for x in (outside, fewest, most)))
 
 
 def _width(gauge: Gauge, links: int, right: float, rivals: list[Fitting]) -> list[QualityWarning]:

@@ -32,7 +32,7 @@ class Levels:
     def as_slips(self, counts: Floats) -> Floats:
         """The chances of the levels of fields that are shared, in proportion to these counts."""
         counts = counts * ~self.different + 1e-12
-        return np.where(self.different, STRAY, counts / self.totals(counts))
+        return np.where(self.different, STRAY, counts / self.totals(counts) * (1 - STRAY))
 
     def loosest_odds(self, chances: Floats) -> Floats:
         """Per field, the odds of its last near level. Where that is common, so is "different"."""

@@ -54,7 +54,7 @@ class Assumptions:
 
 
 DOUBT = {
-    "errors": 3, "unwitnessed": 4, "witnessed": 1, "blank": 10, "lookalikes": 1 / 15, "moves": 2.5, "together": 2, "coincidence": 1 / 1.5, "unseen": 2,
+    "errors": 3, "unwitnessed": 4, "witnessed": 1, "blank": 10, "lookalikes": 1 / 15, "moves": 3.5, "together": 2, "coincidence": 1 / 1.5, "unseen": 2,
 }  # fmt: skip
 """What the lenient rival multiplies each value by, and the strict one divides it by."""
 

@@ -48,7 +48,7 @@ def review_sample(linkage: Linkage, size: int, seed: int | None) -> pl.DataFrame
     names = tuple(dict.fromkeys(x for field in fields for x in field.comparison.columns or [field.label]))
     frames = [file.read([], names) for file in job.records.files]
     values = {
-        f"{name}_{side}": frame[name].gather(drawn[side])
+        f"{name}_{side}": _as_cells(frame[name].gather(drawn[side]))
         for name in names
         for side, frame in (("a", frames[0]), ("b", frames[-1]))
         if name in frame
@@ -90,3 +90,8 @@ def write_sample(sample: pl.DataFrame, where: Place) -> None:
     shown = sample.drop("decision", "stratum", "design_weight")
     values = [marked(as_text(x.cast(pl.List(pl.String)).list.join("; ") if is_list(x) else x)) for x in shown]
     write_file(path, to_csv(sample.with_columns(values)))
+
+
+def _as_cells(column: pl.Series) -> pl.Series:
+    """A list cannot be written to a spreadsheet."""
+    return column.cast(pl.List(pl.String)).list.join("; ") if is_list(column) else column
