@@ -266,7 +266,13 @@ def test_a_job_is_simulated_close_to_its_truth(passes, tmp_path):
     file_b = pl.DataFrame(b).with_row_index("id")[1000:]
     compare = dict.fromkeys(["area", "day", "year", "eye", "town"], "exact")
     result = lg.link(
-        file_a, file_b, id="id", compare=compare, block=[["area"]], passes=passes, checks=["simulation"]
+        file_a,
+        file_b,
+        id="id",
+        compare=compare,
+        block=[["area"], ["day"]],
+        passes=passes,
+        checks=["simulation"],
     )
     simulation, right = result.simulate(), result.links["id_a"] == result.links["id_b"]
     assert simulation.precision.estimate == pytest.approx(right.mean(), abs=0.025)

@@ -33,7 +33,7 @@ def test_nobody_in_common():
 def test_matches_that_blocking_loses_lower_the_recall():
     people = lg.datasets.two_files(20_000, errors=2)
     result = lg.link(people.a, people.b, **JOB | {"block": [["postcode"], ["birth_date", "first_name"]]})
-    assert assert_holds(result, people.truth).recall < 0.93
+    assert assert_holds(result, people.truth, recall=0.03).recall < 0.93
 
 
 def test_a_field_given_twice_adds_no_confidence():

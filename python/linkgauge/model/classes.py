@@ -8,7 +8,7 @@ from functools import cached_property
 import numpy as np
 
 from linkgauge.base.arrays import Floats, Integers, Mask, row_numbers
-from linkgauge.model.units import SINGLES_OUT
+from linkgauge.model.roles import SINGLES_OUT, roles_of
 from linkgauge.pairs.pairs import Pairs
 from linkgauge.spec.assumptions import Assumptions
 
@@ -27,6 +27,8 @@ class Classes:
     """Per field, whether its role is only a guess."""
     witness: float
     """The log chance of agreeing below which own fields nearly single out a record."""
+    named: bool
+    """Whether the lasting fields nearly single out a record with no help from context."""
     witnessed: Mask
     """Per class, whether the own fields that it shares nearly single out a record."""
 
@@ -44,57 +46,45 @@ class Classes:
     def _moved(self) -> Integers:
         return self.find(self.unrelated & self.context)
 
-    @cached_property
-    def _known(self) -> Integers:
-        return self.find(self.unrelated & ~self.context & (self.own | ~self.unknown))
-
     def find(self, unrelated: Mask) -> Integers:
         return (unrelated[:, None] == self.unrelated).all(axis=2).argmax(axis=1)
 
+    def anchor(self, matches: Floats) -> int:
+        """The largest class that shares every lasting field. A field of context may seldom agree."""
+        return int((matches * (self.differences == 0)).argmax())
+
     def field_limits(self, assumed: Assumptions) -> Floats:
         """Per field, the most matches that differ in it alone, for each that differs in nothing."""
-        lasting = np.where(self.own, assumed.unwitnessed, math.sqrt(assumed.unwitnessed * assumed.witnessed))
+        alone = np.where(self.own, assumed.unwitnessed, math.sqrt(assumed.unwitnessed * assumed.witnessed))
         return np.where(
-            self.witnessed[self.single], assumed.witnessed * np.where(self.unknown, FREE, 1), lasting
+            self.witnessed[self.single], assumed.witnessed * np.where(self.unknown, FREE, 1), alone
         )
 
-    def expected(
-        self, matches: Floats, tails: Floats, checked: float, assumed: Assumptions
-    ) -> tuple[Floats, Floats]:
-        """Per class: the matches that those of simpler classes foretell, and the most that there can be.
-
-        `checked` says how far other partners would show up a class of non-matches.
-        """
-        moved, plain = (self.unrelated & self.context).any(axis=1), matches[0]
-        odds = np.log(matches[self.single] / plain)
-        usual = matches[self._moved] * np.exp((self.unrelated & ~self.context) @ odds)
-        most = usual * assumed.together ** (self.differences + moved - 0.5)
+    def expected(self, matches: Floats, tails: Floats, assumed: Assumptions) -> tuple[Floats, Floats]:
+        """Per class: the matches that those of simpler classes foretell, and the most that there can be."""
+        anchor, lasting = self.anchor(matches), self.unrelated & ~self.context
+        plain, nearest = matches[anchor], (self._moved == anchor) & (self.differences == 1)
         errors = np.maximum(assumed.errors, np.minimum(tails * assumed.together / 2, assumed.witnessed))
-        usual[self.single], most[self.single] = (
-            plain * errors,
-            plain * np.maximum(self.field_limits(assumed), 2 * errors),
-        )
+        odds, field = errors.copy(), lasting[nearest].argmax(axis=1)
+        odds[field] = matches[nearest] / plain
+        usual = matches[self._moved] * np.exp(lasting @ np.log(odds))
+        most = usual * assumed.together ** (self.differences + (self._moved != anchor) - 0.5)
+        usual[nearest] = plain * errors[field]
+        most[nearest] = plain * np.maximum(self.field_limits(assumed), 2 * errors)[field]
         # Half of those who move change all their context.
-        moves = moved & (self.differences == 0)
+        moves = self.differences == 0
         wholly = (self.unrelated[moves] == self.context).all(axis=1)
-        usual[moves] = plain * assumed.moves * (wholly + 1 / max(moves.sum(), 1)) / 2
-        most[moves] = plain * assumed.moves * FREE * np.where(self.witnessed[moves], FREE, 1)
-        # A code of unknown role may be context, or may only repeat another field.
-        vague = (self.unrelated & self.unknown & ~self.own).any(axis=1) & self.witnessed
-        known = np.maximum(matches, usual)[self._known] * assumed.witnessed * assumed.together
-        most = np.maximum(
-            most, np.maximum(known * vague, plain * assumed.witnessed * checked * self.witnessed)
-        )
-        usual[0], most[0] = plain, math.inf
+        usual[moves] = plain * assumed.moves * (wholly + 1 / max(moves.sum() - 1, 1)) / 2
+        most[moves] = np.inf if self.named else matches[0] * assumed.moves * FREE
+        usual[anchor], usual[0], most[0] = plain, matches[0], math.inf
         return usual, most
 
 
 def classes_for(pairs: Pairs, equal: Floats, needed: Mask) -> Classes:
     """Every set of fields, or with many fields the simplest and the commonest. `equal` is each field's u."""
     fields, kept = pairs.records.fields, pairs.kept
-    roles, spelt = np.array([[x.comparison.role, x.comparison.reads] for x in fields]).T
-    unknown, context = roles == "unknown", roles == "context"
-    own = (roles == "own") | (unknown & np.isin(spelt, ["name", "words", "date"]))
+    roles = roles_of(pairs)
+    own, context = roles.own, roles.context
     free = np.array([field.informative for field in fields])
     singles = np.eye(len(fields), dtype=bool)
     if 2 ** int(free.sum()) <= MOST_CLASSES:
@@ -109,5 +99,8 @@ def classes_for(pairs: Pairs, equal: Floats, needed: Mask) -> Classes:
     sets = sets[(sets != free).any(axis=1) | ~sets.any(axis=1)]
     first = np.sort(np.unique(row_numbers(sets.astype(np.uint8)), return_index=True)[1])
     unrelated = sets[first[: 2 * MOST_CLASSES]]
-    witness = SINGLES_OUT - math.log(max(map(len, pairs.records.files)))
-    return Classes(unrelated, own, context, unknown, witness, (own & ~unrelated) @ np.log(equal) < witness)
+    named = own.any() and ~context @ np.log(equal) < SINGLES_OUT / 2 - math.log(
+        max(map(len, pairs.records.files))
+    )
+    witnessed = (own & ~unrelated) @ np.log(equal) < roles.witness
+    return Classes(unrelated, own, context, roles.guessed, roles.witness, bool(named), witnessed)

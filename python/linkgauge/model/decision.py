@@ -57,8 +57,15 @@ def _assignment(fitting: Fitting, contest: Partners) -> Decision:
     for rows in (rows for rows, one in zip((a, b), exclusive, strict=True) if one):
         linked, rest = (np.bincount(rows, probability * x) for x in (first, ~first))
         probability = probability * np.where(first, 1, np.minimum((1 - linked) / (rest + 1e-300), 1)[rows])
-    seen = min(fitting.matched) if any(repeats) else probability.sum()
-    return Decision(a, b, probability, assigned, float(max(seen, probability[assigned].sum())), likely)
+    seen = min(fitting.matched) if all(exclusive) else probability.sum()
+    return Decision(
+        a,
+        b,
+        probability,
+        assigned,
+        float(max(seen, probability[assigned] @ (probability[assigned] > 0.5))),
+        likely,
+    )
 
 
 def _clusters(fitting: Fitting, sizes: Sizes) -> Decision:

@@ -97,13 +97,17 @@ class Estimator:
         self._shares = (
             np.bincount(classes.find(start.unrelated), start.shares, len(classes.unrelated)) + 1e-12
         )
-        close, excess = shown @ ~start.levels.close == 0, pairs - mixture.evidence.coincidences
+        close, excess = (
+            shown @ ~start.levels.close == 0 if self.learn else self._plain,
+            pairs - mixture.evidence.coincidences,
+        )
         seen = mixture.match_seen * (mixture.in_match @ self._shares)
         count = max(excess[close].clip(0).sum(), 1) / max(seen[close].sum(), 1 / PRIOR_PAIRS)
         count = min(count, mixture.evidence.most_matches * (1 - COMMON))
         cell = classes.find(shown[:, start.levels.different] > 0)
         left = np.bincount(cell, (excess - seen * count).clip(0), len(self._shares)) + 1 / PRIOR_PAIRS
-        mixture.matches = self._shares * count
+        moved = (classes.differences == 0) & classes.named & self.learn
+        mixture.matches = self._shares * count + left * moved / 2
         mixture.related = left / np.where(classes.differences > 1, 2, 2 * FREE)
         mixture.related[0] = mixture.matches[0] * self.assumed.errors / FREE
         mixture.refresh()
@@ -120,9 +124,8 @@ class Estimator:
         mixture.chance = float(np.clip(by_chance, 1 / 2, 2))
         to_match, to_related = found / (in_match @ mixture.matches + 1e-300), rest * mixture.related_seen
 
-        checked = 2 * (1 - counts.free) * any(mixture.evidence.pairs.exclusive)
         usual, most = mixture.classes.expected(
-            mixture.matches, mixture.levels.loosest_odds(mixture.shared), checked, assumed
+            mixture.matches, mixture.levels.loosest_odds(mixture.shared), assumed
         )
         if not self.learn:
             usual = self._shares * self.matches
@@ -142,7 +145,7 @@ class Estimator:
         )
         kin = mixture.related * (to_related @ in_related) / seen_related * evident / (evident + 1 / MISFIT)
 
-        erring = assumed.errors * mixture.matches[0]
+        erring = assumed.errors * mixture.matches[mixture.classes.anchor(mixture.matches)]
         few = max(min(MISFIT, erring), erring * assumed.errors * assumed.together)
         believed = _within(fitted + kin, most + few / np.maximum(seen, 1 / MISFIT))
         claimed = fitted + kin * _unproven(counts.free)
@@ -178,7 +181,7 @@ class Estimator:
             alike = (related * (1 - u / mixture.shapes).clip(0))[
                 classes.single[levels.field], np.arange(len(u))
             ]
-            per_match = mixture.matches[anchors].sum() / mixture.matches[0] / levels.totals(slips)
+            per_match = mixture.matches[anchors].sum() / mixture.matches[anchors].max() / levels.totals(slips)
             mixture.shared = self._believable(levels.as_slips(slips), near * alike * free**2 * per_match)
         # Relatives may be alike where they are unrelated, as sisters' names are, but no closer than by chance.
         unrelated = np.where(

@@ -69,7 +69,8 @@ def fit_model(
         if pairs.hand_written
         else fit_joint(pairs.scorer, pairs.nested)
     )
-    plain = Evidence(pairs, pattern_table(pairs), joint, plain_units(pairs, joint.offsets(pairs.kept)))
+    units = plain_units(pairs, joint.offsets(pairs.kept))
+    plain = Evidence(pairs, pattern_table(pairs, units), joint, units)
     known = _known_matches(plain, overlap)
 
     def run(model: Model | None) -> Fitting:
@@ -163,7 +164,7 @@ def _findings(fitting: Fitting, decision: Decision) -> Iterator[QualityWarning]:
         return
     files, exclusive = fitting.pairs.records.files, fitting.pairs.exclusive
     for file, share, one in zip(files[::-1], contest.repeating, exclusive, strict=True):
-        if share and one:
+        if share > FEWEST_REPEATS and one:
             text = (
                 f"{file.name} repeats units: about {share:.1%} of those that match have several records there. "
                 "Each unit is linked once, by its best record."

@@ -1,5 +1,6 @@
 """How far the quality of the links depends on what was assumed, and on what the search never saw."""
 
+import dataclasses
 import math
 
 import numpy as np
@@ -7,7 +8,7 @@ import numpy as np
 from linkgauge.base.estimate import Estimate
 from linkgauge.base.warnings import QualityWarning
 from linkgauge.model.decision import Decision, decide
-from linkgauge.model.em import PRIOR_PAIRS, Estimator
+from linkgauge.model.em import MISFIT, PRIOR_PAIRS, Estimator
 from linkgauge.model.fitting import Fitting
 from linkgauge.model.gauge import Gauge, noise_bounds, rival_of
 
@@ -30,8 +31,12 @@ def gauge_of(fitting: Fitting, decision: Decision) -> tuple[Gauge, list[QualityW
         theirs = decide(rival)
         otherwise = theirs.probability_of(decision.a[links], decision.b[links])
         scaled = otherwise[likely].sum() + missed * other.unseen / assumed.unseen
-        matches = pick(_matches(rival, theirs, assumed.unseen, hidden), scaled)
+        measured = [] if hidden is None else [_matches(rival, theirs, 1, hidden)]
+        matches = pick(_matches(rival, theirs, assumed.unseen, found.estimate), scaled, *measured)
         rivals.append(rival_of(probability, otherwise, min(matches, _most(fitting))))
+    if sum(field.informative for field in fitting.pairs.records.fields) < 2:
+        # No other field can show how often this one differs.
+        rivals[-1] = dataclasses.replace(rivals[-1], matches=min(total * MISFIT, _most(fitting)))
     totals = [total, *(rival.matches for rival in rivals)]
     fewer, more = (x - missed for x in noise_bounds(max(missed, 0), max(missed, 0)))
     bounds = Estimate(total, max(min(totals) + fewer, 0), max(min(max(totals) + more, _most(fitting)), total))
@@ -84,9 +89,9 @@ def _measure_unseen(fitting: Fitting, decision: Decision) -> Estimate:
     )
     foreseen = float(strong @ (covered == 0) / (strong @ covered + 1e-300))
     fewest, most = noise_bounds(outside, outside)
-    if inside < PRIOR_PAIRS or fewest - 1 <= foreseen * inside <= most:
-        return Estimate()
     weak = max(_unseen_odds(fitting) - foreseen, 0)
+    if inside < PRIOR_PAIRS or fewest - 1 <= foreseen * inside <= most:
+        return Estimate(high=weak + most / inside if min(inside, outside) > MISFIT else None)
     return Estimate(*(weak + x / inside for x in (outside, fewest, most)))
 
 

@@ -7,6 +7,7 @@ import numpy as np
 
 from linkgauge.base.arrays import Floats, Integers, Patterns, Rows, row_numbers
 from linkgauge.model.levels import Levels
+from linkgauge.model.units import Units
 from linkgauge.pairs.chance import draw_levels, mask_chances, mask_numbers
 from linkgauge.pairs.pairs import SAMPLED_RECORDS, Pairs, records_for
 from linkgauge.spec.chances import given_presence
@@ -41,7 +42,7 @@ class Table:
         return np.bincount(pattern, values, len(self.patterns)).astype(float)
 
 
-def pattern_table(pairs: Pairs) -> Table:
+def pattern_table(pairs: Pairs, units: Units) -> Table:
     """Patterns are drawn with errors more common than they are, and weighted by their inverse chance."""
     records, kept, levels = pairs.records, pairs.kept.patterns, Levels(pairs.records.fields)
     rng = np.random.default_rng(records.seed)
@@ -54,7 +55,10 @@ def pattern_table(pairs: Pairs) -> Table:
     chance = base[len(kept) :] * np.exp(levels.shown(others) @ np.log(np.concatenate(m)))
     base[len(kept) :] /= -np.expm1(-DRAWS * chance)
 
-    rows = min(map(records.rows, records.ends), key=len)[: records_for(patterns, SAMPLED_RECORDS)]
+    rows = min(map(records.rows, records.ends), key=len)[:DRAWS]
+    rows = rows[np.sort(np.unique(units.unit[rows], return_index=True)[1])][
+        : records_for(patterns, SAMPLED_RECORDS)
+    ]
     rarity, possible = pairs.rarities(patterns, rows)
     possible |= ~possible.any(axis=1, keepdims=True)
     passing = pairs.passes(patterns, rarity) * possible / possible.sum(axis=1, keepdims=True)

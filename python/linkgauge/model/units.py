@@ -5,15 +5,16 @@ from dataclasses import dataclass
 from functools import cached_property
 
 import numpy as np
+import polars as pl
 
 from linkgauge.base import _core
 from linkgauge.base.arrays import Codes, Floats, Integers, Rows
 from linkgauge.model.levels import Levels
+from linkgauge.model.roles import SINGLES_OUT, roles_of
 from linkgauge.pairs.pairs import Pairs
 from linkgauge.records.records import Records
 
-SINGLES_OUT = 4.0
-"""Evidence singles out one record if it is this far above the log of the number of records."""
+MANY_COPIES = 10
 
 
 @dataclass(frozen=True, eq=False)
@@ -53,13 +54,37 @@ class Units:
 
 def plain_units(pairs: Pairs, rarity: Floats) -> Units:
     """Joins the records that are close in every lasting field, on values that are too rare for chance."""
-    records, kept = pairs.records, pairs.kept
-    levels, lasting = (
-        Levels(records.fields),
-        np.array([x.comparison.role != "context" for x in records.fields]),
-    )
-    plain = levels.shown(kept.patterns) @ (lasting[levels.field] & ~levels.close) == 0
-    least = math.log(max(*map(len, records.files), 1)) + SINGLES_OUT / 2
+    records, kept, levels = pairs.records, pairs.kept, Levels(pairs.records.fields)
+    plain = levels.shown(kept.patterns) @ (~roles_of(pairs).context[levels.field] & ~levels.close) == 0
+    least = math.log(max(map(len, records.files))) + SINGLES_OUT / 2
     needed = np.where(plain, least - pairs.scorer.pattern_weights(kept.patterns), np.inf).astype(np.float32)
     sure = rarity > needed[kept.pattern]
-    return Units(records, _core.components(len(records), kept.a[sure], kept.b[sure]))
+    copies, originals = _copies(pairs, least)
+    return Units(
+        records,
+        _core.components(len(records), np.append(kept.a[sure], copies), np.append(kept.b[sure], originals)),
+    )
+
+
+def _copies(pairs: Pairs, least: float) -> tuple[Rows, Rows]:
+    """Identical rows, and the first of each, whose values are rare but for those rows."""
+    records, kept = pairs.records, pairs.kept
+    busy = (
+        np.bincount(kept.a, minlength=len(records)) + np.bincount(kept.b, minlength=len(records))
+        >= MANY_COPIES
+    )
+    crowded = busy[kept.a] | busy[kept.b]
+    busy[kept.a[crowded]] = busy[kept.b[crowded]] = True
+    rows = np.flatnonzero(busy).astype(np.uint32)
+    table = pl.DataFrame(records.codes[rows], orient="row").with_columns(row=rows)
+    groups = (
+        table.group_by(pl.exclude("row")).agg("row").filter(pl.col("row").list.len() >= MANY_COPIES)["row"]
+    )
+    first, size = groups.list.first().to_numpy(), groups.list.len().to_numpy().astype(int)
+    weight = np.zeros(len(first))
+    for field in records.fields:
+        codes = records.codes[first, field.columns[0]]
+        others = np.maximum(field.frequencies[codes] - size, 0) + 1
+        weight += (codes > 0) * np.log((len(records) - size + 1) / others)
+    rare = weight > least
+    return groups.filter(rare).explode().drop_nulls().to_numpy(), first[rare].repeat(size[rare])
