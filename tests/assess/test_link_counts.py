@@ -205,7 +205,7 @@ def test_the_interval_spans_a_model_that_disagrees():
     own = {name: random.integers(0, 10**6, 3_000) for name in ("born", "phone", "email", "card")}
     units = pl.DataFrame(homes | own).filter((pl.int_range(3_000) % 2 == 0) | (pl.int_range(3_000) < 400))
     records = pl.concat([units, units.tail(600)])
-    result = lg.dedupe(records, compare=dict.fromkeys(units.columns, "exact"), block=[["postcode"]])
+    result = lg.dedupe(records, compare=dict.fromkeys(units.columns, "exact"), block=[["postcode"], ["born"]])
     found, alone = result.link_counts(list(homes)), lg.link_counts(records, rule=list(homes))
     assert alone.precision.low > 0.9 and found.precision.estimate == pytest.approx(alone.precision.estimate)
     assert holds(found.precision, 600 / 800) and holds(found.by_stratum["all"].p_bar, 1_200 / records.height)

@@ -41,7 +41,10 @@ def test_a_field_given_twice_adds_no_confidence():
     compare = {"first_name": "name", "surname": "name", "sex": "exact", "postcode": "exact"}
     twice = compare | {"again": lg.Exact(columns=["postcode"]), "sound": "exact"}
     result = lg.link(people.a, people.b, id="id", compare=twice, derive={"sound": "soundex(surname)"})
-    assert_holds(result, people.truth, 0.02, 0.05)
+    true, quality = result.evaluate(people.truth), result.quality
+    assert quality.precision.low <= true.precision <= quality.precision.high
+    assert quality.precision.estimate == pytest.approx(true.precision, abs=0.02)
+    assert quality.recall.estimate == pytest.approx(true.recall, abs=0.05)
 
 
 def test_a_file_that_repeats_units_is_linked_once_per_unit():

@@ -8,7 +8,7 @@ from functools import cached_property
 import numpy as np
 
 from linkgauge.base.arrays import Floats, Integers, Mask, row_numbers
-from linkgauge.model.roles import SINGLES_OUT, roles_of
+from linkgauge.model.roles import SINGLES_OUT, Roles, roles_of
 from linkgauge.pairs.pairs import Pairs
 from linkgauge.spec.assumptions import Assumptions
 
@@ -21,12 +21,7 @@ FREE = 10.0
 class Classes:
     unrelated: Mask
     """Per class and field. The first class shares every field."""
-    own: Mask
-    context: Mask
-    unknown: Mask
-    """Per field, whether its role is only a guess."""
-    witness: float
-    """The log chance of agreeing below which own fields nearly single out a record."""
+    roles: Roles
     named: bool
     """Whether the lasting fields nearly single out a record with no help from context."""
     witnessed: Mask
@@ -35,16 +30,22 @@ class Classes:
     @cached_property
     def differences(self) -> Integers:
         """How many lasting fields each class leaves unrelated."""
-        return (self.unrelated & ~self.context).sum(axis=1)
+        return (self.unrelated & ~self.roles.context).sum(axis=1)
 
     @cached_property
     def single(self) -> Integers:
         """Per field, the class in which it alone is unrelated, or else 0."""
-        return self.find(np.eye(len(self.own), dtype=bool))
+        return self.find(np.eye(len(self.roles.own), dtype=bool))
 
     @cached_property
     def _moved(self) -> Integers:
-        return self.find(self.unrelated & self.context)
+        return self.find(self.unrelated & self.roles.context)
+
+    @cached_property
+    def _without_spare(self) -> Integers:
+        rest = self.unrelated & ~self.roles.spare
+        found = self.find(rest)
+        return np.where((self.unrelated[found] == rest).all(axis=1), found, np.arange(len(rest)))
 
     def find(self, unrelated: Mask) -> Integers:
         return (unrelated[:, None] == self.unrelated).all(axis=2).argmax(axis=1)
@@ -55,14 +56,16 @@ class Classes:
 
     def field_limits(self, assumed: Assumptions) -> Floats:
         """Per field, the most matches that differ in it alone, for each that differs in nothing."""
-        alone = np.where(self.own, assumed.unwitnessed, math.sqrt(assumed.unwitnessed * assumed.witnessed))
+        alone = np.where(
+            self.roles.own, assumed.unwitnessed, math.sqrt(assumed.unwitnessed * assumed.witnessed)
+        )
         return np.where(
-            self.witnessed[self.single], assumed.witnessed * np.where(self.unknown, FREE, 1), alone
+            self.witnessed[self.single], assumed.witnessed * np.where(self.roles.guessed, FREE, 1), alone
         )
 
     def expected(self, matches: Floats, tails: Floats, assumed: Assumptions) -> tuple[Floats, Floats]:
         """Per class: the matches that those of simpler classes foretell, and the most that there can be."""
-        anchor, lasting = self.anchor(matches), self.unrelated & ~self.context
+        anchor, lasting = self.anchor(matches), self.unrelated & ~self.roles.context
         plain, nearest = matches[anchor], (self._moved == anchor) & (self.differences == 1)
         errors = np.maximum(assumed.errors, np.minimum(tails * assumed.together / 2, assumed.witnessed))
         odds, field = errors.copy(), lasting[nearest].argmax(axis=1)
@@ -73,11 +76,12 @@ class Classes:
         most[nearest] = plain * np.maximum(self.field_limits(assumed), 2 * errors)[field]
         # Half of those who move change all their context.
         moves = self.differences == 0
-        wholly = (self.unrelated[moves] == self.context).all(axis=1)
+        wholly = (self.unrelated[moves] == self.roles.context).all(axis=1)
         usual[moves] = plain * assumed.moves * (wholly + 1 / max(moves.sum() - 1, 1)) / 2
         most[moves] = np.inf if self.named else matches[0] * assumed.moves * FREE
         usual[anchor], usual[0], most[0] = plain, matches[0], math.inf
-        return usual, most
+        # A spare field may only repeat another, as a phonetic code does.
+        return usual, np.maximum(most, most[self._without_spare])
 
 
 def classes_for(pairs: Pairs, equal: Floats, needed: Mask) -> Classes:
@@ -103,4 +107,4 @@ def classes_for(pairs: Pairs, equal: Floats, needed: Mask) -> Classes:
         max(map(len, pairs.records.files))
     )
     witnessed = (own & ~unrelated) @ np.log(equal) < roles.witness
-    return Classes(unrelated, own, context, roles.guessed, roles.witness, bool(named), witnessed)
+    return Classes(unrelated, roles, bool(named), witnessed)

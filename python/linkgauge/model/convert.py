@@ -28,7 +28,9 @@ def independent_agreement(scorer: Scorer) -> Agreement:
 def starting_agreement(scorer: Scorer, u: Floats, classes: Classes, assumed: Assumptions) -> Agreement:
     levels = Levels(scorer.records.fields)
     shared = np.concatenate([given_presence(chances.m) for chances in scorer.chances])
-    shares = np.exp(classes.unrelated @ np.log(np.where(classes.context, assumed.moves / 2, assumed.errors)))
+    shares = np.exp(
+        classes.unrelated @ np.log(np.where(classes.roles.context, assumed.moves / 2, assumed.errors))
+    )
     return Agreement(levels, levels.as_slips(shared), u, classes.unrelated, shares / shares.sum())
 
 

@@ -11,7 +11,7 @@ from linkgauge.base.arrays import Floats, Integers, Rows
 from linkgauge.base.limits import KEPT_PAIRS
 from linkgauge.model.contest import Partners, Sizes
 from linkgauge.model.fitting import NEGLIGIBLE, Fitting
-from linkgauge.model.units import Units
+from linkgauge.model.units import MANY_COPIES, Units
 
 
 @dataclass(frozen=True)
@@ -38,6 +38,27 @@ def decide(fitting: Fitting) -> Decision:
     return _clusters(fitting, contest) if isinstance(contest, Sizes) else _assignment(fitting, contest)
 
 
+def judged_again(decision: Decision, rival: Fitting) -> tuple[Floats, float]:
+    """Under another fit: the probabilities of the assigned pairs, and the matches seen."""
+    if decision.kept is not None:
+        probability = rival.probability
+        return probability[decision.kept[decision.assigned]], _seen(rival, probability)
+    theirs = decide(rival)
+    return theirs.probability_of(decision.a[decision.assigned], decision.b[decision.assigned]), theirs.seen
+
+
+def _seen(fitting: Fitting, probability: Floats) -> float:
+    """One to one, a unit counts once however many records it has. A few identical records may be twins."""
+    contest, units, rows = fitting.contest, fitting.units, fitting.pairs.records.rows(0)
+    if not (isinstance(contest, Partners) and all(contest.exclusive)):
+        return float(probability.sum())
+    if any(contest.repeating):
+        return float(fitting.matched.min())
+    return float(
+        np.minimum(fitting.partners[rows], 1) @ np.where(units.size < MANY_COPIES, 1, units.vote)[rows]
+    )
+
+
 def units_of(fitting: Fitting, decision: Decision) -> Units:
     records, linked = fitting.pairs.records, decision.assigned[decision.probability[decision.assigned] > 0.5]
     return Units(records, _core.components(len(records), decision.a[linked], decision.b[linked]))
@@ -57,7 +78,7 @@ def _assignment(fitting: Fitting, contest: Partners) -> Decision:
     for rows in (rows for rows, one in zip((a, b), exclusive, strict=True) if one):
         linked, rest = (np.bincount(rows, probability * x) for x in (first, ~first))
         probability = probability * np.where(first, 1, np.minimum((1 - linked) / (rest + 1e-300), 1)[rows])
-    seen = min(fitting.matched) if all(exclusive) else probability.sum()
+    seen = _seen(fitting, probability)
     return Decision(
         a,
         b,

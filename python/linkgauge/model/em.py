@@ -34,8 +34,8 @@ class Estimator:
         present = np.add.reduceat(shown, levels.first, axis=1)
         as_close = np.log(np.concatenate([x.cumsum() for x in levels.split(start.u)])) * levels.close
         by_field = np.add.reduceat(shown * as_close, levels.first, axis=1)
-        self._plain = shown @ (~levels.close & ~classes.context[levels.field]) == 0
-        self._witnessed = by_field @ classes.own < classes.witness
+        self._plain = shown @ (~levels.close & ~classes.roles.context[levels.field]) == 0
+        self._witnessed = by_field @ classes.roles.own < classes.roles.witness
         self._rests_on_one = by_field.sum(axis=1) - by_field.min(axis=1) > -np.log(evidence.record_count)
         self._shows_differences = (1 - present) @ classes.unrelated.T == 0
         telling = start.u[levels.first] < COMMON
@@ -113,7 +113,7 @@ class Estimator:
         mixture.refresh()
 
     def _count(self, counts: Counts) -> tuple[Floats, Floats]:
-        """Refits the size of each class. Gives, per pattern, its matches and related pairs over their density."""
+        """Refits the classes' sizes. Gives each pattern's matches and related pairs, over their density."""
         mixture, assumed = self.mixture, self.assumed
         in_match, in_related = mixture.in_match, mixture.in_related
         matches, related, chance = mixture.expected()
@@ -158,7 +158,7 @@ class Estimator:
         return to_match, to_related
 
     def _reshape(self, to_match: Floats, to_related: Floats, free: float) -> None:
-        """Refits the chances of the levels. Only matches that differ in no lasting field teach how matches slip."""
+        """Refits the levels' chances. Only matches that share every lasting field teach how they slip."""
         mixture = self.mixture
         table, levels, classes, u = mixture.table, mixture.levels, mixture.classes, mixture.u
         anchors = classes.differences == 0
@@ -172,7 +172,7 @@ class Estimator:
         mixture.gaps = gaps * weights.sum() / (weights @ gaps)
 
         related = (mixture.in_related * to_related[:, None]).T @ table.shown * mixture.related[:, None]
-        near = levels.near & ~classes.context[levels.field]
+        near = levels.near & ~classes.roles.context[levels.field]
         if self.learn:
             slips = (found.T @ table.shown * ~mixture.unrelated[anchors]).sum(
                 axis=0
@@ -183,19 +183,19 @@ class Estimator:
             ]
             per_match = mixture.matches[anchors].sum() / mixture.matches[anchors].max() / levels.totals(slips)
             mixture.shared = self._believable(levels.as_slips(slips), near * alike * free**2 * per_match)
-        # Relatives may be alike where they are unrelated, as sisters' names are, but no closer than by chance.
+        # Unrelated fields may be alike, as sisters' names are, but close only by chance.
         unrelated = np.where(
             near, np.maximum((related + PRIOR_PAIRS * u) / (levels.totals(related) + PRIOR_PAIRS), u), u
         )
         rest = np.maximum(1 - levels.totals(unrelated * ~levels.different), STRAY)
-        shared = levels.as_slips(related * ~classes.own[levels.field] + PRIOR_PAIRS * mixture.shared)
+        shared = levels.as_slips(related * ~classes.roles.own[levels.field] + PRIOR_PAIRS * mixture.shared)
         mixture.shapes = np.where(mixture.unrelated, np.where(levels.different, rest, unrelated), shared)
 
     def _believable(self, slips: Floats, further: Floats) -> Floats:
         """A loose likeness in an own field is limited as a difference is."""
         levels, classes = self.mixture.levels, self.mixture.classes
         limits = classes.field_limits(self.assumed) * np.where(classes.witnessed[classes.single], FREE, 1)
-        most = np.where(levels.near & classes.own[levels.field], limits[levels.field], np.inf)
+        most = np.where(levels.near & classes.roles.own[levels.field], limits[levels.field], np.inf)
         believed = _within(slips + further, most * levels.totals(slips * levels.close))
         return levels.as_slips(
             believed * (slips + further) + (1 - believed) * np.minimum(slips, self.mixture.start.shared)

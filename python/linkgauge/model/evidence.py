@@ -70,7 +70,7 @@ class Evidence:
 
     @cached_property
     def counts(self) -> Floats:
-        """Per pattern. Pairs that the search left out for a plainly better rival are non-matches all the same."""
+        """Per pattern. Pairs that were dropped for a plainly better rival still count, as non-matches."""
         kept = self.pairs.kept
         counts = self.table.sum(kept.pattern, self.kept.votes)
         if not self.pairs.condition:
@@ -106,7 +106,7 @@ class Evidence:
         return self.pair_count * np.exp(table.shown @ np.log(self.frequencies.u)) * seen
 
     def seen(self, coincides: Floats | Mask, lifts: Floats | float = 0.0) -> Floats:
-        """What turns a density into kept pairs, where agreeing in these fields is as likely as a value is common."""
+        """Turns densities into kept pairs, where these fields agree as often as their values are common."""
         rarity = coincides.astype(np.float32) @ self.frequencies.literal.T
         return self.table.base * (self.table.passing * np.exp(np.minimum(lifts - rarity, 60))).sum(axis=1)
 

@@ -17,7 +17,7 @@ from linkgauge.model.contest import FEWEST_REPEATS, Partners
 from linkgauge.model.convert import independent_agreement, to_model
 from linkgauge.model.decision import Decision, decide, units_of
 from linkgauge.model.evidence import Evidence
-from linkgauge.model.fitting import Fitting
+from linkgauge.model.fitting import ROUNDS, Fitting
 from linkgauge.model.gauge import Gauge, noise_bounds
 from linkgauge.model.intervals import gauge_of
 from linkgauge.model.joint import Joint, fit_joint
@@ -74,9 +74,9 @@ def fit_model(
     known = _known_matches(plain, overlap)
 
     def run(model: Model | None) -> Fitting:
-        fitting = Fitting(plain, model, assumed, known, report)
         if len(records.files) > 1:
-            return fitting
+            return Fitting(plain, model, assumed, known, report)
+        fitting = Fitting(plain, model, assumed, known, report, ROUNDS // 2)
         # The clusters tell the units better than plain agreement does.
         evidence = dataclasses.replace(plain, units=units_of(fitting, decide(fitting)))
         return Fitting(evidence, model, assumed, known, report)
@@ -166,7 +166,7 @@ def _findings(fitting: Fitting, decision: Decision) -> Iterator[QualityWarning]:
     for file, share, one in zip(files[::-1], contest.repeating, exclusive, strict=True):
         if share > FEWEST_REPEATS and one:
             text = (
-                f"{file.name} repeats units: about {share:.1%} of those that match have several records there. "
+                f"{file.name} repeats units: about {share:.1%} of the matched ones have several records. "
                 "Each unit is linked once, by its best record."
             )
             yield QualityWarning("repeated_units", text)

@@ -55,6 +55,7 @@ class Fitting:
         assumed: Assumptions,
         known: float | None,
         report: Callable[[int], None],
+        rounds: int = ROUNDS,
     ) -> None:
         self.evidence, self.pairs, self.units = evidence, evidence.pairs, evidence.units
         kept, count = self.pairs.kept, len(self.pairs.records)
@@ -83,7 +84,7 @@ class Fitting:
         self._expect()
         self._first = self._probability, self._ratios
         self._set_aside()
-        self._run(ROUNDS - 1, report)
+        self._run(rounds - 1, report)
 
     def under(self, assumed: Assumptions) -> Self:
         """The fit of the same pairs under other assumptions."""

@@ -21,7 +21,7 @@ class Frequencies:
     gain: Floats
     """Per record and field, how far that exceeds the rarity that the pairs were kept by."""
     literal: Floats
-    """Per sampled record and field, the rarity of its value as written, where an initial is not all its names."""
+    """Per sampled record and field, the rarity of its value as written, so of an initial itself."""
 
 
 def unit_frequencies(pairs: Pairs, units: Units, rows: Rows) -> Frequencies:

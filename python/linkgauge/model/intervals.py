@@ -7,7 +7,7 @@ import numpy as np
 
 from linkgauge.base.estimate import Estimate
 from linkgauge.base.warnings import QualityWarning
-from linkgauge.model.decision import Decision, decide
+from linkgauge.model.decision import Decision, judged_again
 from linkgauge.model.em import MISFIT, PRIOR_PAIRS, Estimator
 from linkgauge.model.fitting import Fitting
 from linkgauge.model.gauge import Gauge, noise_bounds, rival_of
@@ -24,15 +24,14 @@ def gauge_of(fitting: Fitting, decision: Decision) -> tuple[Gauge, list[QualityW
     probability = decision.probability[links]
     likely = probability > 0.5
     found = _measure_unseen(fitting, decision)
-    total = _matches(fitting, decision, assumed.unseen, found.estimate)
+    total = _matches(fitting, decision.seen, assumed.unseen, found.estimate)
     missed, rivals, fits = total - float(probability[likely].sum()), [], []
     for other, hidden, pick in zip(assumed.rivals(), (found.low, found.high), (min, max), strict=True):
         fits.append(rival := fitting.under(other))
-        theirs = decide(rival)
-        otherwise = theirs.probability_of(decision.a[links], decision.b[links])
+        otherwise, seen = judged_again(decision, rival)
         scaled = otherwise[likely].sum() + missed * other.unseen / assumed.unseen
-        measured = [] if hidden is None else [_matches(rival, theirs, 1, hidden)]
-        matches = pick(_matches(rival, theirs, assumed.unseen, found.estimate), scaled, *measured)
+        measured = [] if hidden is None else [_matches(rival, seen, 1, hidden)]
+        matches = pick(_matches(rival, seen, assumed.unseen, found.estimate), scaled, *measured)
         rivals.append(rival_of(probability, otherwise, min(matches, _most(fitting))))
     if sum(field.informative for field in fitting.pairs.records.fields) < 2:
         # No other field can show how often this one differs.
@@ -44,7 +43,7 @@ def gauge_of(fitting: Fitting, decision: Decision) -> tuple[Gauge, list[QualityW
     warnings = _width(gauge, int(likely.sum()), float(probability[likely].sum()), fits)
     if found.estimate and found.estimate > _unseen_odds(fitting):
         text = (
-            f"The blocking rules miss about {found.estimate / (1 + found.estimate):.0%} of the likely matches of a "
+            f"The blocking rules miss about {found.estimate / (1 + found.estimate):.0%} of the matches, by a "
             "sample that was compared without them. Recall allows for that. Add rules, or leave block out."
         )
         warnings.append(QualityWarning("blocking_loss", text))
@@ -58,9 +57,9 @@ def _most(fitting: Fitting) -> float:
     )
 
 
-def _matches(fitting: Fitting, decision: Decision, factor: float, measured: float | None) -> float:
+def _matches(fitting: Fitting, seen: float, factor: float, measured: float | None) -> float:
     odds = factor * _unseen_odds(fitting) if measured is None else measured
-    return min(decision.seen * (1 + odds), max(_most(fitting), decision.seen))
+    return min(seen * (1 + odds), max(_most(fitting), seen))
 
 
 def _unseen_odds(fitting: Fitting) -> float:

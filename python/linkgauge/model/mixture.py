@@ -35,8 +35,8 @@ class Mixture:
         """Per pattern, how much likelier its missing fields are in a match."""
         self.misfit = Misfit()
         # The pairs of a household or a street are as many as its address is common.
-        rarest = (self.u[self.levels.first] + ~classes.context + 2 * classes.unrelated).argmin(axis=1)
-        self._coincides = classes.unrelated | (np.arange(len(classes.own)) == rarest[:, None])
+        rarest = (self.u[self.levels.first] + ~classes.roles.context + 2 * classes.unrelated).argmin(axis=1)
+        self._coincides = classes.unrelated | (np.arange(len(classes.roles.own)) == rarest[:, None])
         self.refresh()
 
     def refresh(self) -> None:

@@ -19,12 +19,15 @@ class Roles:
     own: Mask
     context: Mask
     guessed: Mask
+    """Of unknown role, and taken to be lasting."""
+    spare: Mask
+    """Of unknown role, and taken to be context."""
     witness: float
     """The log chance of agreeing below which own fields are a witness."""
 
 
 def roles_of(pairs: Pairs) -> Roles:
-    """A field of unknown role is context if the known fields can do without it. If not, a spelt one is own."""
+    """A field of unknown role is context if the known ones can do without it. Else a spelt one is own."""
     roles, reads = np.array([[x.comparison.role, x.comparison.reads] for x in pairs.records.fields]).T
     equal, count = np.log([x.u[0] + 1e-300 for x in pairs.scorer.chances]), max(map(len, pairs.records.files))
     unknown, own = roles == "unknown", roles == "own"
@@ -34,5 +37,6 @@ def roles_of(pairs: Pairs) -> Roles:
         own | (guessed & np.isin(reads, ["name", "words", "date"])),
         (roles == "context") | (unknown & ~guessed),
         guessed,
+        unknown & ~guessed,
         SINGLES_OUT - math.log(max(count, LEAST_CROWD)),
     )

@@ -28,7 +28,7 @@ class Table:
     rows: Rows
     """A sample of records."""
     passing: Floats
-    """Per pattern and sampled record: whether a pair that it showed would be kept, over the number that can."""
+    """Per pattern and sampled record: whether its pair would be kept, over the records that can show it."""
 
     @cached_property
     def shown(self) -> Floats:

@@ -15,6 +15,7 @@ from linkgauge.pairs.pairs import Pairs
 from linkgauge.records.records import Records
 
 MANY_COPIES = 10
+"""So many identical rows can make their own values look common."""
 
 
 @dataclass(frozen=True, eq=False)

@@ -54,8 +54,16 @@ class Assumptions:
 
 
 DOUBT = {
-    "errors": 3, "unwitnessed": 4, "witnessed": 1, "blank": 10, "lookalikes": 1 / 15, "moves": 3.5, "together": 2, "coincidence": 1 / 1.5, "unseen": 2,
-}  # fmt: skip
+    "errors": 3,
+    "unwitnessed": 4,
+    "witnessed": 1,
+    "moves": 3.5,
+    "together": 2,
+    "lookalikes": 1 / 15,
+    "coincidence": 1 / 2,
+    "blank": 10,
+    "unseen": 2.5,
+}
 """What the lenient rival multiplies each value by, and the strict one divides it by."""
 
 
