@@ -8,7 +8,7 @@ from functools import cached_property
 import numpy as np
 
 from linkgauge.base.arrays import Floats, Integers, Mask, row_numbers
-from linkgauge.model.roles import SINGLES_OUT, Roles, roles_of
+from linkgauge.model.roles import Roles, roles_of
 from linkgauge.pairs.pairs import Pairs
 from linkgauge.spec.assumptions import Assumptions
 
@@ -23,7 +23,7 @@ class Classes:
     """Per class and field. The first class shares every field."""
     roles: Roles
     named: bool
-    """Whether the lasting fields nearly single out a record with no help from context."""
+    """Whether the lasting fields single out a record with no help from context."""
     witnessed: Mask
     """Per class, whether the own fields that it shares nearly single out a record."""
 
@@ -52,7 +52,7 @@ class Classes:
 
     def anchor(self, matches: Floats) -> int:
         """The largest class that shares every lasting field. A field of context may seldom agree."""
-        return int((matches * (self.differences == 0)).argmax())
+        return int((matches * (self.differences == 0)).argmax()) if self.named else 0
 
     def field_limits(self, assumed: Assumptions) -> Floats:
         """Per field, the most matches that differ in it alone, for each that differs in nothing."""
@@ -78,7 +78,7 @@ class Classes:
         moves = self.differences == 0
         wholly = (self.unrelated[moves] == self.roles.context).all(axis=1)
         usual[moves] = plain * assumed.moves * (wholly + 1 / max(moves.sum() - 1, 1)) / 2
-        most[moves] = np.inf if self.named else matches[0] * assumed.moves * FREE
+        most[moves] = np.inf if self.named else plain * assumed.moves * FREE ** (1 + self.witnessed[moves])
         usual[anchor], usual[0], most[0] = plain, matches[0], math.inf
         # A spare field may only repeat another, as a phonetic code does.
         return usual, np.maximum(most, most[self._without_spare])
@@ -103,8 +103,6 @@ def classes_for(pairs: Pairs, equal: Floats, needed: Mask) -> Classes:
     sets = sets[(sets != free).any(axis=1) | ~sets.any(axis=1)]
     first = np.sort(np.unique(row_numbers(sets.astype(np.uint8)), return_index=True)[1])
     unrelated = sets[first[: 2 * MOST_CLASSES]]
-    named = own.any() and ~context @ np.log(equal) < SINGLES_OUT / 2 - math.log(
-        max(map(len, pairs.records.files))
-    )
+    named = own.any() and ~context @ np.log(equal) < -math.log(max(map(len, pairs.records.files)))
     witnessed = (own & ~unrelated) @ np.log(equal) < roles.witness
     return Classes(unrelated, roles, bool(named), witnessed)
