@@ -14,6 +14,10 @@ from linkgauge.model.fitting import NEGLIGIBLE, Fitting
 from linkgauge.model.units import MANY_COPIES, Units
 
 
+REFUSED = 0.02
+"""The most likely that a pair can be, if no cut-off would merge its records' groups."""
+
+
 @dataclass(frozen=True)
 class Decision:
     a: Rows
@@ -28,9 +32,7 @@ class Decision:
 
     def probability_of(self, a: Rows, b: Rows) -> Floats:
         """Of any pairs. It is 0 for those that are no candidates."""
-        ours = pl.DataFrame({"pair": _keys(self.a, self.b), "probability": self.probability})
-        joined = pl.DataFrame({"pair": _keys(a, b)}).join(ours, on="pair", how="left", maintain_order="left")
-        return joined["probability"].fill_null(0).to_numpy()
+        return _look_up(self.a, self.b, self.probability, a, b)
 
 
 def decide(fitting: Fitting) -> Decision:
@@ -112,13 +114,20 @@ def _clusters(fitting: Fitting, sizes: Sizes) -> Decision:
             break
         forbidden += zip(a[~met].tolist(), b[~met].tolist(), strict=True)
     # A pair that its records' other pairs keep apart is no link, however likely it is alone.
-    alone, linked = np.minimum(fitting.probability, 0.5), inside > 0.5
-    units, groups = (_core.components(len(pairs.records), a[x], b[x]) for x in (linked, slice(None)))
-    seen = inside[linked].sum() + alone[units[kept.a] != units[kept.b]].sum()
-    rest = (alone >= NEGLIGIBLE) & (groups[kept.a] != groups[kept.b])
-    ends = np.append(a, kept.a[rest]), np.append(b, kept.b[rest])
+    linked, likely = inside > 0.5, np.flatnonzero(fitting.probability >= NEGLIGIBLE)
+    unit = _core.components(len(pairs.records), a[linked], b[linked])
+    apart = likely[unit[kept.a[likely]] != unit[kept.b[likely]]]
+    x, y, single = kept.a[apart], kept.b[apart], np.bincount(unit)[unit] == 1
+    merged = _look_up(a[~linked], b[~linked], inside[~linked], x, y)
+    most = np.where(single[x] & single[y], 0.5, np.maximum(merged, REFUSED))
+    alone, rest = np.minimum(fitting.probability[apart], most), merged == 0
+    seen, ends = inside[linked].sum() + alone.sum(), (np.append(a, x[rest]), np.append(b, y[rest]))
     return Decision(*ends, np.append(inside, alone[rest]), np.arange(len(a)), float(seen))
 
 
-def _keys(a: Rows, b: Rows) -> Integers:
-    return a.astype(np.int64) << 32 | b
+def _look_up(a: Rows, b: Rows, probability: Floats, x: Rows, y: Rows) -> Floats:
+    known = pl.DataFrame({"pair": a.astype(np.int64) << 32 | b, "probability": probability})
+    asked = pl.DataFrame({"pair": x.astype(np.int64) << 32 | y})
+    return (
+        asked.join(known, on="pair", how="left", maintain_order="left")["probability"].fill_null(0).to_numpy()
+    )
