@@ -7,9 +7,8 @@ import numpy as np
 
 from linkgauge.base import _core
 from linkgauge.base.arrays import Floats, Integers, Rows
-from linkgauge.model.units import Units
+from linkgauge.model.units import MANY_COPIES, Units
 
-SWEEPS = 3
 FEWEST_FREE = 5.0
 TWINS = 0.03
 """The most units with two identical partners in each file that are put down to twins."""
@@ -30,7 +29,8 @@ class Partners:
         records, unit = self.units.records, self.units.unit
         sizes = [np.bincount(unit[records.rows(file)], minlength=len(unit)) for file in (1, 0)]
         matched = (sizes[0] > 0) & (sizes[1] > 0)
-        a, b = (float((x[matched] > 1).sum() / (matched.sum() + FEWEST_FREE)) for x in sizes)
+        counts = [int((x[matched] > 1).sum()) for x in sizes]
+        a, b = (count / int(matched.sum()) if count >= MANY_COPIES else 0.0 for count in counts)
         return max(a - min(b, TWINS) - FEWEST_REPEATS, 0), max(b - min(a, TWINS) - FEWEST_REPEATS, 0)
 
     def free(self, matched: Floats) -> tuple[float, float]:
@@ -52,9 +52,9 @@ class Partners:
         free = self.free(matched)
         return float(np.prod([x + (1 - x) * y for x, y in zip(free, self.further(free), strict=True)]))
 
-    def openness(self, rows: Rows, a: Rows, b: Rows, odds: Floats, matched: Floats) -> Floats:
+    def openness(self, rows: Rows, a: Rows, b: Rows, odds: Floats, matched: Floats, sweeps: int) -> Floats:
         """Per pair, what its odds are multiplied by. `a` and `b` are places in `rows`."""
-        return _core.openness(a, b, odds, self.further(self.free(matched)), SWEEPS)
+        return _core.openness(a, b, odds, self.further(self.free(matched)), sweeps)
 
 
 @dataclass(frozen=True)
@@ -81,7 +81,7 @@ class Sizes:
         repeats = max(len(self.units.unit) - self.units.counts[0], 1)
         return min(repeats / self.units.pairs / float(self.prior_odds(1, 1)), 1)
 
-    def openness(self, rows: Rows, a: Rows, b: Rows, odds: Floats, matched: Floats) -> Floats:
+    def openness(self, rows: Rows, a: Rows, b: Rows, odds: Floats, matched: Floats, sweeps: int) -> Floats:
         size, unit = self.units.size[rows], self.units.unit[rows]
         same = unit[a] == unit[b]
         prior = self.prior_odds(np.where(same, 1, size[a]), size[b] - same)

@@ -22,6 +22,8 @@ from linkgauge.spec.assumptions import Assumptions
 NEGLIGIBLE = 1e-4
 """A pair whose probability is this near to 0 or 1 is beyond doubt."""
 ROUNDS, REFINEMENTS = 6, 2
+SWEEPS, LAST_SWEEPS = 3, 12
+"""Of belief propagation. Ties settle slowly, which matters only for the last."""
 
 
 @dataclass(frozen=True)
@@ -140,9 +142,9 @@ class Fitting:
             for _ in range(REFINEMENTS):
                 self.estimator.refine(counts := self._expect())
             report(turn + 1)
-        self._expect()
+        self._expect(LAST_SWEEPS)
 
-    def _expect(self) -> Counts:
+    def _expect(self, sweeps: int = SWEEPS) -> Counts:
         doubtful, free, estimator = self._doubtful, self.contest.open_share(self.matched), self.estimator
         pairs = doubtful.weighed.pairs
         self._ratios = self.evidence.ratios(
@@ -151,7 +153,9 @@ class Fitting:
         odds = self._ratios * (self._factors[pairs.a] * self._factors[pairs.b] / np.float32(free))
         # Within one file it follows from the units alone, so it is worked out once.
         if isinstance(self.contest, Partners) or len(self._open) != len(odds):
-            self._open = self.contest.openness(doubtful.rows, doubtful.a, doubtful.b, odds, self.matched)
+            self._open = self.contest.openness(
+                doubtful.rows, doubtful.a, doubtful.b, odds, self.matched, sweeps
+            )
         odds *= self._open
         self._probability = odds / (1 + odds)
         matches, open_pairs, self._partners = self._totals(True)
