@@ -49,7 +49,7 @@ def test_missed_partners_are_told_from_absent_ones(result):
     table, truth = result.recall_by("kind"), true_recall(result, TRUTH)
     assert table["group"].to_list() == KINDS
     assert np.ptp(table["linked_share"][[0, 1, 3]].to_numpy()) < 0.1
-    assert table["recall"][:2].max() < table["recall"][3] - 0.05
+    assert table["recall"][:2].max() < table["recall"][3] - 0.08
     assert table["recall"].to_list() == pytest.approx(truth.to_list(), abs=0.05)
     assert truth.is_between(table["recall_low"], table["recall_high"]).all()
 

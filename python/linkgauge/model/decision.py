@@ -13,7 +13,6 @@ from linkgauge.model.contest import Partners, Sizes
 from linkgauge.model.fitting import NEGLIGIBLE, Fitting
 from linkgauge.model.units import MANY_COPIES, Units
 
-
 REFUSED = 0.02
 """The most likely that a pair can be, if no cut-off would merge its records' groups."""
 

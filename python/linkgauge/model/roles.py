@@ -11,7 +11,7 @@ from linkgauge.pairs.pairs import Pairs
 SINGLES_OUT = 4.0
 """How far, as a log, evidence may fall short of singling out one record and still be a witness."""
 LEAST_CROWD = 100_000
-"""A witness must hold among this many, or in a small file a first name would make a son his father."""
+"""Where no rival partner can show that a son is not his father, a witness must hold among this many."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -38,5 +38,5 @@ def roles_of(pairs: Pairs) -> Roles:
         (roles == "context") | (unknown & ~guessed),
         guessed,
         unknown & ~guessed,
-        SINGLES_OUT - math.log(max(count, LEAST_CROWD)),
+        SINGLES_OUT - math.log(count if any(pairs.exclusive) else max(count, LEAST_CROWD)),
     )
