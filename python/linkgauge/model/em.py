@@ -134,7 +134,7 @@ class Estimator:
         prior = np.minimum(1 / usual, 1 / MISFIT)
         fitted = (mixture.matches * (to_match @ in_match) + prior * usual) / (seen + prior)
         # A few matches cannot be counted among many coincidences, whose number is not exactly known.
-        blur = CHANCE_ERROR * chance * counts.free + CHANCE_ERROR
+        blur = CHANCE_ERROR * chance * counts.free + 1e-9
         clear = np.maximum(fitted, usual) ** 2 * np.einsum(
             "p,pc,pc->c", (mixture.match_seen / blur) ** 2, in_match, in_match
         )

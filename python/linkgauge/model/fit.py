@@ -4,6 +4,7 @@ import dataclasses
 import math
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass
+from functools import cached_property
 
 import numpy as np
 
@@ -50,6 +51,12 @@ class Fit:
     warnings: tuple[QualityWarning, ...]
     assigned: Integers
     """The candidates that the model would link at some cut-off, best first."""
+
+    @cached_property
+    def probability_by_pattern(self) -> list[Floats]:
+        """The sums of the candidates' probabilities, and of their squares."""
+        pattern, count = self.candidates.pattern, len(self.candidates.patterns)
+        return [np.bincount(pattern, self.probability**power, count).astype(float) for power in (1, 2)]
 
 
 def fit_model(

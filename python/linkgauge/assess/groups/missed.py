@@ -90,7 +90,7 @@ def _matches(gauge: Gauge, records: Integers, most: Floats, seen: Floats, chance
         # The job's own doubt, and that of the sharing: the bounds hold the claim as well as the share.
         share = matches / max(total, 1e-9)
         fewer = np.minimum(unseen, claim) / 1.5
-        more = 1.5 * np.maximum(unseen, (seen + 2 * np.sqrt(seen) + 3) * hidden / np.maximum(visible, 1e-3))
+        more = 3 * np.maximum(unseen, (seen + 2 * np.sqrt(seen) + 3) * hidden / np.maximum(visible, 1e-3))
         low = np.minimum(seen + fewer - 2 * np.sqrt(fewer), share * (gauge.matches.low or 0))
         high = np.maximum(seen + more + 2 * np.sqrt(more) + 3, share * (gauge.matches.high or 0))
         high = np.minimum(high, np.minimum(most, (gauge.matches.high or 0) + np.maximum(more - unseen, 0)))

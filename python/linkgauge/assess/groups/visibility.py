@@ -1,4 +1,6 @@
-"""The chance that a record's partner, if it has one, is among the candidates.
+"""The chance that a record's partner, if it has one, is found.
+
+A match counts as found in proportion to the probability that it gets.
 
 It depends on which fields the record lacks, and on how often its group's matches disagree. The matches that
 were found show the second, once we allow for those that the blocking rules and the threshold would hide.
@@ -6,7 +8,7 @@ were found show the second, once we allow for those that the blocking rules and 
 
 import numpy as np
 
-from linkgauge.base.arrays import Floats, Integers, Mask, Rows, row_numbers
+from linkgauge.base.arrays import Floats, Integers, Mask, Patterns, Rows, row_numbers
 from linkgauge.model.fit import Fit
 from linkgauge.pairs.chance import draw_levels
 
@@ -22,7 +24,7 @@ class Visibility:
     """Simulated partners for the records of one file. A fault is a field that disagrees or that they lack."""
 
     def __init__(self, fit: Fit, file: int) -> None:
-        pairs, records = fit.pairs, fit.pairs.records
+        records = fit.pairs.records
         rng = np.random.default_rng(records.seed)
         gaps = (records.codes == 0)[:, [field.columns[0] for field in records.fields]]
         different = np.array([field.different for field in records.fields], np.uint8)
@@ -40,18 +42,14 @@ class Visibility:
 
         masks, self._mask = _common_masks(gaps[own])
         self._shows = np.hstack([~masks, np.ones_like(masks)])
-        no_rarity = np.zeros((len(levels), 1))
-        self._visible = np.array(
-            [pairs.passes(np.where(x | lacking, different + 1, levels), no_rarity)[:, 0] for x in masks],
-            float,
-        )
+        self._visible = np.array([_found(fit, np.where(x | lacking, different + 1, levels)) for x in masks])
 
         kept = fit.candidates
         ways = zip([(kept.a, kept.b), (kept.b, kept.a)], records.ends, strict=True)
         ends = [way for way, at in ways if at == file]
         disagrees = ((kept.patterns > 0) & (kept.patterns <= different))[kept.pattern]
         self._record: Rows = np.concatenate([mine for mine, _ in ends]) - own[0]
-        self._probability = np.tile(fit.probability, len(ends)) / len(ends)
+        self._probability = np.tile(fit.probability**2, len(ends)) / len(ends)
         self._found_faults = np.vstack([np.hstack([disagrees, gaps[theirs]]) for _, theirs in ends])
 
     def of_groups(self, group: Integers, count: int) -> tuple[Floats, Floats]:
@@ -87,6 +85,17 @@ class Visibility:
             step = np.linalg.solve(seen * slope + np.eye(len(tilt)), faults - seen * expected - tilt)
             tilt += step / max(np.abs(step).max(), 1)
         return float(self._weights(tilt) @ visible)
+
+
+def _found(fit: Fit, patterns: Patterns) -> Floats:
+    """The probability that a match with each pattern gets. One that looks like a relative is hardly found."""
+    kept, missing = fit.candidates, np.array([x.different + 1 for x in fit.pairs.records.fields], np.uint8)
+    numbers = row_numbers(np.vstack([patterns, np.minimum(kept.patterns, missing)]).astype(np.uint8))
+    sums, squares = (
+        np.bincount(numbers[len(patterns) :], x, numbers.max() + 1)[numbers[: len(patterns)]] + 1e-3
+        for x in fit.probability_by_pattern
+    )
+    return fit.pairs.passes(patterns, np.zeros((len(patterns), 1)))[:, 0] * squares / sums
 
 
 def _common_masks(gaps: Mask) -> tuple[Mask, Integers]:
