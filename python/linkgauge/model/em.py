@@ -148,7 +148,8 @@ class Estimator:
         erring = assumed.errors * mixture.matches[mixture.classes.anchor(mixture.matches)]
         few = max(min(MISFIT, erring), erring * assumed.errors * assumed.together)
         believed = _within(fitted + kin, most + few / np.maximum(seen, 1 / MISFIT))
-        claimed = fitted + kin * _unproven(counts.free)
+        # Related pairs may yet be matches, unless there are enough for other partners to show them up.
+        claimed = fitted + kin * np.maximum(counts.free**4, _within(kin * seen_related, MISFIT))
         mixture.matches = np.maximum(believed * claimed + (1 - believed) * np.minimum(usual, claimed), 1e-9)
         mixture.related = np.maximum(
             kin + (fitted - mixture.matches) * np.minimum(seen / seen_related, 1), 1e-9
@@ -202,15 +203,10 @@ class Estimator:
         )
 
 
-def _unproven(free: float) -> float:
-    """The share of a class's related pairs that may yet be matches, as no other partners show them up."""
-    return free**4
-
-
 def _ratio(found: Floats, expected: Floats) -> Floats:
     return (found + PRIOR_PAIRS / 2) / (expected + PRIOR_PAIRS / 2)
 
 
-def _within(count: Floats, limit: Floats) -> Floats:
+def _within(count: Floats, limit: Floats | float) -> Floats:
     """1 well below the limit and 0 well above. A smooth step, so that one more pair changes little."""
     return 1 / (1 + np.minimum(count / limit, 1e6) ** 4)
