@@ -85,7 +85,7 @@ def _assignment(fitting: Fitting, contest: Partners) -> Decision:
         b,
         probability,
         assigned,
-        float(max(seen, probability[assigned] @ (probability[assigned] > 0.5))),
+        max(seen, float(probability[first & (probability > 0.5)].sum())),
         likely,
     )
 
