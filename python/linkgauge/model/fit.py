@@ -27,7 +27,6 @@ from linkgauge.model.table import pattern_table
 from linkgauge.model.units import plain_units
 from linkgauge.pairs.pairs import Pairs
 from linkgauge.pairs.scorer import Compared, Scorer
-from linkgauge.records.records import pair_count
 from linkgauge.records.warnings import field_warnings
 from linkgauge.spec.assumptions import Assumptions
 from linkgauge.spec.chances import given_presence
@@ -95,7 +94,7 @@ def fit_model(
         gauge, doubts = gauge_of(fitting, decision)
     if given is None and min(map(len, records.files)) < FEWEST_RECORDS:
         text = "There are too few records to fit a model, so the quality of the links is unknown."
-        most = min(plain.most_matches, pair_count(*records.pool))
+        most = pairs.most_matches
         gauge = Gauge(
             Estimate(gauge.matches.estimate, 0.0, max(most, gauge.matches.estimate or 0)), trusted=False
         )
@@ -191,9 +190,8 @@ def _without_pairs(pairs: Pairs, given: Model | None, assumed: Assumptions) -> F
         doubt = QualityWarning("empty_file", f"{empty[0]} has no records.")
     else:
         doubt = QualityWarning("no_pairs", "No pair is both in a block and alike enough to be a match.")
-    agreement, ends = independent_agreement(scorer), zip(records.files, pairs.exclusive, strict=False)
+    agreement, most = independent_agreement(scorer), pairs.most_matches
     model = given or dataclasses.replace(to_model(pairs, agreement, assumed), classes=())
-    most = min((float(len(file)) for file, one in ends if one), default=pair_count(*records.pool))
     gauge, warnings = Gauge(Estimate(0.0, 0.0, most), trusted=False), (*field_warnings(records), doubt)
     published, none = scorer.published(agreement.m), np.zeros(0)
     return Fit(

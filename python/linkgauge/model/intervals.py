@@ -32,13 +32,15 @@ def gauge_of(fitting: Fitting, decision: Decision) -> tuple[Gauge, list[QualityW
         scaled = otherwise[likely].sum() + missed * other.unseen / assumed.unseen
         measured = [] if hidden is None else [_matches(rival, seen, 1, hidden)]
         matches = pick(_matches(rival, seen, assumed.unseen, found.estimate), scaled, *measured)
-        rivals.append(rival_of(probability, otherwise, min(matches, _most(fitting))))
+        rivals.append(rival_of(probability, otherwise, min(matches, fitting.pairs.most_matches)))
     if sum(field.informative for field in fitting.pairs.records.fields) < 2:
         # No other field can show how often this one differs.
-        rivals[-1] = dataclasses.replace(rivals[-1], matches=min(total * MISFIT, _most(fitting)))
+        rivals[-1] = dataclasses.replace(rivals[-1], matches=min(total * MISFIT, fitting.pairs.most_matches))
     totals = [total, *(rival.matches for rival in rivals)]
     fewer, more = (x - missed for x in noise_bounds(max(missed, 0), max(missed, 0)))
-    bounds = Estimate(total, max(min(totals) + fewer, 0), max(min(max(totals) + more, _most(fitting)), total))
+    bounds = Estimate(
+        total, max(min(totals) + fewer, 0), max(min(max(totals) + more, fitting.pairs.most_matches), total)
+    )
     gauge = Gauge(bounds, rivals=tuple(rivals))
     warnings = _width(gauge, int(likely.sum()), float(probability[likely].sum()), fits)
     if found.estimate and found.estimate > _unseen_odds(fitting):
@@ -50,16 +52,9 @@ def gauge_of(fitting: Fitting, decision: Decision) -> tuple[Gauge, list[QualityW
     return gauge, warnings
 
 
-def _most(fitting: Fitting) -> float:
-    a, b = (len(fitting.pairs.records.files[file]) for file in fitting.pairs.records.ends)
-    return min(
-        (count for count, one in zip((a, b), fitting.pairs.exclusive, strict=True) if one), default=a * b
-    )
-
-
 def _matches(fitting: Fitting, seen: float, factor: float, measured: float | None) -> float:
     odds = factor * _unseen_odds(fitting) if measured is None else measured
-    return min(seen * (1 + odds), max(_most(fitting), seen))
+    return min(seen * (1 + odds), max(fitting.pairs.most_matches, seen))
 
 
 def _unseen_odds(fitting: Fitting) -> float:

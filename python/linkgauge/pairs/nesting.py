@@ -22,8 +22,6 @@ class Nested(NamedTuple):
     coarser: int
     implied: float
     """Of the pairs in one file that share the finer field, the part that share the coarser too."""
-    part_of_one: bool
-    """Whether they describe one thing, and so change together. A first name only suggests a sex."""
 
     def log_lifts(self, patterns: Patterns, scorer: Scorer) -> Floats:
         """How much likelier the coarser field's level is than usual, given the finer's."""
@@ -83,5 +81,5 @@ def nested_fields(records: Records) -> list[Nested]:
         # One unit's records share every own field, so only a common value can follow from one.
         own = "own" in (records.fields[f].comparison.role for f in (finer, coarser))
         if implied > (1 + chance) / 2 and parts_units(finer) and (chance > COMMON or not own):
-            found.append(Nested(finer, coarser, implied, chance < COMMON or implied > 0.99))
+            found.append(Nested(finer, coarser, implied))
     return list({each.coarser: each for each in sorted(found, key=lambda each: each.implied)}.values())

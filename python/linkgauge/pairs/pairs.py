@@ -9,7 +9,7 @@ from linkgauge.pairs.chance import RandomPairs
 from linkgauge.pairs.nesting import Nested
 from linkgauge.pairs.scorer import Compared, Scorer
 from linkgauge.records.condition import Condition
-from linkgauge.records.records import Records
+from linkgauge.records.records import Records, pair_count
 from linkgauge.spec.options import Rule
 
 SAMPLED_RECORDS = 400
@@ -39,6 +39,12 @@ class Pairs:
     @property
     def records(self) -> Records:
         return self.scorer.records
+
+    @property
+    def most_matches(self) -> float:
+        """That the cardinality allows, in pairs of records."""
+        ends = zip(self.records.files, self.exclusive, strict=False)
+        return min((float(len(file)) for file, one in ends if one), default=pair_count(*self.records.pool))
 
     def allows(self, a: Rows, b: Rows) -> Mask:
         return self.condition.holds(a, b) if self.condition else np.ones(len(a), bool)

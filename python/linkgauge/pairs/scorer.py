@@ -79,18 +79,6 @@ class Scorer:
     def weights(self, kept: Compared) -> Floats:
         return self.pattern_weights(kept.patterns)[kept.pattern] + kept.rarity
 
-    def rarity_in(self, f: int, pairs: Compared) -> Floats:
-        """What one field's own values add to the weight of each pair."""
-        field, usual = (
-            self.records.fields[f],
-            np.full(self.records.fields[f].different + 3, np.nan, np.float32),
-        )
-        usual[: len(self.usual_rarities[f])], usual[0] = np.array(self.usual_rarities[f], float), 0
-        a, b = (
-            self.rarities[f].take(self.records.codes[rows, field.columns[0]]) for rows in (pairs.a, pairs.b)
-        )
-        return np.nan_to_num(np.minimum(a, b) - usual[pairs.patterns[:, f]].take(pairs.pattern))
-
     def only(self, fields: Sequence[int], *, frequencies: bool = True) -> "Scorer":
         """The scorer in which all other fields weigh nothing."""
         chances = [x if f in fields else Chances(x.u, x.u) for f, x in enumerate(self.chances)]
