@@ -43,21 +43,18 @@ def judged_again(decision: Decision, rival: Fitting) -> tuple[Floats, float]:
     """Under another fit: the probabilities of the assigned pairs, and the matches seen."""
     if decision.kept is not None:
         probability = rival.probability
-        return probability[decision.kept[decision.assigned]], _seen(rival, probability)
+        return probability[decision.kept[decision.assigned]], _seen(rival, probability, rival.pairs.kept.a, rival.pairs.kept.b)
     theirs = decide(rival)
     return theirs.probability_of(decision.a[decision.assigned], decision.b[decision.assigned]), theirs.seen
 
 
-def _seen(fitting: Fitting, probability: Floats) -> float:
+def _seen(fitting: Fitting, probability: Floats, *ends: Rows) -> float:
     """One to one, a unit counts once however many records it has. A few identical records may be twins."""
-    contest, units, rows = fitting.contest, fitting.units, fitting.pairs.records.rows(0)
+    contest, units = fitting.contest, fitting.units
     if not (isinstance(contest, Partners) and all(contest.exclusive)):
         return float(probability.sum())
-    if any(contest.repeating):
-        return float(fitting.matched.min())
-    return float(
-        np.minimum(fitting.partners[rows], 1) @ np.where(units.size < MANY_COPIES, 1, units.vote)[rows]
-    )
+    votes = units.vote if any(contest.repeating) else np.where(units.size < MANY_COPIES, 1, units.vote)
+    return min(float(np.minimum(np.bincount(x, probability, len(votes)), 1) @ votes) for x in ends)
 
 
 def units_of(fitting: Fitting, decision: Decision) -> Units:
@@ -79,7 +76,7 @@ def _assignment(fitting: Fitting, contest: Partners) -> Decision:
     for rows in (rows for rows, one in zip((a, b), exclusive, strict=True) if one):
         linked, rest = (np.bincount(rows, probability * x) for x in (first, ~first))
         probability = probability * np.where(first, 1, np.minimum((1 - linked) / (rest + 1e-300), 1)[rows])
-    seen = _seen(fitting, probability)
+    seen = _seen(fitting, probability, a, b)
     return Decision(
         a,
         b,
@@ -113,6 +110,7 @@ def _clusters(fitting: Fitting, sizes: Sizes) -> Decision:
             break
         forbidden += zip(a[~met].tolist(), b[~met].tolist(), strict=True)
     # A pair that its records' other pairs keep apart is no link, however likely it is alone.
+    inside = fitting.tempered(inside)
     linked, likely = inside > 0.5, np.flatnonzero(fitting.probability >= NEGLIGIBLE)
     unit = _core.components(len(pairs.records), a[linked], b[linked])
     apart = likely[unit[kept.a[likely]] != unit[kept.b[likely]]]

@@ -87,7 +87,7 @@ class Estimator:
             _ratio(counts.pairs - alike, related + chance).clip(
                 1 / MISFIT, np.where(self._plain, MISFIT, np.inf)
             ),
-            np.maximum(_ratio(alike, allowed) - 1, assumed.lookalikes * counts.free * self._rests_on_one),
+            np.maximum(_ratio(alike, allowed) - 1, assumed.lookalikes * counts.free * (self._rests_on_one | ~self._plain)),
         )
 
     def _begin(self) -> None:
@@ -117,7 +117,7 @@ class Estimator:
         mixture, assumed = self.mixture, self.assumed
         in_match, in_related = mixture.in_match, mixture.in_related
         matches, related, chance = mixture.expected()
-        others = related + chance * assumed.coincidence + 1e-300
+        others = related + chance + 1e-300
         found = counts.open * matches / (matches + others * counts.free + 1e-300)
         rest = np.maximum(counts.pairs - found, 0) / others
         by_chance = _ratio((rest * chance).sum(), mixture.evidence.coincidences.sum())

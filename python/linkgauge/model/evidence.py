@@ -114,7 +114,7 @@ class Evidence:
         gain = _by_pair(self.frequencies.gain, pairs.patterns == 0, pairs)
         return Weighed(pairs, self.units.votes(pairs.a, pairs.b), self.joint.offsets(pairs) + gain)
 
-    def ratios(self, weighed: Weighed, densities: Densities, coincidence: float) -> Floats:
+    def ratios(self, weighed: Weighed, densities: Densities) -> Floats:
         """Per pair, the density of matches over that of non-matches."""
         pairs, patterns, frequencies = weighed.pairs, weighed.pairs.patterns, self.frequencies
         coincides, equal = densities.coincides[: len(patterns)], patterns == 0
@@ -129,7 +129,7 @@ class Evidence:
         matches = densities.matches + 1e-300
         others = (densities.chance / matches)[pairs.pattern] * np.exp(-weighed.rarity.clip(-80, 80))
         others += (densities.related / matches)[pairs.pattern] * np.exp(-related.clip(-80, 80))
-        return 1 / (others * coincidence + densities.lookalikes[pairs.pattern] + 1e-100)
+        return 1 / (others + densities.lookalikes[pairs.pattern] + 1e-100)
 
 
 def _by_pair(by_record: Floats, by_pattern: Floats | Mask, pairs: Compared) -> Floats:

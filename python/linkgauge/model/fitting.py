@@ -100,7 +100,11 @@ class Fitting:
         """Of each kept pair."""
         probability = self._first[0].copy()
         probability[self._doubtful.index] = self._probability
-        return probability
+        return self.tempered(probability)
+
+    def tempered(self, probability: Floats) -> Floats:
+        """The assumption `coincidence` comes last, since a fit would only undo it."""
+        return probability / (probability + (1 - probability) * self.estimator.assumed.coincidence)
 
     @property
     def odds(self) -> Floats:
@@ -119,10 +123,8 @@ class Fitting:
     def judge(self, others: Compared) -> Floats:
         """A pair that was not kept can be a match only as far as its records have no kept partner."""
         densities, partners = self.estimator.densities(others.patterns), self.partners
-        odds = self.evidence.ratios(
-            self.evidence.weigh(others), densities, self.estimator.assumed.coincidence
-        )
-        odds /= self.contest.open_share(self.matched)
+        odds = self.evidence.ratios(self.evidence.weigh(others), densities)
+        odds /= self.contest.open_share(self.matched) * self.estimator.assumed.coincidence
         probability = odds / (1 + odds) * self.pairs.allows(others.a, others.b)
         for rows, exclusive in zip((others.a, others.b), self.pairs.exclusive, strict=True):
             probability *= np.clip(1 - partners[rows], 0, 1) ** exclusive
@@ -147,9 +149,7 @@ class Fitting:
     def _expect(self, sweeps: int = SWEEPS) -> Counts:
         doubtful, free, estimator = self._doubtful, self.contest.open_share(self.matched), self.estimator
         pairs = doubtful.weighed.pairs
-        self._ratios = self.evidence.ratios(
-            doubtful.weighed, estimator.densities(), estimator.assumed.coincidence
-        )
+        self._ratios = self.evidence.ratios(doubtful.weighed, estimator.densities())
         odds = self._ratios * (self._factors[pairs.a] * self._factors[pairs.b] / np.float32(free))
         # Within one file it follows from the units alone, so it is worked out once.
         if isinstance(self.contest, Partners) or len(self._open) != len(odds):

@@ -29,9 +29,8 @@ def gauge_of(fitting: Fitting, decision: Decision) -> tuple[Gauge, list[QualityW
     for other, hidden, pick in zip(assumed.rivals(), (found.low, found.high), (min, max), strict=True):
         fits.append(rival := fitting.under(other))
         otherwise, seen = judged_again(decision, rival)
-        scaled = otherwise[likely].sum() + missed * other.unseen / assumed.unseen
         measured = [] if hidden is None else [_matches(rival, seen, 1, hidden)]
-        matches = pick(_matches(rival, seen, assumed.unseen, found.estimate), scaled, *measured)
+        matches = pick([_matches(rival, seen, other.unseen, found.estimate), *measured])
         rivals.append(rival_of(probability, otherwise, min(matches, fitting.pairs.most_matches)))
     if sum(field.informative for field in fitting.pairs.records.fields) < 2:
         # No other field can show how often this one differs.
@@ -53,7 +52,7 @@ def gauge_of(fitting: Fitting, decision: Decision) -> tuple[Gauge, list[QualityW
 
 
 def _matches(fitting: Fitting, seen: float, factor: float, measured: float | None) -> float:
-    odds = factor * _unseen_odds(fitting) if measured is None else measured
+    odds = factor * (_unseen_odds(fitting) if measured is None else measured)
     return min(seen * (1 + odds), max(fitting.pairs.most_matches, seen))
 
 

@@ -47,24 +47,24 @@ class Assumptions:
     def rivals(self) -> tuple["Assumptions", "Assumptions"]:
         """A strict and a lenient set, which explain the same data about as well."""
         strict, lenient = (
-            Assumptions(**{name: min(x * DOUBT[name] ** way, 1000) for name, x in vars(self).items()})
-            for way in (-1, 1)
+            Assumptions(**{name: min(x * DOUBT[name][way], 1000) for name, x in vars(self).items()})
+            for way in range(2)
         )
         return strict, lenient
 
 
 DOUBT = {
-    "errors": 3,
-    "unwitnessed": 4,
-    "witnessed": 1,
-    "moves": 3.5,
-    "together": 2,
-    "lookalikes": 1 / 15,
-    "coincidence": 1 / 2,
-    "blank": 10,
-    "unseen": 2.5,
+    "errors": (1 / 3, 3),
+    "unwitnessed": (1 / 4, 4),
+    "witnessed": (1, 1),
+    "moves": (1 / 3.5, 3.5),
+    "together": (1 / 2, 2),
+    "lookalikes": (15, 1 / 15),
+    "coincidence": (2, 1 / 4),
+    "blank": (1 / 10, 10),
+    "unseen": (1 / 2, 2),
 }
-"""What the lenient rival multiplies each value by, and the strict one divides it by."""
+"""What the strict and the lenient rival multiply each value by."""
 
 
 def parse_assumptions(name: str, given: Any) -> Assumptions:
