@@ -3,25 +3,14 @@
 //! A record with `k` partners has the prior weight `further ^ (k - 1)`. So `further` is 0 for a record that has
 //! at most one partner, and 1 for a record whose pairs do not compete.
 
-/// A sum that keeps its largest term apart. Terms span many orders of magnitude, so "total minus own term"
-/// would cancel to noise for the largest.
+use rayon::prelude::*;
+
+/// A record's claims, with the largest kept apart. They span many orders of magnitude, so "total minus own
+/// term" would cancel to noise for the largest.
 #[derive(Clone, Copy, Default)]
-struct Sum {
+struct Claims {
     largest: f64,
     rest: f64,
-}
-
-impl Sum {
-    #[inline]
-    fn add(&mut self, term: f64) {
-        self.rest += self.largest.min(term);
-        self.largest = self.largest.max(term);
-    }
-
-    #[inline]
-    fn without(self, term: f64) -> f64 {
-        if term == self.largest { self.rest } else { self.largest + (self.rest - term) }
-    }
 }
 
 /// The records at one end of the pairs.
@@ -31,33 +20,41 @@ pub struct End<'a> {
 }
 
 impl End<'_> {
+    /// The weight of meeting one claim, the other, or both.
+    #[inline]
+    fn either(&self, x: f64, y: f64) -> f64 {
+        (x + y + self.further * x * y).min(1e150)
+    }
+
     /// Per pair, how open its record is to it, from 0 to 1, given the claims of the record's other pairs.
-    fn openness(&self, odds: &[f64], other_end: &[f64], sums: &mut [Sum], own: &mut [f64]) {
-        let further = self.further;
-        for (((term, odds), open), &row) in own.iter_mut().zip(odds).zip(other_end).zip(self.rows) {
-            *term = if further > 0.0 { (further * odds * open).ln_1p() } else { odds * open };
-            sums[row as usize].add(*term);
+    fn openness(&self, odds: &[f64], other_end: &[f64], claims: &mut [Claims], own: &mut [f64]) {
+        claims.fill(Claims::default());
+        for ((odds, open), &row) in odds.iter().zip(other_end).zip(self.rows) {
+            let (claim, Claims { largest, rest }) = (odds * open, &mut claims[row as usize]);
+            (*largest, *rest) = (largest.max(claim), self.either(*rest, largest.min(claim)));
         }
-        for (term, &row) in own.iter_mut().zip(self.rows) {
-            let rivals = sums[row as usize].without(*term);
-            *term = if further > 0.0 {
-                further / (further * (-rivals).exp() - (-rivals).exp_m1())
-            } else {
-                1.0 / (1.0 + rivals)
-            };
-        }
-        self.rows.iter().for_each(|&row| sums[row as usize] = Sum::default());
+        (own, odds, other_end, self.rows).into_par_iter().with_min_len(1 << 14).for_each(
+            |(own, odds, open, &row)| {
+                let (claim, Claims { largest, rest }) = (odds * open, claims[row as usize]);
+                let rivals = if claim == largest {
+                    rest
+                } else {
+                    self.either(largest, (rest - claim).max(0.0) / (1.0 + self.further * claim))
+                };
+                *own = (1.0 + self.further * rivals) / (1.0 + rivals);
+            },
+        );
     }
 }
 
 /// What each pair's `odds` are multiplied by, as its records may have other partners.
 pub fn openness(a: &End, b: &End, odds: &[f64], sweeps: usize) -> Vec<f64> {
     let records = a.rows.iter().chain(b.rows).max().map_or(0, |&row| row as usize + 1);
-    let mut sums = vec![Sum::default(); records];
+    let mut claims = vec![Claims::default(); records];
     let (mut at_a, mut at_b) = (vec![1.0; odds.len()], vec![1.0; odds.len()]);
     for _ in 0..sweeps {
-        a.openness(odds, &at_b, &mut sums, &mut at_a);
-        b.openness(odds, &at_a, &mut sums, &mut at_b);
+        a.openness(odds, &at_b, &mut claims, &mut at_a);
+        b.openness(odds, &at_a, &mut claims, &mut at_b);
     }
     at_a.iter_mut().zip(at_b).for_each(|(open, at_b)| *open *= at_b);
     at_a

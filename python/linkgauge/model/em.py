@@ -135,9 +135,7 @@ class Estimator:
         fitted = (mixture.matches * (to_match @ in_match) + prior * usual) / (seen + prior)
         # A few matches cannot be counted among many coincidences, whose number is not exactly known.
         blur = CHANCE_ERROR * chance * counts.free + 1e-9
-        clear = np.maximum(fitted, usual) ** 2 * np.einsum(
-            "p,pc,pc->c", (mixture.match_seen / blur) ** 2, in_match, in_match
-        )
+        clear = np.maximum(fitted, usual) ** 2 * ((mixture.match_seen / blur) ** 2 @ mixture.in_match_squared)
         fitted = usual + (fitted - usual) * clear / (1 + clear)
         # A class stands only on pairs that show its differences, or an almost empty field would make one.
         evident = (
@@ -163,21 +161,21 @@ class Estimator:
         mixture = self.mixture
         table, levels, classes, u = mixture.table, mixture.levels, mixture.classes, mixture.u
         anchors = classes.differences == 0
-        density = mixture.in_match[:, anchors] * mixture.matches[anchors]
-        found, usual = density * to_match[:, None], table.base * table.visibility * density.sum(axis=1)
-        gaps = _ratio(table.sum(table.gaps, found.sum(axis=1)), table.sum(table.gaps, usual))[table.gaps]
+        anchored = mixture.matches * anchors
+        density = mixture.in_match @ anchored
+        found, usual = density * to_match, table.base * table.visibility * density
+        gaps = _ratio(table.sum(table.gaps, found), table.sum(table.gaps, usual))[table.gaps]
         gaps, weights = (
             gaps * np.where(self._blank, self.assumed.blank, 1),
             table.base * mixture.in_match[:, 0],
         )
         mixture.gaps = gaps * weights.sum() / (weights @ gaps)
 
-        related = (mixture.in_related * to_related[:, None]).T @ table.shown * mixture.related[:, None]
+        related = mixture.in_related.T @ (to_related[:, None] * table.shown) * mixture.related[:, None]
         near = levels.near & ~classes.roles.context[levels.field]
         if self.learn:
-            slips = (found.T @ table.shown * ~mixture.unrelated[anchors]).sum(
-                axis=0
-            ) + PRIOR_PAIRS * mixture.start.shared
+            sharing = mixture.in_match @ (anchored[:, None] * ~classes.unrelated)
+            slips = to_match @ (sharing[:, levels.field] * table.shown) + PRIOR_PAIRS * mixture.start.shared
             # Related pairs that are alike in one field and share the rest may be slips too.
             alike = (related * (1 - u / mixture.shapes).clip(0))[
                 classes.single[levels.field], np.arange(len(u))

@@ -6,6 +6,7 @@ from functools import cached_property
 
 import numpy as np
 
+from linkgauge.base import _core
 from linkgauge.base.arrays import Floats, Mask
 from linkgauge.model.frequencies import Frequencies, unit_frequencies
 from linkgauge.model.joint import Joint
@@ -47,10 +48,12 @@ class Weighed:
     pairs: Compared
     votes: Floats
     rarity: Floats
-    """Against a coincidence in every field."""
+    """Of the values one by one, counted by unit."""
+    commonness: Floats
+    """How much likelier than at usual values it is that they all coincide."""
 
     def __getitem__(self, chosen: Mask) -> "Weighed":
-        return Weighed(self.pairs[chosen], self.votes[chosen], self.rarity[chosen])
+        return Weighed(self.pairs[chosen], self.votes[chosen], self.rarity[chosen], self.commonness[chosen])
 
 
 @dataclass(frozen=True, eq=False)
@@ -112,7 +115,8 @@ class Evidence:
 
     def weigh(self, pairs: Compared) -> Weighed:
         gain = _by_pair(self.frequencies.gain, pairs.patterns == 0, pairs)
-        return Weighed(pairs, self.units.votes(pairs.a, pairs.b), self.joint.offsets(pairs) + gain)
+        commonness = np.exp(-(self.joint.offsets(pairs) + gain).clip(-80, 80))
+        return Weighed(pairs, self.units.votes(pairs.a, pairs.b), pairs.rarity + gain, commonness)
 
     def ratios(self, weighed: Weighed, densities: Densities) -> Floats:
         """Per pair, the density of matches over that of non-matches."""
@@ -122,18 +126,14 @@ class Evidence:
         # The rarity of near values is known only in sum, as what the equal ones leave of the pair's.
         share = (coincides * near).sum(axis=1, keepdims=True) / np.maximum(near.sum(axis=1, keepdims=True), 1)
         related = _by_pair(frequencies.rarity, (coincides - share) * equal, pairs)
-        if share.any():
-            related += (share[:, 0].astype(np.float32)[pairs.pattern]) * (
-                pairs.rarity + _by_pair(frequencies.gain, equal, pairs)
-            )
+        related += share[:, 0].astype(np.float32).take(pairs.pattern) * weighed.rarity
         matches = densities.matches + 1e-300
-        others = (densities.chance / matches)[pairs.pattern] * np.exp(-weighed.rarity.clip(-80, 80))
-        others += (densities.related / matches)[pairs.pattern] * np.exp(-related.clip(-80, 80))
-        return 1 / (others + densities.lookalikes[pairs.pattern] + 1e-100)
+        others = (densities.chance / matches).take(pairs.pattern) * weighed.commonness
+        others += (densities.related / matches).take(pairs.pattern) * np.exp(-related.clip(-80, 80))
+        others += (densities.lookalikes + 1e-100).take(pairs.pattern)
+        return 1 / others
 
 
 def _by_pair(by_record: Floats, by_pattern: Floats | Mask, pairs: Compared) -> Floats:
     """The sum over fields of the first record's value times the pattern's."""
-    weights = by_pattern.astype(np.float32).take(pairs.pattern, axis=0)
-    sums: Floats = np.einsum("ij,ij->i", by_record.take(pairs.a, axis=0), weights)
-    return sums
+    return _core.pair_products(by_record, by_pattern.astype(np.float32, order="C"), pairs.a, pairs.pattern)

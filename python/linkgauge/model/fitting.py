@@ -159,7 +159,8 @@ class Fitting:
         odds *= self._open
         self._probability = odds / (1 + odds)
         matches, open_pairs, self._partners = self._totals(True)
-        self.matched = doubtful.matched + self._taken(self._partners, doubtful.partners[doubtful.rows])
+        if any(self.pairs.exclusive):
+            self.matched = doubtful.matched + self._taken(self._partners, doubtful.partners[doubtful.rows])
         return Counts(self.evidence.counts, doubtful.open + open_pairs, doubtful.matches + matches, free)
 
     def _totals(self, counted: Mask | bool) -> tuple[Floats, Floats, Floats]:
@@ -168,11 +169,8 @@ class Fitting:
         pattern, votes, count = doubtful.weighed.pairs.pattern, doubtful.weighed.votes, len(doubtful.rows)
         matches = table.sum(pattern, votes * probability)
         others = table.sum(pattern, votes * (counted - probability) * self._open)
-        return (
-            matches,
-            matches + others,
-            np.bincount(doubtful.a, probability, count) + np.bincount(doubtful.b, probability, count) + 0.0,
-        )
+        ends = (doubtful.a, doubtful.b) if any(self.pairs.exclusive) else ()
+        return matches, matches + others, sum((np.bincount(x, probability, count) for x in ends), np.zeros(count))
 
     def _taken(self, partners: Floats, before: Floats) -> Floats:
         """Per end, the units that these partners add to those that have one."""

@@ -42,8 +42,9 @@ class Mixture:
     def refresh(self) -> None:
         """Works out what follows from the chances of the levels."""
         self.in_match, self.in_related = self._by_class(self.table.shown)
+        self.in_match_squared = self.in_match**2
         equal = self.table.patterns == 0
-        self.related_seen = self.evidence.seen(self.densities().coincides * equal)
+        self.related_seen = self.evidence.seen(self._coinciding(self.in_related) * equal)
 
     def agreement(self) -> Agreement:
         return Agreement(
@@ -52,22 +53,15 @@ class Mixture:
 
     def densities(self, patterns: Patterns | None = None) -> Densities:
         """Of the table's patterns, or of any others."""
-        in_match: Floats
-        if patterns is None:
-            shown, in_match, in_related = (
-                self.table.shown,
-                self.in_match * self.gaps[:, None],
-                self.in_related,
-            )
-        else:
-            in_match, in_related = self._by_class(shown := self.levels.shown(patterns))
-        misfit, related = self.misfit if patterns is None else Misfit(), in_related @ self.related + 1e-300
+        shown = self.table.shown if patterns is None else self.levels.shown(patterns)
+        in_match, in_related = (self.in_match, self.in_related) if patterns is None else self._by_class(shown)
+        misfit, gaps = (self.misfit, self.gaps) if patterns is None else (Misfit(), 1.0)
         return Densities(
-            in_match @ self.matches * misfit.matches,
-            related * misfit.others,
+            in_match @ self.matches * gaps * misfit.matches,
+            in_related @ self.related * misfit.others,
             self.evidence.pair_count * self.chance * np.exp(shown @ np.log(self.u)) * misfit.others,
             np.broadcast_to(misfit.lookalikes, len(shown)),
-            in_related @ (self.related[:, None] * self._coincides) / related[:, None],
+            self._coinciding(in_related),
         )
 
     @property
@@ -87,6 +81,10 @@ class Mixture:
         """The share of the matches that the search misses."""
         seen = self.match_seen @ self.in_match / ((self.table.base * self.gaps) @ self.in_match + 1e-300)
         return float(1 - self.matches @ np.minimum(seen, 1) / self.matches.sum())
+
+    def _coinciding(self, in_related: Floats) -> Floats:
+        related = in_related @ self.related + 1e-300
+        return in_related @ (self.related[:, None] * self._coincides) / related[:, None]
 
     def _by_class(self, shown: Floats) -> tuple[Floats, Floats]:
         return np.exp(shown @ np.log(self.agreement().by_class).T), np.exp(shown @ np.log(self.shapes).T)

@@ -1,7 +1,8 @@
 //! Bindings that turn kept pairs into probabilities and links.
 
-use numpy::IntoPyArray;
+use numpy::{PyReadonlyArray2, prelude::*};
 use pyo3::prelude::*;
+use rayon::prelude::*;
 
 use super::{In, Out, run};
 use crate::{
@@ -26,7 +27,25 @@ pub fn openness<'py>(
     let (py, odds) = (a.py(), odds.as_slice()?);
     let (a, b) =
         (End { rows: a.as_slice()?, further: further.0 }, End { rows: b.as_slice()?, further: further.1 });
-    Ok(py.detach(|| beliefs::openness(&a, &b, odds, sweeps)).into_pyarray(py))
+    Ok(run(py, None, |_| beliefs::openness(&a, &b, odds, sweeps))?.into_pyarray(py))
+}
+
+/// Per pair, the dot product of its record's row of one matrix and its pattern's row of another.
+#[pyfunction]
+pub fn pair_products<'py>(
+    by_record: PyReadonlyArray2<'py, f32>,
+    by_pattern: PyReadonlyArray2<f32>,
+    rows: In<u32>,
+    pattern: In<u32>,
+) -> PyResult<Out<'py, f32>> {
+    let (py, width) = (by_record.py(), by_record.shape()[1]);
+    let (by_record, by_pattern) = (by_record.as_slice()?, by_pattern.as_slice()?);
+    let product = |(&row, &pattern): (&u32, &u32)| {
+        let (x, y) = (&by_record[row as usize * width..][..width], &by_pattern[pattern as usize * width..]);
+        x.iter().zip(y).map(|(x, y)| x * y).sum()
+    };
+    let pairs = (rows.as_slice()?, pattern.as_slice()?).into_par_iter().with_min_len(1 << 14);
+    Ok(run(py, None, |_| pairs.map(product).collect::<Vec<f32>>())?.into_pyarray(py))
 }
 
 #[pyfunction]

@@ -99,7 +99,7 @@ fn run_on<T: Send>(
 mod _core {
     #[pymodule_export]
     use super::{
-        beliefs::{assign_greedy, assign_optimal, openness},
+        beliefs::{assign_greedy, assign_optimal, openness, pair_products},
         classes::Classes,
         cluster::{cluster, components},
         comparer::{Blocking, Comparer},
