@@ -2,7 +2,7 @@
 
 import argparse
 from dataclasses import asdict, dataclass
-from typing import Any, NamedTuple
+from typing import Any
 
 import numpy as np
 import polars as pl
@@ -10,6 +10,7 @@ import polars as pl
 import linkgauge as lg
 from linkgauge.base.errors import LinkgaugeError
 from linkgauge.datasets import BLOCK, COMPARE, one_file, two_files
+from situations import SITUATIONS, Job, labelled
 
 ASKED = 0.99
 ENOUGH_LINKS = 200
@@ -25,6 +26,8 @@ FIELDS: dict[str, tuple[dict[str, str | None], list[list[str]]]] = {
         [["postcode"], ["birth_year", "surname"], ["first_name", "surname"]],
     ),
     "with street": ({"street": "name"}, BLOCK),
+    "two fields": (dict.fromkeys(["first_name", "postcode", "sex"]), [["surname"], ["birth_date"]]),
+    "one field": (dict.fromkeys(COMPARE) | {"person": "exact"}, [["person"]]),
 }
 FACTORS: dict[str, list[Any]] = {
     "size": [500] * 12 + [2_000] * 18 + [5_000] * 15 + [20_000] * 12 + [50_000] * 2 + [200_000],
@@ -33,6 +36,7 @@ FACTORS: dict[str, list[Any]] = {
     "errors": [0.5, 1.0, 2.0, 3.0],
     "fields": list(FIELDS),
     "blocking": ["given", "automatic"],
+    "situation": ["none", "none", *SITUATIONS],
 }
 TWO_FILES = {
     "files": [2],
@@ -41,7 +45,7 @@ TWO_FILES = {
     "repeats": [0.0, 0.0, 0.0, 0.02, 0.2],
 }
 ONE_FILE = {"files": [1], "overlap": [0.02, 0.1, 0.3, 0.6], "ratio": [None], "repeats": [None]}
-NO_OVERLAP = {"overlap": [0.0], "size": [2_000, 10_000]}
+NO_OVERLAP = {"overlap": [0.0], "size": [2_000, 10_000], "situation": ["none", "placeholders", "noise"]}
 
 
 @dataclass(frozen=True)
@@ -56,15 +60,7 @@ class Setting:
     errors: float
     fields: str
     blocking: str
-
-
-class Scenario(NamedTuple):
-    """For `lg.link(*tables, **options)`, or `lg.dedupe` if there is one table. `truth` is by unit."""
-
-    tables: tuple[pl.DataFrame, ...]
-    options: dict[str, Any]
-    truth: pl.DataFrame
-    setting: Setting
+    situation: str
 
 
 def design(seed: int = 0) -> list[Setting]:
@@ -83,33 +79,38 @@ def design(seed: int = 0) -> list[Setting]:
     return settings
 
 
-def scenario(n: int, seed: int = 0) -> Scenario:
-    """The data and options of scenario `n`, counted from 0."""
+def scenario(n: int, seed: int = 0) -> tuple[Job, Setting]:
+    """Scenario `n`, counted from 0."""
     setting = design(seed)[n]
     shared = {name: getattr(setting, name) for name in ("households", "dependent", "errors")}
     shared["seed"] = 1_000 * seed + n
     if setting.files == 1:
         one = one_file(setting.size, duplicates=setting.overlap, **shared)
-        tables, truth = [one.records], one.truth
+        tables = labelled([one.records], one.truth)
     else:
         rows_a = setting.size // setting.ratio
         people_b = setting.size - round(setting.repeats * setting.size)
         overlap = min(setting.overlap, people_b / rows_a)
         two = two_files(rows_a, setting.size, overlap=overlap, repeats=setting.repeats, **shared)
-        tables = [two.a, two.b]
-        truth = pl.concat(two.truth.select(id=side, entity="id_a") for side in ("id_a", "id_b"))
-        truth = truth.unique(maintain_order=True)
+        tables = labelled([two.a, two.b], two.truth)
     changes, block = FIELDS[setting.fields]
     compare = {column: kind for column, kind in (COMPARE | changes).items() if kind}
     options = {"id": "id", "compare": compare} | ({"block": block} if setting.blocking == "given" else {})
-    year = pl.col("birth_date").str.head(4)
-    shown = tuple(table.with_columns(birth_year=year).select("id", *compare) for table in tables)
-    return Scenario(shown, options, truth, setting)
+    derived = {
+        "birth_year": pl.col("birth_date").str.head(4),
+        "person": pl.concat_str("first_name", "surname", "birth_date", separator=" "),
+    }
+    job = Job(tuple(table.with_columns(**derived) for table in tables), options)
+    if setting.situation in SITUATIONS:
+        job = SITUATIONS[setting.situation](job, np.random.default_rng(shared["seed"]))
+    return job, setting
 
 
 def run(n: int, seed: int) -> dict[str, Any]:
-    tables, options, truth, setting = scenario(n, seed)
-    result = (lg.link if setting.files == 2 else lg.dedupe)(*tables, **options)
+    (tables, options), setting = scenario(n, seed)
+    truth = pl.concat(table.select("id", "entity") for table in tables)
+    shown = (table.select("id", *options["compare"]) for table in tables)
+    result = (lg.link if setting.files == 2 else lg.dedupe)(*shown, **options)
     row = {"n": n, **asdict(setting), "links": result.quality.links}
     strict = result.at(min_precision=ASKED)
     row["asked_links"] = strict.quality.links
@@ -136,7 +137,7 @@ def describe(row: dict[str, Any]) -> str:
     flags = "".join(f" {name}" for name in ("households", "dependent") if row[name])
     return (
         f"{row['n']:3} {shape} size={row['size']} overlap={row['overlap']} errors={row['errors']}{flags}, "
-        f"{row['fields']}, {row['blocking']}: {row['links']} links"
+        f"{row['fields']}, {row['blocking']}, {row['situation']}: {row['links']} links"
     )
 
 

@@ -6,7 +6,8 @@ Cause: TypeAlias = Literal[
     "weak_fields", "blocking_loss", "too_little_data", "no_likely_links", "no_pairs", "empty_file",
     "repeated_units", "ties", "overlap", "uninformative_field", "no_shared_values", "heaped_value",
     "unreadable_values", "failed_check", "not_identified", "poor_fit", "estimates_disagree", "large_units",
-    "placeholders", "recoded", "unused_columns", "undecided_pairs", "no_cut_off", "unrecorded",
+    "placeholders", "recoded", "unused_columns", "undecided_pairs", "no_cut_off", "unsupported_links",
+    "unrecorded",
 ]  # fmt: skip
 
 

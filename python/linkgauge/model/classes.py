@@ -41,14 +41,12 @@ class Classes:
     def _moved(self) -> Integers:
         return self.find(self.unrelated & self.roles.context)
 
-    @cached_property
-    def _without_spare(self) -> Integers:
-        rest = self.unrelated & ~self.roles.spare
-        found = self.find(rest)
-        return np.where((self.unrelated[found] == rest).all(axis=1), found, np.arange(len(rest)))
-
     def find(self, unrelated: Mask) -> Integers:
-        return (unrelated[:, None] == self.unrelated).all(axis=2).argmax(axis=1)
+        """The class of each set of fields, or else 0."""
+        numbers = row_numbers(np.vstack([self.unrelated, unrelated]).astype(np.uint8))
+        classes = np.zeros(len(numbers), int)
+        classes[numbers[: len(self.unrelated)]] = np.arange(len(self.unrelated))
+        return classes[numbers[len(self.unrelated) :]]
 
     def anchor(self, matches: Floats) -> int:
         """The largest class that shares every lasting field. A field of context may seldom agree."""
@@ -56,32 +54,26 @@ class Classes:
 
     def field_limits(self, assumed: Assumptions) -> Floats:
         """Per field, the most matches that differ in it alone, for each that differs in nothing."""
-        alone = np.where(
-            self.roles.own, assumed.unwitnessed, math.sqrt(assumed.unwitnessed * assumed.witnessed)
-        )
-        return np.where(
-            self.witnessed[self.single], assumed.witnessed * np.where(self.roles.guessed, FREE, 1), alone
-        )
+        family = math.sqrt(assumed.unwitnessed * assumed.witnessed)
+        alone = np.select([self.roles.own, self.roles.guessed], [assumed.unwitnessed, assumed.unknown], family)
+        witnessed = assumed.witnessed * np.where(self.roles.guessed, FREE, 1)
+        return np.where(self.witnessed[self.single], witnessed, alone)
 
-    def expected(self, matches: Floats, tails: Floats, assumed: Assumptions) -> tuple[Floats, Floats]:
+    def expected(self, matches: Floats, assumed: Assumptions) -> tuple[Floats, Floats]:
         """Per class: the matches that those of simpler classes foretell, and the most that there can be."""
         anchor, lasting = self.anchor(matches), self.unrelated & ~self.roles.context
         plain, nearest = matches[anchor], (self._moved == anchor) & (self.differences == 1)
-        errors = np.maximum(assumed.errors, np.minimum(tails * assumed.together / 2, assumed.witnessed))
-        odds, field = errors.copy(), lasting[nearest].argmax(axis=1)
+        odds, field = np.full(lasting.shape[1], assumed.errors), lasting[nearest].argmax(axis=1)
         odds[field] = matches[nearest] / plain
         usual = matches[self._moved] * np.exp(lasting @ np.log(odds))
-        most = usual * assumed.together ** (self.differences + (self._moved != anchor) - 0.5)
-        usual[nearest] = plain * errors[field]
-        most[nearest] = plain * np.maximum(self.field_limits(assumed), 2 * errors)[field]
-        # Half of those who move change all their context.
+        most = usual * assumed.together ** (self.differences + (self._moved != anchor) - 1 / 2)
+        usual[nearest] = plain * assumed.errors
+        most[nearest] = plain * np.maximum(self.field_limits(assumed), 2 * assumed.errors)[field]
         moves = self.differences == 0
-        wholly = (self.unrelated[moves] == self.roles.context).all(axis=1)
-        usual[moves] = plain * assumed.moves * (wholly + 1 / max(moves.sum() - 1, 1)) / 2
+        usual[moves] = plain * assumed.moves / max(moves.sum() - 1, 1)
         most[moves] = np.inf if self.named else plain * assumed.moves * FREE ** (1 + self.witnessed[moves])
         usual[anchor], usual[0], most[0] = plain, matches[0], math.inf
-        # A spare field may only repeat another, as a phonetic code does.
-        return usual, np.maximum(most, most[self._without_spare])
+        return usual, most
 
 
 def classes_for(pairs: Pairs, equal: Floats, needed: Mask) -> Classes:
@@ -103,6 +95,6 @@ def classes_for(pairs: Pairs, equal: Floats, needed: Mask) -> Classes:
     sets = sets[(sets != free).any(axis=1) | ~sets.any(axis=1)]
     first = np.sort(np.unique(row_numbers(sets.astype(np.uint8)), return_index=True)[1])
     unrelated = sets[first[: 2 * MOST_CLASSES]]
-    named = own.any() and ~context @ np.log(equal) < -math.log(max(map(len, pairs.records.files)))
+    named = own.any() and ~context @ np.log(equal) < -math.log(pairs.records.largest)
     witnessed = (own & ~unrelated) @ np.log(equal) < roles.witness
     return Classes(unrelated, roles, bool(named), witnessed)

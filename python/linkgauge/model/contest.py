@@ -7,7 +7,8 @@ import numpy as np
 
 from linkgauge.base import _core
 from linkgauge.base.arrays import Floats, Integers, Rows
-from linkgauge.model.units import MANY_COPIES, Units
+from linkgauge.model.units import Units
+from linkgauge.pairs.copies import MANY_COPIES
 
 FEWEST_FREE = 5.0
 TWINS = 0.03
@@ -66,7 +67,7 @@ class Sizes:
     @cached_property
     def log_units(self) -> Floats:
         """By size, the log of the number of units, averaged over nearby sizes. No size is impossible."""
-        counts = np.bincount(np.bincount(self.units.unit))
+        counts = np.bincount(np.bincount(self.units.unit[self.units.compared]))
         sizes = np.arange(4 * len(counts)).clip(1)
         below = np.pad(counts, (0, 2 * len(sizes))).cumsum()
         least, most = sizes - sizes // 5, sizes + sizes // 5
@@ -78,7 +79,7 @@ class Sizes:
         return (np.maximum(x, y) + 1) * np.exp(logs[x + y] - logs[x] - logs[y])
 
     def open_share(self, matched: Floats) -> float:
-        repeats = max(len(self.units.unit) - self.units.counts[0], 1)
+        repeats = max(self.units.compared.sum() - self.units.counts[0], 1)
         return min(repeats / self.units.pairs / float(self.prior_odds(1, 1)), 1)
 
     def openness(self, rows: Rows, a: Rows, b: Rows, odds: Floats, matched: Floats, sweeps: int) -> Floats:

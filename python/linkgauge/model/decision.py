@@ -11,7 +11,10 @@ from linkgauge.base.arrays import Floats, Integers, Rows
 from linkgauge.base.limits import KEPT_PAIRS
 from linkgauge.model.contest import Partners, Sizes
 from linkgauge.model.fitting import NEGLIGIBLE, Fitting
-from linkgauge.model.units import MANY_COPIES, Units
+from linkgauge.model.units import Units, joined
+from linkgauge.pairs.copies import MANY_COPIES
+from linkgauge.pairs.pairs import Pairs
+from linkgauge.pairs.scorer import Compared
 
 REFUSED = 0.02
 """The most likely that a pair can be, if no cut-off would merge its records' groups."""
@@ -28,6 +31,11 @@ class Decision:
     """The expected matches among the pairs that were compared."""
     kept: Integers | None = None
     """Where the pairs are among the kept ones, if all of them are."""
+
+    def compared(self, pairs: Pairs, chosen: Integers | slice = slice(None)) -> Compared:
+        if self.kept is None:
+            return pairs.scorer.compare(self.a[chosen], self.b[chosen])
+        return pairs.kept[self.kept[chosen]]
 
     def probability_of(self, a: Rows, b: Rows) -> Floats:
         """Of any pairs. It is 0 for those that are no candidates."""
@@ -52,14 +60,20 @@ def _seen(fitting: Fitting, probability: Floats, *ends: Rows) -> float:
     """One to one, a unit counts once however many records it has. A few identical records may be twins."""
     contest, units = fitting.contest, fitting.units
     if not (isinstance(contest, Partners) and all(contest.exclusive)):
-        return float(probability.sum())
+        return float(probability @ fitting.pairs.copies.times(*ends))
     votes = units.vote if any(contest.repeating) else np.where(units.size < MANY_COPIES, 1, units.vote)
     return min(float(np.minimum(np.bincount(x, probability, len(votes)), 1) @ votes) for x in ends)
 
 
 def units_of(fitting: Fitting, decision: Decision) -> Units:
-    records, linked = fitting.pairs.records, decision.assigned[decision.probability[decision.assigned] > 0.5]
-    return Units(records, _core.components(len(records), decision.a[linked], decision.b[linked]))
+    linked = decision.assigned[decision.probability[decision.assigned] > 0.5]
+    a, b = decision.a[linked], decision.b[linked]
+    if isinstance(fitting.contest, Partners):
+        # An assignment takes only one of a unit's repeats, so the others stay where they were.
+        unit = fitting.units.unit
+        first = np.unique(unit, return_index=True)[1].astype(np.uint32)
+        a, b = np.append(a, first[unit]), np.append(b, np.arange(len(unit), dtype=np.uint32))
+    return joined(fitting.pairs, a, b)
 
 
 def _assignment(fitting: Fitting, contest: Partners) -> Decision:
@@ -110,7 +124,12 @@ def _clusters(fitting: Fitting, sizes: Sizes) -> Decision:
             break
         forbidden += zip(a[~met].tolist(), b[~met].tolist(), strict=True)
     # A pair that its records' other pairs keep apart is no link, however likely it is alone.
-    inside = fitting.tempered(inside)
+    # A record's own copies join it as soon as any other record does.
+    ends = np.column_stack([a, b]).ravel()
+    standing = np.flatnonzero(pairs.copies.weight[ends] > 1)
+    rows, first = np.unique(ends[standing], return_index=True)
+    at = standing[first] // 2
+    a, b, inside = np.insert(a, at, rows), np.insert(b, at, rows), fitting.tempered(np.insert(inside, at, inside[at]))
     linked, likely = inside > 0.5, np.flatnonzero(fitting.probability >= NEGLIGIBLE)
     unit = _core.components(len(pairs.records), a[linked], b[linked])
     apart = likely[unit[kept.a[likely]] != unit[kept.b[likely]]]
@@ -118,8 +137,8 @@ def _clusters(fitting: Fitting, sizes: Sizes) -> Decision:
     merged = _look_up(a[~linked], b[~linked], inside[~linked], x, y)
     most = np.where(single[x] & single[y], 0.5, np.maximum(merged, REFUSED))
     alone, rest = np.minimum(fitting.probability[apart], most), merged == 0
-    seen, ends = inside[linked].sum() + alone.sum(), (np.append(a, x[rest]), np.append(b, y[rest]))
-    return Decision(*ends, np.append(inside, alone[rest]), np.arange(len(a)), float(seen))
+    seen = _seen(fitting, inside[linked], a[linked], b[linked]) + _seen(fitting, alone, x, y)
+    return Decision(np.append(a, x[rest]), np.append(b, y[rest]), np.append(inside, alone[rest]), np.arange(len(a)), seen)
 
 
 def _look_up(a: Rows, b: Rows, probability: Floats, x: Rows, y: Rows) -> Floats:

@@ -47,13 +47,11 @@ class Weighed:
 
     pairs: Compared
     votes: Floats
-    rarity: Floats
-    """Of the values one by one, counted by unit."""
     commonness: Floats
     """How much likelier than at usual values it is that they all coincide."""
 
     def __getitem__(self, chosen: Mask) -> "Weighed":
-        return Weighed(self.pairs[chosen], self.votes[chosen], self.rarity[chosen], self.commonness[chosen])
+        return Weighed(self.pairs[chosen], self.votes[chosen], self.commonness[chosen])
 
 
 @dataclass(frozen=True, eq=False)
@@ -93,10 +91,6 @@ class Evidence:
         return self.units.pairs * (int(condition.holds(sample.a, sample.b).sum()) + 1) / (len(sample.a) + 1)
 
     @property
-    def record_count(self) -> int:
-        return max(map(len, self.pairs.records.files))
-
-    @property
     def most_matches(self) -> float:
         ends = zip(self.units.counts, self.pairs.exclusive, strict=True)
         return min((count for count, exclusive in ends if exclusive), default=math.inf)
@@ -116,17 +110,13 @@ class Evidence:
     def weigh(self, pairs: Compared) -> Weighed:
         gain = _by_pair(self.frequencies.gain, pairs.patterns == 0, pairs)
         commonness = np.exp(-(self.joint.offsets(pairs) + gain).clip(-80, 80))
-        return Weighed(pairs, self.units.votes(pairs.a, pairs.b), pairs.rarity + gain, commonness)
+        return Weighed(pairs, self.units.votes(pairs.a, pairs.b), commonness)
 
     def ratios(self, weighed: Weighed, densities: Densities) -> Floats:
         """Per pair, the density of matches over that of non-matches."""
-        pairs, patterns, frequencies = weighed.pairs, weighed.pairs.patterns, self.frequencies
-        coincides, equal = densities.coincides[: len(patterns)], patterns == 0
-        near = ~equal & (patterns < [field.different for field in self.pairs.records.fields])
-        # The rarity of near values is known only in sum, as what the equal ones leave of the pair's.
-        share = (coincides * near).sum(axis=1, keepdims=True) / np.maximum(near.sum(axis=1, keepdims=True), 1)
-        related = _by_pair(frequencies.rarity, (coincides - share) * equal, pairs)
-        related += share[:, 0].astype(np.float32).take(pairs.pattern) * weighed.rarity
+        pairs = weighed.pairs
+        coincides = densities.coincides[: len(pairs.patterns)] * (pairs.patterns == 0)
+        related = _by_pair(self.frequencies.rarity, coincides, pairs)
         matches = densities.matches + 1e-300
         others = (densities.chance / matches).take(pairs.pattern) * weighed.commonness
         others += (densities.related / matches).take(pairs.pattern) * np.exp(-related.clip(-80, 80))

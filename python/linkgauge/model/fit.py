@@ -17,6 +17,7 @@ from linkgauge.model.agreement import Agreement
 from linkgauge.model.contest import FEWEST_REPEATS, Partners
 from linkgauge.model.convert import independent_agreement, to_model
 from linkgauge.model.decision import Decision, decide, units_of
+from linkgauge.model.em import PRIOR_PAIRS
 from linkgauge.model.evidence import Evidence
 from linkgauge.model.fitting import ROUNDS, Fitting
 from linkgauge.model.gauge import Gauge, noise_bounds
@@ -80,7 +81,7 @@ def fit_model(
     known = _known_matches(plain, overlap)
 
     def run(model: Model | None) -> Fitting:
-        if len(records.files) > 1:
+        if len(records.files) > 1 and len(pairs.sample.a) < PRIOR_PAIRS * records.largest:
             return Fitting(plain, model, assumed, known, report)
         fitting = Fitting(plain, model, assumed, known, report, ROUNDS // 2)
         # The clusters tell the units better than plain agreement does.
@@ -102,27 +103,26 @@ def fit_model(
     if overlap is not None:
         gauge, doubts = _with_overlap(gauge, doubts, known or 0.0)
     warnings = (*field_warnings(records), *_findings(fitting, decision), *doubts)
-    candidates = (
-        pairs.scorer.compare(decision.a, decision.b) if decision.kept is None else pairs.kept[decision.kept]
-    )
+    candidates, probability, assigned = _candidates(pairs, decision)
     agreement = fitting.estimator.agreement()
     m = [
         given_presence(model.fitted.get(x.label, own).m)
         for x, own in zip(records.fields, pairs.scorer.chances, strict=True)
     ]
-    scorer, probability = pairs.scorer.published(m), decision.probability
-    return Fit(
-        pairs,
-        model,
-        agreement,
-        scorer,
-        candidates,
-        probability,
-        fitting.judge,
-        gauge,
-        warnings,
-        decision.assigned,
-    )
+    scorer = pairs.scorer.published(m)
+    return Fit(pairs, model, agreement, scorer, candidates, probability, fitting.judge, gauge, warnings, assigned)
+
+
+def _candidates(pairs: Pairs, decision: Decision) -> tuple[Compared, Floats, Integers]:
+    """The decision's pairs and those that they stand for, with their probabilities and the assigned ones."""
+    compared = decision.compared(pairs)
+    if not pairs.copies.groups.height:
+        return compared, decision.probability, decision.assigned
+    source, a, b = (column.to_numpy() for column in pairs.copies.spread(decision.a, decision.b))
+    rank = np.full(len(compared), len(compared))
+    rank[decision.assigned] = np.arange(len(decision.assigned))
+    assigned = np.argsort(rank[source], kind="stable")[: (rank < len(compared))[source].sum()]
+    return dataclasses.replace(compared[source], a=a, b=b), decision.probability[source], assigned
 
 
 def _learnt(fitting: Fitting, assumed: Assumptions) -> Model:

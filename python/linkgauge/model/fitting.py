@@ -21,7 +21,7 @@ from linkgauge.spec.assumptions import Assumptions
 
 NEGLIGIBLE = 1e-4
 """A pair whose probability is this near to 0 or 1 is beyond doubt."""
-ROUNDS, REFINEMENTS = 6, 2
+ROUNDS, RIVAL_ROUNDS = 4, 2
 SWEEPS, LAST_SWEEPS = 3, 12
 """Of belief propagation. Ties settle slowly, which matters only for the last."""
 
@@ -92,7 +92,7 @@ class Fitting:
         """The fit of the same pairs under other assumptions."""
         rival = copy.copy(self)
         rival.estimator, rival._bounds = self.estimator.under(assumed), (1e-6, self.evidence.most_matches)
-        rival._run(REFINEMENTS, lambda _done: None)
+        rival._run(RIVAL_ROUNDS, lambda _done: None)
         return rival
 
     @property
@@ -141,8 +141,7 @@ class Fitting:
             ):
                 self._factors = factors
             self.estimator.fit(counts, self._bounds)
-            for _ in range(REFINEMENTS):
-                self.estimator.refine(counts := self._expect())
+            self.estimator.refine(counts := self._expect())
             report(turn + 1)
         self._expect(LAST_SWEEPS)
 

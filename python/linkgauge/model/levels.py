@@ -34,10 +34,5 @@ class Levels:
         counts = counts * ~self.different + 1e-12
         return np.where(self.different, STRAY, counts / self.totals(counts) * (1 - STRAY))
 
-    def loosest_odds(self, chances: Floats) -> Floats:
-        """Per field, the odds of its last near level. Where that is common, so is "different"."""
-        last = np.flatnonzero(self.different) - 1
-        return self.near[last] * chances[last] / (1 - chances[last] + STRAY)
-
     def split(self, values: Floats) -> list[Floats]:
         return np.split(values, self.first[1:])

@@ -4,7 +4,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from linkgauge.base.arrays import Floats, Mask, Patterns
+from linkgauge.base.arrays import TINY, Floats, Patterns
 from linkgauge.model.agreement import Agreement
 from linkgauge.model.classes import Classes
 from linkgauge.model.evidence import Densities, Evidence
@@ -24,44 +24,40 @@ class Mixture:
 
     def __init__(self, evidence: Evidence, classes: Classes, start: Agreement) -> None:
         self.evidence, self.table, self.classes, self.start = evidence, evidence.table, classes, start
-        self.levels, self.u, self.shared = start.levels, start.u, start.shared
-        self.unrelated: Mask = classes.unrelated[:, self.levels.field]
-        self.shapes = np.where(self.unrelated, self.u, self.shared)
-        """Per class, the chances of the levels among its related non-matches."""
-        self.matches: Floats = np.ones(len(self.shapes))
-        self.related: Floats = np.ones(len(self.shapes))
+        self.levels, self.u = start.levels, start.u
+        self.matches: Floats = np.ones(len(classes.unrelated))
+        self.related: Floats = np.ones(len(classes.unrelated))
         self.chance = 1.0
+        """The coincidences, for each that independent records would give."""
         self.gaps: Floats = np.ones(len(self.table.patterns))
         """Per pattern, how much likelier its missing fields are in a match."""
         self.misfit = Misfit()
         # The pairs of a household or a street are as many as its address is common.
         rarest = (self.u[self.levels.first] + ~classes.roles.context + 2 * classes.unrelated).argmin(axis=1)
         self._coincides = classes.unrelated | (np.arange(len(classes.roles.own)) == rarest[:, None])
-        self.refresh()
+        self.share(start.shared)
 
-    def refresh(self) -> None:
-        """Works out what follows from the chances of the levels."""
-        self.in_match, self.in_related = self._by_class(self.table.shown)
-        self.in_match_squared = self.in_match**2
-        equal = self.table.patterns == 0
-        self.related_seen = self.evidence.seen(self._coinciding(self.in_related) * equal)
+    def share(self, shared: Floats) -> None:
+        """Sets the chances of the levels of shared fields, and works out what follows from them."""
+        self.shared = shared
+        self.in_class = self._in_class(self.table.shown)
+        self.related_seen = self.evidence.seen(self._coinciding(self.in_class) * (self.table.patterns == 0))
 
     def agreement(self) -> Agreement:
-        return Agreement(
-            self.levels, self.shared, self.u, self.classes.unrelated, self.matches / self.matches.sum()
-        )
+        shares = self.matches / self.matches.sum()
+        return Agreement(self.levels, self.shared, self.u, self.classes.unrelated, shares)
 
     def densities(self, patterns: Patterns | None = None) -> Densities:
         """Of the table's patterns, or of any others."""
         shown = self.table.shown if patterns is None else self.levels.shown(patterns)
-        in_match, in_related = (self.in_match, self.in_related) if patterns is None else self._by_class(shown)
+        in_class = self.in_class if patterns is None else self._in_class(shown)
         misfit, gaps = (self.misfit, self.gaps) if patterns is None else (Misfit(), 1.0)
         return Densities(
-            in_match @ self.matches * gaps * misfit.matches,
-            in_related @ self.related * misfit.others,
+            in_class @ self.matches * gaps * misfit.matches,
+            in_class @ self.related * misfit.others,
             self.evidence.pair_count * self.chance * np.exp(shown @ np.log(self.u)) * misfit.others,
             np.broadcast_to(misfit.lookalikes, len(shown)),
-            self._coinciding(in_related),
+            self._coinciding(in_class),
         )
 
     @property
@@ -70,21 +66,18 @@ class Mixture:
 
     def expected(self) -> tuple[Floats, Floats, Floats]:
         """Per pattern, the kept matches, related pairs and coincidences."""
-        return (
-            self.match_seen * (self.in_match @ self.matches),
-            self.related_seen * (self.in_related @ self.related),
-            self.evidence.coincidences * self.chance,
-        )
+        matches, related = np.stack([self.matches, self.related]) @ self.in_class.T
+        return self.match_seen * matches, self.related_seen * related, self.evidence.coincidences * self.chance
 
     @property
     def unseen(self) -> float:
         """The share of the matches that the search misses."""
-        seen = self.match_seen @ self.in_match / ((self.table.base * self.gaps) @ self.in_match + 1e-300)
+        seen = self.match_seen @ self.in_class / ((self.table.base * self.gaps) @ self.in_class + TINY)
         return float(1 - self.matches @ np.minimum(seen, 1) / self.matches.sum())
 
-    def _coinciding(self, in_related: Floats) -> Floats:
-        related = in_related @ self.related + 1e-300
-        return in_related @ (self.related[:, None] * self._coincides) / related[:, None]
+    def _coinciding(self, in_class: Floats) -> Floats:
+        return in_class @ (self.related[:, None] * self._coincides) / (in_class @ self.related + TINY)[:, None]
 
-    def _by_class(self, shown: Floats) -> tuple[Floats, Floats]:
-        return np.exp(shown @ np.log(self.agreement().by_class).T), np.exp(shown @ np.log(self.shapes).T)
+    def _in_class(self, shown: Floats) -> Floats:
+        """Per pattern and class, the chance of its levels."""
+        return np.exp(shown @ np.log(self.agreement().by_class).T)

@@ -20,8 +20,6 @@ class Roles:
     context: Mask
     guessed: Mask
     """Of unknown role, and taken to be lasting."""
-    spare: Mask
-    """Of unknown role, and taken to be context."""
     witness: float
     """The log chance of agreeing below which own fields are a witness."""
 
@@ -29,7 +27,7 @@ class Roles:
 def roles_of(pairs: Pairs) -> Roles:
     """A field of unknown role is context if the known ones can do without it. Else a spelt one is own."""
     roles, reads = np.array([[x.comparison.role, x.comparison.reads] for x in pairs.records.fields]).T
-    equal, count = np.log([x.u[0] + 1e-300 for x in pairs.scorer.chances]), max(map(len, pairs.records.files))
+    equal, count = np.log([x.u[0] + 1e-300 for x in pairs.scorer.chances]), pairs.records.largest
     unknown, own = roles == "unknown", roles == "own"
     spare = own.any() and equal @ (own | (roles == "family")) < SINGLES_OUT / 2 - math.log(count)
     guessed = unknown & (not spare)
@@ -37,6 +35,5 @@ def roles_of(pairs: Pairs) -> Roles:
         own | (guessed & np.isin(reads, ["name", "words", "date"])),
         (roles == "context") | (unknown & ~guessed),
         guessed,
-        unknown & ~guessed,
         SINGLES_OUT - math.log(count if any(pairs.exclusive) else max(count, LEAST_CROWD)),
     )

@@ -7,8 +7,8 @@ from typing import TypeAlias
 
 import numpy as np
 
-from linkgauge.base.arrays import Floats, Mask
-from linkgauge.pairs.chance import RandomPairs, draw_levels, rows_examined
+from linkgauge.base.arrays import Floats, Mask, Rows
+from linkgauge.pairs.chance import RandomPairs, draw_levels
 from linkgauge.pairs.scorer import Scorer
 from linkgauge.records.field import Field
 from linkgauge.records.keys import Key, keys_of
@@ -31,12 +31,12 @@ KeySet: TypeAlias = tuple[Key, ...]
 
 
 def choose_rules(
-    scorer: Scorer, sample: RandomPairs, threshold: float, rng: np.random.Generator
+    scorer: Scorer, sample: RandomPairs, threshold: float, pool: tuple[Rows, Rows | None]
 ) -> tuple[Rule, ...]:
     """All pairs if they fit the budget. Otherwise, rules picked greedily to cover simulated matches."""
     records, fields = scorer.records, scorer.records.fields
     keys = [key for f, field in enumerate(fields) if field.informative for key in keys_of(fields, f)]
-    work = _compared_pairs(records) * (1 + sum(map(_cost, fields)))
+    work = pair_count(*pool) * (1 + sum(map(_cost, fields)))
     budget, rule_cost = (
         max(LEAST_BUDGET, BUDGET_PER_RECORD * len(records)),
         RULE_COST_PER_RECORD * len(records),
@@ -45,7 +45,7 @@ def choose_rules(
         return ((),)
 
     def shares_of(rules: Sequence[KeySet]) -> Floats:
-        rows = [records.rows(file)[:SAMPLED_RECORDS] for file in range(len(records.files))]
+        rows = [each[:SAMPLED_RECORDS] for each in pool if each is not None]
         return np.array(records.blocking([_names(records, x) for x in rules], *rows).pairs()) / pair_count(
             *rows
         )
@@ -54,7 +54,7 @@ def choose_rules(
     chance = {key: fields[key.field].chance_of_equality for key in keys}
     chance |= zip(worked_out, shares_of([(key,) for key in worked_out]).tolist(), strict=True)
     candidates = _candidates(records, chance, budget / work)
-    rules, agrees = list(candidates), _simulated_matches(scorer, keys, sample, threshold, rng)
+    rules, agrees = list(candidates), _simulated_matches(scorer, keys, sample, threshold)
     covers = np.array([np.logical_and.reduce([agrees[key] for key in rule]) for rule in rules])
     # A record goes into a block for each choice among its words, cells or elements.
     fixed = rule_cost * np.array([math.prod(key.choices(fields) for key in rule) for rule in rules])
@@ -72,12 +72,6 @@ def choose_rules(
 
 def _names(records: Records, rule: KeySet) -> Rule:
     return tuple(key.name(records.fields) for key in rule)
-
-
-def _compared_pairs(records: Records) -> float:
-    """With those inside each of two files, which the model reads to learn about relatives."""
-    inside = (records.rows(file)[: rows_examined(records, file)] for file in range(len(records.files)))
-    return pair_count(*records.pool) + sum(map(pair_count, inside)) * (len(records.files) > 1)
 
 
 def _cost(field: Field) -> float:
@@ -103,10 +97,10 @@ def _candidates(records: Records, chance: dict[Key, float], affordable: float) -
 
 
 def _simulated_matches(
-    scorer: Scorer, keys: Sequence[Key], sample: RandomPairs, threshold: float, rng: np.random.Generator
+    scorer: Scorer, keys: Sequence[Key], sample: RandomPairs, threshold: float
 ) -> dict[Key, Mask]:
     """Whether each key agrees, in matches that err often but still weigh enough to be found."""
-    fields = scorer.records.fields
+    fields, rng = scorer.records.fields, np.random.default_rng(scorer.records.seed)
     levels = draw_levels(
         [_pessimistic_m(x, np.array(m.m)) for x, m in zip(fields, scorer.chances, strict=True)],
         SIMULATED_MATCHES,

@@ -13,7 +13,6 @@ from linkgauge.spec.chances import Chances
 from linkgauge.spec.comparisons import partial_levels
 
 SAMPLED_PAIRS = 300_000
-LEAST_EXAMINED, MOST_EXAMINED = 100_000, 500_000
 PRIOR_PAIRS = 2
 """A level that few random pairs reach is taken to be as usual as equality is."""
 
@@ -110,10 +109,3 @@ def usual_rarity(
     return tuple(
         usual[at] if at and level.by_rarity else None for at, level in enumerate(field.comparison.tests)
     )
-
-
-def rows_examined(records: Records, file: int) -> int:
-    """How many of a file's records are compared with each other. There is no use in many more pairs within
-    than between."""
-    between = math.isqrt(math.prod(map(len, records.files)))
-    return max(LEAST_EXAMINED, min(len(records.files[file]) // 5, between, MOST_EXAMINED))

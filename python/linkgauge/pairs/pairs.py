@@ -6,6 +6,7 @@ import numpy as np
 
 from linkgauge.base.arrays import Floats, Mask, Patterns, Rows
 from linkgauge.pairs.chance import RandomPairs
+from linkgauge.pairs.copies import Copies
 from linkgauge.pairs.nesting import Nested
 from linkgauge.pairs.scorer import Compared, Scorer
 from linkgauge.records.condition import Condition
@@ -35,6 +36,7 @@ class Pairs:
     """How many pairs each blocking rule covers."""
     sample: RandomPairs
     nested: list[Nested]
+    copies: Copies
 
     @property
     def records(self) -> Records:

@@ -13,6 +13,7 @@ from linkgauge.base.limits import CANDIDATE_PAIRS, KEPT_PAIRS
 from linkgauge.base.progress import progress_bar
 from linkgauge.pairs.blocking import choose_rules
 from linkgauge.pairs.chance import random_pairs
+from linkgauge.pairs.copies import find_copies
 from linkgauge.pairs.nesting import nested_fields
 from linkgauge.pairs.pairs import Pairs
 from linkgauge.pairs.scorer import Compared, Scorer, starting_scorer
@@ -42,23 +43,15 @@ def find_pairs(
     condition = None if where is None else read_condition(where, records)
     sample = random_pairs(records, np.random.default_rng(records.seed))
     margin = KEEP_MARGIN if len(records) > FEW_RECORDS else WIDE_MARGIN
-    threshold, hand_written = math.log(max(*map(len, records.files), 1)) - margin, fitted == {}
+    threshold, hand_written = math.log(max(records.largest, 1)) - margin, fitted == {}
     scorer = starting_scorer(records, sample, fitted or {}, hand_written)
-    rules = rules or choose_rules(scorer, sample, threshold, np.random.default_rng(records.seed))
-    kept, counts = keep_pairs(scorer, rules, threshold, records.pool, condition, exclusive, progress)
+    copies = find_copies(records, exclusive, alike=condition is None)
+    a, b = records.pool
+    pool = copies.compared(a), b if b is None else copies.compared(b)
+    rules = rules or choose_rules(scorer, sample, threshold, pool)
+    kept, counts = keep_pairs(scorer, rules, threshold, pool, condition, exclusive, progress)
     nested = nested_fields(records)
-    return Pairs(
-        scorer,
-        rules,
-        threshold,
-        condition,
-        exclusive,
-        hand_written,
-        kept,
-        counts,
-        sample,
-        nested,
-    )
+    return Pairs(scorer, rules, threshold, condition, exclusive, hand_written, kept, counts, sample, nested, copies)
 
 
 def keep_pairs(

@@ -77,15 +77,13 @@ def by_heaping(field: Field, codes: Codes, others: Sequence[Field]) -> Mask:
     rows = np.flatnonzero(np.isin(codes[:, field.columns[0]], heaps + 1)) if len(heaps) else heaps
     found[heaps] = True
     for other in others:
-        if (
-            len(rows)
-            and other is not field
-            and other.comparison.role != "context"
-            and other.chance_of_equality < 0.05
-        ):
+        if len(rows) and other is not field and other.comparison.role != "context":
             pairs = codes[np.ix_(rows, np.array([field.columns[0], other.columns[0]]))]
             both, together = np.unique(pairs[pairs[:, 1] > 0], axis=0, return_counts=True)
-            found[both[3 * together > counts[both[:, 0] - 1], 0] - 1] = False
+            heap, held = counts[both[:, 0] - 1], other.counts.sum(axis=0)
+            # One unit's records share another value, which is rare among the rest.
+            rare = held[both[:, 1]] - together < 0.05 * (held[1:].sum() - heap)
+            found[both[(3 * together > heap) & rare, 0] - 1] = False
     return found
 
 

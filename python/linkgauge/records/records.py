@@ -53,6 +53,11 @@ class Records(Value):
         return {field.label: field.comparison for field in self.fields[: self.compared]}
 
     @property
+    def largest(self) -> int:
+        """How many records the largest file has."""
+        return max(map(len, self.files))
+
+    @property
     def ends(self) -> tuple[int, int]:
         """The files of a pair's `a` and `b`. Within one file they are the same."""
         return 0, len(self.files) - 1

@@ -23,6 +23,8 @@ class Assumptions:
     """The most that differ in an own field, if the other own fields cannot tell who the unit is."""
     witnessed: float = 0.5
     """The most that differ in a lasting field, if they can."""
+    unknown: float = 0.17
+    """The most that differ in a coded field of unknown role, if the own fields cannot tell."""
     moves: float = 0.3
     """How many differ in context, where namesakes hide the true number."""
     together: float = 2.0
@@ -32,9 +34,9 @@ class Assumptions:
     coincidence: float = 1.0
     """How many times as often non-matches are alike as the model finds."""
     blank: float = 0.1
-    """How likely a record with no telling value is to have a match, beside any other record."""
-    unseen: float = 1.0
-    """How many times as many matches are never compared as the model foresees."""
+    """How likely a record with too little to single it out is to have a match, beside any other record."""
+    missed: float = 1.0
+    """How many times as many matches are missed as the model finds."""
 
     def __post_init__(self) -> None:
         for name, value in vars(self).items():
@@ -55,14 +57,15 @@ class Assumptions:
 
 DOUBT = {
     "errors": (1 / 3, 3),
-    "unwitnessed": (1 / 4, 4),
+    "unwitnessed": (1 / 3, 4),
     "witnessed": (1, 1),
+    "unknown": (1 / 2, 12),
     "moves": (1 / 3.5, 3.5),
-    "together": (1 / 2, 2),
+    "together": (2 / 3, 2),
     "lookalikes": (15, 1 / 15),
-    "coincidence": (2, 1 / 4),
-    "blank": (1 / 10, 10),
-    "unseen": (1 / 2, 2),
+    "coincidence": (2.25, 1 / 4),
+    "blank": (1 / 10, 5),
+    "missed": (1 / 3, 1.2),
 }
 """What the strict and the lenient rival multiply each value by."""
 
