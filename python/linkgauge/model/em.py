@@ -38,6 +38,7 @@ class Estimator:
         # Records with so little in them may be junk, which is alike in its own way. They teach nothing.
         self._telling = present @ equal <= max(classes.roles.witness, equal.sum() / 2)
         self._plain = self._close & self._telling
+        self._loose = shown @ (levels.near & classes.roles.own[levels.field]) > 0
         rests_on_one = by_field.sum(axis=1) - by_field.min(axis=1) > -np.log(evidence.pairs.records.largest)
         self._imitable = rests_on_one | ~self._close
         self._shows_differences = (1 - present) @ classes.unrelated.T == 0
@@ -111,7 +112,9 @@ class Estimator:
         found = counts.open * matches / (matches + (related + chance) * counts.free + TINY)
         rest = np.maximum(counts.pairs - found, 0) / (related + chance + TINY)
         mixture.chance = float(np.clip(_ratio((rest * chance) @ self._telling, mixture.evidence.coincidences @ self._telling), 1 / 2, 2))
-        visible = np.stack([mixture.match_seen, mixture.related_seen]) * self._telling
+        # Loosely alike strangers foretell close ones, unless other partners can show those up.
+        teaching = np.where(self._loose & any(mixture.evidence.pairs.exclusive), counts.free**2, 1)
+        visible = np.stack([mixture.match_seen, mixture.related_seen * teaching]) * self._telling
         to_match, to_related = visible * [found / (matches + TINY), rest]
         seen, seen_related, growth, kin = np.vstack([visible, to_match, to_related]) @ in_class
         seen_related += NONE

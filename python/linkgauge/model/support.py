@@ -20,7 +20,8 @@ def unsupported(pairs: Pairs, links: Compared) -> Mask:
     own = scorer.only(np.flatnonzero(roles_of(pairs).own).tolist()).pattern_weights(links.patterns)
     best = np.maximum(scorer.pattern_weights(links.patterns), own)[links.pattern] + links.rarity
     strong = best >= math.log(pairs.records.largest) - SINGLES_OUT
-    sound, supported = strong & (own >= 0)[links.pattern], np.zeros(count, bool)
+    anchored = any(pairs.exclusive) | (links.patterns == 0).any(axis=1)
+    sound, supported = strong & (anchored & (own >= 0))[links.pattern], np.zeros(count, bool)
     copies: Rows = pairs.copies.groups["row"].to_numpy()
     supported[np.concatenate([links.a[sound], links.b[sound], copies])] = True
     return ~(supported[links.a] & supported[links.b])
