@@ -26,6 +26,7 @@ FIELDS: dict[str, tuple[dict[str, str | None], list[list[str]]]] = {
         [["postcode"], ["birth_year", "surname"], ["first_name", "surname"]],
     ),
     "with street": ({"street": "name"}, BLOCK),
+    "with copies": ({"sound": "exact", "area": "exact"}, BLOCK),
     "two fields": (dict.fromkeys(["first_name", "postcode", "sex"]), [["surname"], ["birth_date"]]),
     "one field": (dict.fromkeys(COMPARE) | {"person": "exact"}, [["person"]]),
 }
@@ -98,6 +99,8 @@ def scenario(n: int, seed: int = 0) -> tuple[Job, Setting]:
     options = {"id": "id", "compare": compare} | ({"block": block} if setting.blocking == "given" else {})
     derived = {
         "birth_year": pl.col("birth_date").str.head(4),
+        "sound": pl.col("surname").str.head(3),
+        "area": pl.col("postcode").str.head(4),
         "person": pl.concat_str("first_name", "surname", "birth_date", separator=" "),
     }
     job = Job(tuple(table.with_columns(**derived) for table in tables), options)

@@ -6,7 +6,7 @@ from typing import Any, NamedTuple
 import numpy as np
 import polars as pl
 
-JUNK = dict.fromkeys(["first_name", "surname", "street", "person"], "UNKNOWN") | {
+JUNK = dict.fromkeys(["first_name", "surname", "street", "sound", "area", "person"], "UNKNOWN") | {
     "birth_date": "1900-01-01",
     "birth_year": "1900",
     "postcode": "ZZ99 9ZZ",
@@ -54,7 +54,9 @@ def noise(job: Job, rng: np.random.Generator) -> Job:
 
 def almost_empty(job: Job, rng: np.random.Generator) -> Job:
     """A correct column that 98% of the records lack."""
-    return _with_field(job, lambda table: table["entity"].set(pl.Series(rng.random(table.height) > 0.02), None))
+    return _with_field(
+        job, lambda table: table["entity"].set(pl.Series(rng.random(table.height) > 0.02), None)
+    )
 
 
 def events(job: Job, rng: np.random.Generator) -> Job:

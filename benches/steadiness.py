@@ -16,7 +16,9 @@ CHANGES = {name: each for name, each in SITUATIONS.items() if name != "events"} 
 
 
 def people(files: int, rows: int, seed: int) -> Job:
-    made = two_files(rows, overlap=0.6, seed=seed) if files == 2 else one_file(rows, duplicates=0.3, seed=seed)
+    made = (
+        two_files(rows, overlap=0.6, seed=seed) if files == 2 else one_file(rows, duplicates=0.3, seed=seed)
+    )
     tables = [made.a, made.b] if files == 2 else [made.records]
     return Job(labelled(tables, made.truth), {"id": "id", "compare": COMPARE})
 

@@ -39,7 +39,9 @@ def test_copies_that_are_not_compared_get_the_links_of_those_that_are(cardinalit
         return lg.link(a, b, **JOB, cardinality=cardinality, **options)
 
     def copied(result):
-        pairs = [frozenset(x) for x in result.links.select("id_a", "id_b").rows() if {"x", "y"} & {*"".join(x)}]
+        pairs = [
+            frozenset(x) for x in result.links.select("id_a", "id_b").rows() if {"x", "y"} & {*"".join(x)}
+        ]
         assert len(pairs) == len(set(pairs))
         return set(pairs)
 
@@ -53,6 +55,7 @@ def test_copies_that_are_not_compared_get_the_links_of_those_that_are(cardinalit
 
 def test_thousands_of_identical_rows_keep_no_more_pairs_than_twenty():
     few, many = (
-        lg.link(with_copies(PEOPLE.a, count, "x"), with_copies(PEOPLE.b, count, "y"), **JOB) for count in (20, 400)
+        lg.link(with_copies(PEOPLE.a, count, "x"), with_copies(PEOPLE.b, count, "y"), **JOB)
+        for count in (20, 400)
     )
     assert many.blocking["pairs"].to_list() == few.blocking["pairs"].to_list()

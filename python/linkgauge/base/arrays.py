@@ -14,9 +14,6 @@ Mask: TypeAlias = npt.NDArray[np.bool_]
 Patterns: TypeAlias = npt.NDArray[np.uint8]
 """A row per comparison pattern, and in it the level of each field."""
 
-TINY = 1e-300
-"""Keeps a divisor, or what a log is taken of, above 0."""
-
 WeightArguments: TypeAlias = Sequence[tuple[Sequence[float], Floats, Sequence[float | None]]]
 """Per field, the weight of each level, the rarity of each code, and the usual rarity of each level."""
 ComparedArrays: TypeAlias = tuple[Rows, Rows, Codes, Floats, Patterns, Integers]

@@ -8,13 +8,10 @@ from functools import cached_property
 import numpy as np
 
 from linkgauge.base.arrays import Floats, Integers, Mask, row_numbers
+from linkgauge.model.constants import FREE, MOST_CLASSES
 from linkgauge.model.roles import Roles, roles_of
 from linkgauge.pairs.pairs import Pairs
 from linkgauge.spec.assumptions import Assumptions
-
-MOST_CLASSES = 128
-FREE = 10.0
-"""The limit on a difference that is no sign of another unit."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -41,6 +38,10 @@ class Classes:
     def _moved(self) -> Integers:
         return self.find(self.unrelated & self.roles.context)
 
+    @cached_property
+    def _without_spare(self) -> Integers:
+        return self.find(self.unrelated & ~self.roles.spare)
+
     def find(self, unrelated: Mask) -> Integers:
         """The class of each set of fields, or else 0."""
         numbers = row_numbers(np.vstack([self.unrelated, unrelated]).astype(np.uint8))
@@ -55,7 +56,9 @@ class Classes:
     def field_limits(self, assumed: Assumptions) -> Floats:
         """Per field, the most matches that differ in it alone, for each that differs in nothing."""
         family = math.sqrt(assumed.unwitnessed * assumed.witnessed)
-        alone = np.select([self.roles.own, self.roles.guessed], [assumed.unwitnessed, assumed.unknown], family)
+        alone = np.select(
+            [self.roles.own, self.roles.guessed], [assumed.unwitnessed, assumed.unknown], family
+        )
         witnessed = assumed.witnessed * np.where(self.roles.guessed, FREE, 1)
         return np.where(self.witnessed[self.single], witnessed, alone)
 
@@ -73,7 +76,8 @@ class Classes:
         usual[moves] = plain * assumed.moves / max(moves.sum() - 1, 1)
         most[moves] = np.inf if self.named else plain * assumed.moves * FREE ** (1 + self.witnessed[moves])
         usual[anchor], usual[0], most[0] = plain, matches[0], math.inf
-        return usual, most
+        # A spare field may only repeat another, as a phonetic code does.
+        return usual, np.maximum(most, np.where(self._without_spare > 0, most[self._without_spare], 0))
 
 
 def classes_for(pairs: Pairs, equal: Floats, needed: Mask) -> Classes:

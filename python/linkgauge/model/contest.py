@@ -7,14 +7,9 @@ import numpy as np
 
 from linkgauge.base import _core
 from linkgauge.base.arrays import Floats, Integers, Rows
+from linkgauge.model.constants import FEWEST_REPEATS, NEARBY_SIZES, NONE, PRIOR_PAIRS, TWINS
 from linkgauge.model.units import Units
 from linkgauge.pairs.copies import MANY_COPIES
-
-FEWEST_FREE = 5.0
-TWINS = 0.03
-"""The most units with two identical partners in each file that are put down to twins."""
-FEWEST_REPEATS = 0.004
-"""A smaller share of units with two partners is left as ties."""
 
 
 @dataclass(frozen=True)
@@ -36,7 +31,7 @@ class Partners:
 
     def free(self, matched: Floats) -> tuple[float, float]:
         a, b = (
-            max(1 - taken / count, min(FEWEST_FREE / count, 1))
+            max(1 - taken / count, min(PRIOR_PAIRS / count, 1))
             for taken, count in zip(matched.tolist(), self.units.counts, strict=True)
         )
         return a, b
@@ -44,7 +39,7 @@ class Partners:
     def further(self, free: tuple[float, float]) -> tuple[float, float]:
         """Per end, how likely a second partner is beside a first, as a Poisson count of partners gives it."""
         a, b = (
-            min(2 * repeating * share / max(1 - share, 1e-9), 1) if exclusive else 1.0
+            min(2 * repeating * share / max(1 - share, NONE), 1) if exclusive else 1.0
             for repeating, share, exclusive in zip(self.repeating, free, self.exclusive, strict=True)
         )
         return a, b
@@ -70,7 +65,7 @@ class Sizes:
         counts = np.bincount(np.bincount(self.units.unit[self.units.compared]))
         sizes = np.arange(4 * len(counts)).clip(1)
         below = np.pad(counts, (0, 2 * len(sizes))).cumsum()
-        least, most = sizes - sizes // 5, sizes + sizes // 5
+        least, most = sizes - sizes // NEARBY_SIZES, sizes + sizes // NEARBY_SIZES
         return np.log((below[most] - below[least - 1]) / (most - least + 1) + (2 / sizes) ** 2)
 
     def prior_odds(self, x: Integers | int, y: Integers | int) -> Floats:

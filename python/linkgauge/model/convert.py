@@ -6,9 +6,9 @@ from linkgauge.base.arrays import Floats, Mask, row_numbers
 from linkgauge.base.errors import InputError
 from linkgauge.model.agreement import Agreement
 from linkgauge.model.classes import Classes
+from linkgauge.model.constants import DRAWS
 from linkgauge.model.levels import Levels
 from linkgauge.model.parameters import Model
-from linkgauge.model.table import DRAWS
 from linkgauge.pairs.chance import draw_levels
 from linkgauge.pairs.pairs import Pairs
 from linkgauge.pairs.scorer import Scorer

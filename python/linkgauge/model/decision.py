@@ -9,15 +9,13 @@ import polars as pl
 from linkgauge.base import _core
 from linkgauge.base.arrays import Floats, Integers, Rows
 from linkgauge.base.limits import KEPT_PAIRS
+from linkgauge.model.constants import NEGLIGIBLE, REFUSED, TINY
 from linkgauge.model.contest import Partners, Sizes
-from linkgauge.model.fitting import NEGLIGIBLE, Fitting
+from linkgauge.model.fitting import Fitting
 from linkgauge.model.units import Units, joined
 from linkgauge.pairs.copies import MANY_COPIES
 from linkgauge.pairs.pairs import Pairs
 from linkgauge.pairs.scorer import Compared
-
-REFUSED = 0.02
-"""The most likely that a pair can be, if no cut-off would merge its records' groups."""
 
 
 @dataclass(frozen=True)
@@ -51,7 +49,9 @@ def judged_again(decision: Decision, rival: Fitting) -> tuple[Floats, float]:
     """Under another fit: the probabilities of the assigned pairs, and the matches seen."""
     if decision.kept is not None:
         probability = rival.probability
-        return probability[decision.kept[decision.assigned]], _seen(rival, probability, rival.pairs.kept.a, rival.pairs.kept.b)
+        return probability[decision.kept[decision.assigned]], _seen(
+            rival, probability, rival.pairs.kept.a, rival.pairs.kept.b
+        )
     theirs = decide(rival)
     return theirs.probability_of(decision.a[decision.assigned], decision.b[decision.assigned]), theirs.seen
 
@@ -66,7 +66,7 @@ def _seen(fitting: Fitting, probability: Floats, *ends: Rows) -> float:
 
 
 def units_of(fitting: Fitting, decision: Decision) -> Units:
-    linked = decision.assigned[decision.probability[decision.assigned] > 0.5]
+    linked = decision.assigned[decision.probability[decision.assigned] > 1 / 2]
     a, b = decision.a[linked], decision.b[linked]
     if isinstance(fitting.contest, Partners):
         # An assignment takes only one of a unit's repeats, so the others stay where they were.
@@ -89,48 +89,26 @@ def _assignment(fitting: Fitting, contest: Partners) -> Decision:
     first[assigned] = True
     for rows in (rows for rows, one in zip((a, b), exclusive, strict=True) if one):
         linked, rest = (np.bincount(rows, probability * x) for x in (first, ~first))
-        probability = probability * np.where(first, 1, np.minimum((1 - linked) / (rest + 1e-300), 1)[rows])
-    seen = _seen(fitting, probability, a, b)
-    return Decision(
-        a,
-        b,
-        probability,
-        assigned,
-        max(seen, float(probability[first & (probability > 0.5)].sum())),
-        likely,
-    )
+        probability = probability * np.where(first, 1, np.minimum((1 - linked) / (rest + TINY), 1)[rows])
+    seen = max(_seen(fitting, probability, a, b), float(probability[first & (probability > 1 / 2)].sum()))
+    return Decision(a, b, probability, assigned, seen, likely)
 
 
 def _clusters(fitting: Fitting, sizes: Sizes) -> Decision:
     pairs, kept, prior = fitting.pairs, fitting.pairs.kept, float(sizes.prior_odds(1, 1))
     weights = pairs.scorer.with_m(fitting.estimator.agreement().m).for_kernel()
-    evidence = (kept.a, kept.b, np.log(fitting.odds / prior + 1e-300).astype(np.float32))
-    by_size = (
-        math.log(prior),
-        sizes.log_units.tolist(),
-        math.log(min(sizes.units.size.mean(), fitting.estimator.assumed.together**2)),
-    )
+    evidence = (kept.a, kept.b, np.log(fitting.odds / prior + TINY).astype(np.float32))
+    most_added = math.log(min(sizes.units.size.mean(), fitting.estimator.assumed.together**2))
+    by_size, comparer = (math.log(prior), sizes.log_units.tolist(), most_added), pairs.records.comparer
     forbidden: list[tuple[int, int]] = []
     while True:
-        a, b, inside = _core.cluster(
-            pairs.records.comparer,
-            weights,
-            evidence,
-            by_size,
-            forbidden,
-            KEPT_PAIRS,
-        )
+        a, b, inside = _core.cluster(comparer, weights, evidence, by_size, forbidden, KEPT_PAIRS)
         if (met := pairs.allows(a, b)).all():
             break
         forbidden += zip(a[~met].tolist(), b[~met].tolist(), strict=True)
+    a, b, inside = pairs.copies.with_own_pairs(a, b, fitting.tempered(inside))
     # A pair that its records' other pairs keep apart is no link, however likely it is alone.
-    # A record's own copies join it as soon as any other record does.
-    ends = np.column_stack([a, b]).ravel()
-    standing = np.flatnonzero(pairs.copies.weight[ends] > 1)
-    rows, first = np.unique(ends[standing], return_index=True)
-    at = standing[first] // 2
-    a, b, inside = np.insert(a, at, rows), np.insert(b, at, rows), fitting.tempered(np.insert(inside, at, inside[at]))
-    linked, likely = inside > 0.5, np.flatnonzero(fitting.probability >= NEGLIGIBLE)
+    linked, likely = inside > 1 / 2, np.flatnonzero(fitting.probability >= NEGLIGIBLE)
     unit = _core.components(len(pairs.records), a[linked], b[linked])
     apart = likely[unit[kept.a[likely]] != unit[kept.b[likely]]]
     x, y, single = kept.a[apart], kept.b[apart], np.bincount(unit)[unit] == 1
@@ -138,7 +116,9 @@ def _clusters(fitting: Fitting, sizes: Sizes) -> Decision:
     most = np.where(single[x] & single[y], 0.5, np.maximum(merged, REFUSED))
     alone, rest = np.minimum(fitting.probability[apart], most), merged == 0
     seen = _seen(fitting, inside[linked], a[linked], b[linked]) + _seen(fitting, alone, x, y)
-    return Decision(np.append(a, x[rest]), np.append(b, y[rest]), np.append(inside, alone[rest]), np.arange(len(a)), seen)
+    return Decision(
+        np.append(a, x[rest]), np.append(b, y[rest]), np.append(inside, alone[rest]), np.arange(len(a)), seen
+    )
 
 
 def _look_up(a: Rows, b: Rows, probability: Floats, x: Rows, y: Rows) -> Floats:

@@ -5,21 +5,14 @@ from typing import Self
 
 import numpy as np
 
-from linkgauge.base.arrays import TINY, Floats, Patterns
+from linkgauge.base.arrays import Floats, Patterns
 from linkgauge.model.agreement import Agreement
 from linkgauge.model.classes import Classes
+from linkgauge.model.constants import MINORITY, MISFIT, NONE, PRIOR_PAIRS, STEEP, STEPS, TINY
 from linkgauge.model.evidence import Counts, Densities, Evidence
+from linkgauge.model.likeness import Likeness
 from linkgauge.model.mixture import Misfit, Mixture
-from linkgauge.pairs.nesting import COMMON
 from linkgauge.spec.assumptions import Assumptions
-
-PRIOR_PAIRS = 5.0
-"""How many pairs a starting value is worth, wherever counts refine one."""
-MISFIT = 3.0
-"""By what factor a count may stray from what the classes give."""
-STEPS = 4
-"""Of EM on the classes' sizes, for each on the levels' chances."""
-NONE = 1e-9
 
 
 class Estimator:
@@ -29,19 +22,7 @@ class Estimator:
         self, evidence: Evidence, classes: Classes, start: Agreement, assumed: Assumptions, *, learn: bool
     ) -> None:
         self.mixture, self.assumed, self.learn = Mixture(evidence, classes, start), assumed, learn
-        shown, levels = evidence.table.shown, start.levels
-        present = np.add.reduceat(shown, levels.first, axis=1)
-        as_close = np.log(np.concatenate([x.cumsum() for x in levels.split(start.u)])) * levels.close
-        by_field = np.add.reduceat(shown * as_close, levels.first, axis=1)
-        self._close = shown @ (~levels.close & ~classes.roles.context[levels.field]) == 0
-        equal = np.log(start.u[levels.first])
-        # Records with so little in them may be junk, which is alike in its own way. They teach nothing.
-        self._telling = present @ equal <= max(classes.roles.witness, equal.sum() / 2)
-        self._plain = self._close & self._telling
-        self._loose = shown @ (levels.near & classes.roles.own[levels.field]) > 0
-        rests_on_one = by_field.sum(axis=1) - by_field.min(axis=1) > -np.log(evidence.pairs.records.largest)
-        self._imitable = rests_on_one | ~self._close
-        self._shows_differences = (1 - present) @ classes.unrelated.T == 0
+        self.likeness = Likeness(evidence.table, classes, start.u, evidence.pairs.records.largest)
         self._begin()
 
     def under(self, assumed: Assumptions) -> Self:
@@ -67,12 +48,15 @@ class Estimator:
         """Some steps of EM, with the number of matches between these bounds."""
         mixture = self.mixture
         mixture.misfit = Misfit()
+        evident = mixture.in_class * self.likeness.shows
         for _ in range(2):
-            evident = mixture.in_class * self._shows_differences
             for _ in range(STEPS):
                 to_match = self._count(counts, evident)
                 mixture.matches = mixture.matches * np.clip(self.matches, *bounds) / self.matches
-            self._learn_from_anchors(to_match)
+            self._learn_gaps(to_match)
+            mixture.refresh()
+        if self.learn:
+            self._learn_slips(to_match)
 
     def refine(self, counts: Counts) -> None:
         """A pattern that holds many pairs speaks for itself. But only so many of them can be matches."""
@@ -80,13 +64,13 @@ class Estimator:
         matches, related, chance = mixture.expected()
         alike = counts.matches * (1 + mixture.misfit.lookalikes)
         claimed = matches + (alike - matches) * matches / (matches + (related + chance) * counts.free + TINY)
-        most = np.where(self._plain, np.inf, MISFIT * assumed.together * matches + PRIOR_PAIRS)
+        most = np.where(self.likeness.plain, np.inf, MISFIT * assumed.together * matches + PRIOR_PAIRS)
         allowed = matches + (claimed - matches) * _within(claimed, most)
         others = _ratio(counts.pairs - alike, related + chance)
         mixture.misfit = Misfit(
-            _ratio(allowed, matches).clip(1 / MISFIT) ** self._telling,
-            others.clip(counts.free / MISFIT, np.where(self._plain, MISFIT, np.inf)),
-            np.maximum(_ratio(alike, allowed) - 1, assumed.lookalikes * counts.free * self._imitable),
+            _ratio(allowed, matches).clip(1 / MISFIT) ** self.likeness.telling,
+            others.clip(counts.free / MISFIT, np.where(self.likeness.plain, MISFIT, np.inf)),
+            np.maximum(_ratio(alike, allowed) - 1, assumed.lookalikes * counts.free * self.likeness.imitable),
         )
 
     def _begin(self) -> None:
@@ -94,27 +78,31 @@ class Estimator:
         mixture, evidence = self.mixture, self.mixture.evidence
         classes, shown, start = mixture.classes, mixture.table.shown, mixture.start
         self._shares = np.bincount(classes.find(start.unrelated), start.shares, len(classes.unrelated)) + NONE
-        close = self._plain & (shown @ ~start.levels.close == 0) if self.learn else self._plain
-        excess, seen = evidence.counts - evidence.coincidences, mixture.match_seen * (mixture.in_class @ self._shares)
-        count = max(excess[close].clip(0).sum(), 1) / max(seen[close].sum(), COMMON)
-        count = min(count, evidence.most_matches * (1 - COMMON))
+        close = (
+            self.likeness.plain & (shown @ ~start.levels.close == 0) if self.learn else self.likeness.plain
+        )
+        excess = (evidence.counts - evidence.coincidences) * self.likeness.telling
+        seen = mixture.match_seen * (mixture.in_class @ self._shares)
+        count = max(excess[close].clip(0).sum(), 1) / max(seen[close].sum(), MINORITY)
+        count = min(count, evidence.most_matches * (1 - MINORITY))
         cell = classes.find(shown[:, start.levels.different] > 0)
-        left = np.bincount(cell, (excess - seen * count).clip(0) * self._telling, len(self._shares)) + COMMON
+        left = np.bincount(cell, (excess - seen * count).clip(0), len(self._shares)) + MINORITY
         mixture.matches = self._shares * count
-        mixture.related = left / 2 * np.where(classes.differences > 1, 1, COMMON)
-        mixture.related[0] = mixture.matches[0] * self.assumed.errors * COMMON
-        mixture.share(mixture.shared)
+        mixture.related = left / 2 * np.where(classes.differences > 1, 1, MINORITY)
+        mixture.related[0] = mixture.matches[0] * self.assumed.errors * MINORITY
+        mixture.refresh()
 
     def _count(self, counts: Counts, evident: Floats) -> Floats:
         """Refits the classes' sizes. Gives each pattern's matches, over their density."""
         mixture, assumed, in_class = self.mixture, self.assumed, self.mixture.in_class
-        matches, related, chance = mixture.expected()
+        (matches, related, chance), telling = mixture.expected(), self.likeness.telling
         found = counts.open * matches / (matches + (related + chance) * counts.free + TINY)
         rest = np.maximum(counts.pairs - found, 0) / (related + chance + TINY)
-        mixture.chance = float(np.clip(_ratio((rest * chance) @ self._telling, mixture.evidence.coincidences @ self._telling), 1 / 2, 2))
+        by_chance = _ratio((rest * chance) @ telling, mixture.evidence.coincidences @ telling)
+        mixture.chance = float(np.clip(by_chance, 1 / MISFIT, MISFIT))
         # Loosely alike strangers foretell close ones, unless other partners can show those up.
-        teaching = np.where(self._loose & any(mixture.evidence.pairs.exclusive), counts.free**2, 1)
-        visible = np.stack([mixture.match_seen, mixture.related_seen * teaching]) * self._telling
+        teaching = np.where(self.likeness.loose & any(mixture.evidence.pairs.exclusive), counts.free**2, 1)
+        visible = np.stack([mixture.match_seen, mixture.related_seen * teaching]) * telling
         to_match, to_related = visible * [found / (matches + TINY), rest]
         seen, seen_related, growth, kin = np.vstack([visible, to_match, to_related]) @ in_class
         seen_related += NONE
@@ -133,32 +121,34 @@ class Estimator:
         few = min(MISFIT, assumed.errors * mixture.matches[mixture.classes.anchor(mixture.matches)])
         believed = _within(fitted + kin, most + few / np.maximum(seen, 1 / MISFIT))
         # Related pairs may yet be matches, unless there are enough for other partners to show them up.
-        claimed = fitted + kin * np.maximum(counts.free**4, _within(kin * seen_related, MISFIT))
+        claimed = fitted + kin * np.maximum(counts.free**STEEP, _within(kin * seen_related, MISFIT))
         mixture.matches = np.maximum(believed * claimed + (1 - believed) * np.minimum(usual, claimed), NONE)
-        mixture.related = np.maximum(kin + (fitted - mixture.matches) * np.minimum(seen / seen_related, 1), NONE)
+        mixture.related = (kin + (fitted - mixture.matches) * np.minimum(seen / seen_related, 1)).clip(NONE)
         if not self.learn:
             mixture.matches = self._shares * (mixture.matches @ seen + NONE) / (self._shares @ seen + NONE)
         return to_match
 
-    def _learn_from_anchors(self, to_match: Floats) -> None:
-        """Only matches that share every lasting field teach how matches slip, and which fields they lack."""
+    def _learn_gaps(self, to_match: Floats) -> None:
+        """Which fields matches lack, by those that share every lasting field."""
+        mixture, table = self.mixture, self.mixture.table
+        density = mixture.in_class @ (mixture.matches * (mixture.classes.differences == 0))
+        found, usual = (table.sum(table.gaps, density * x) for x in (to_match, table.base * table.visibility))
+        gaps = np.where(self.likeness.telling, _ratio(found, usual)[table.gaps], self.assumed.blank)
+        weights = table.base * mixture.in_class[:, 0]
+        mixture.gaps = gaps * weights.sum() / (weights @ gaps)
+
+    def _learn_slips(self, to_match: Floats) -> None:
+        """Only matches that share every lasting field teach how they slip, so no class confirms itself."""
         mixture = self.mixture
         table, levels, classes, start = mixture.table, mixture.levels, mixture.classes, mixture.start.shared
         anchors = mixture.matches * (classes.differences == 0)
-        density = mixture.in_class @ anchors
-        found, usual = (table.sum(table.gaps, density * x) for x in (to_match, table.base * table.visibility))
-        gaps = np.where(self._telling, _ratio(found, usual)[table.gaps], self.assumed.blank)
-        weights = table.base * mixture.in_class[:, 0]
-        mixture.gaps = gaps * weights.sum() / (weights @ gaps)
-        if not self.learn:
-            return mixture.share(mixture.shared)
         sharing = mixture.in_class @ (anchors[:, None] * ~classes.unrelated)
         slips = levels.as_slips(to_match @ (sharing[:, levels.field] * table.shown) + 2 * PRIOR_PAIRS * start)
         # A loose likeness in an own field with no witness is limited as a difference is.
         limited = levels.near & (classes.roles.own & ~classes.witnessed[classes.single])[levels.field]
         most = np.where(limited, classes.field_limits(self.assumed)[levels.field], np.inf)
         believed = _within(slips, most * levels.totals(slips * levels.close))
-        return mixture.share(levels.as_slips(believed * slips + (1 - believed) * np.minimum(slips, start)))
+        mixture.share(levels.as_slips(believed * slips + (1 - believed) * np.minimum(slips, start)))
 
 
 def _ratio(found: Floats, expected: Floats) -> Floats:
@@ -167,4 +157,4 @@ def _ratio(found: Floats, expected: Floats) -> Floats:
 
 def _within(count: Floats, limit: Floats | float) -> Floats:
     """1 well below the limit and 0 well above. A smooth step, so that one more pair changes little."""
-    return 1 / (1 + np.minimum(count / limit, 1 / NONE) ** 4)
+    return 1 / (1 + np.minimum(count / limit, 1 / NONE) ** STEEP)

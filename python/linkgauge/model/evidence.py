@@ -8,6 +8,7 @@ import numpy as np
 
 from linkgauge.base import _core
 from linkgauge.base.arrays import Floats, Mask
+from linkgauge.model.constants import MOST_LOG, TINY
 from linkgauge.model.frequencies import Frequencies, unit_frequencies
 from linkgauge.model.joint import Joint
 from linkgauge.model.table import Table
@@ -105,11 +106,13 @@ class Evidence:
     def seen(self, coincides: Floats | Mask, lifts: Floats | float = 0.0) -> Floats:
         """Turns densities into kept pairs, where these fields agree as often as their values are common."""
         rarity = coincides.astype(np.float32) @ self.frequencies.literal.T
-        return self.table.base * (self.table.passing * np.exp(np.minimum(lifts - rarity, 60))).sum(axis=1)
+        return self.table.base * (self.table.passing * np.exp(np.minimum(lifts - rarity, MOST_LOG))).sum(
+            axis=1
+        )
 
     def weigh(self, pairs: Compared) -> Weighed:
         gain = _by_pair(self.frequencies.gain, pairs.patterns == 0, pairs)
-        commonness = np.exp(-(self.joint.offsets(pairs) + gain).clip(-80, 80))
+        commonness = np.exp(-(self.joint.offsets(pairs) + gain).clip(-MOST_LOG, MOST_LOG))
         return Weighed(pairs, self.units.votes(pairs.a, pairs.b), commonness)
 
     def ratios(self, weighed: Weighed, densities: Densities) -> Floats:
@@ -117,10 +120,12 @@ class Evidence:
         pairs = weighed.pairs
         coincides = densities.coincides[: len(pairs.patterns)] * (pairs.patterns == 0)
         related = _by_pair(self.frequencies.rarity, coincides, pairs)
-        matches = densities.matches + 1e-300
+        matches = densities.matches + TINY
         others = (densities.chance / matches).take(pairs.pattern) * weighed.commonness
-        others += (densities.related / matches).take(pairs.pattern) * np.exp(-related.clip(-80, 80))
-        others += (densities.lookalikes + 1e-100).take(pairs.pattern)
+        others += (densities.related / matches).take(pairs.pattern) * np.exp(
+            -related.clip(-MOST_LOG, MOST_LOG)
+        )
+        others += (densities.lookalikes + np.exp(-2 * MOST_LOG)).take(pairs.pattern)
         return 1 / others
 
 

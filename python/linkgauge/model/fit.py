@@ -4,7 +4,6 @@ import dataclasses
 import math
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass
-from functools import cached_property
 
 import numpy as np
 
@@ -14,25 +13,24 @@ from linkgauge.base.estimate import Estimate
 from linkgauge.base.progress import progress_bar
 from linkgauge.base.warnings import QualityWarning
 from linkgauge.model.agreement import Agreement
-from linkgauge.model.contest import FEWEST_REPEATS, Partners
+from linkgauge.model.constants import FEWEST_RECORDS, FEWEST_REPEATS, PRIOR_PAIRS, ROUNDS
+from linkgauge.model.contest import Partners
 from linkgauge.model.convert import independent_agreement, to_model
 from linkgauge.model.decision import Decision, decide, units_of
-from linkgauge.model.em import PRIOR_PAIRS
 from linkgauge.model.evidence import Evidence
-from linkgauge.model.fitting import ROUNDS, Fitting
+from linkgauge.model.fitting import Fitting
 from linkgauge.model.gauge import Gauge, noise_bounds
 from linkgauge.model.intervals import gauge_of
 from linkgauge.model.joint import Joint, fit_joint
 from linkgauge.model.parameters import Model
 from linkgauge.model.table import pattern_table
 from linkgauge.model.units import plain_units
+from linkgauge.pairs.chance import SAMPLED_PAIRS
 from linkgauge.pairs.pairs import Pairs
 from linkgauge.pairs.scorer import Compared, Scorer
 from linkgauge.records.warnings import field_warnings
 from linkgauge.spec.assumptions import Assumptions
 from linkgauge.spec.chances import given_presence
-
-FEWEST_RECORDS = 20
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -51,12 +49,6 @@ class Fit:
     warnings: tuple[QualityWarning, ...]
     assigned: Integers
     """The candidates that the model would link at some cut-off, best first."""
-
-    @cached_property
-    def probability_by_pattern(self) -> list[Floats]:
-        """The sums of the candidates' probabilities, and of their squares."""
-        pattern, count = self.candidates.pattern, len(self.candidates.patterns)
-        return [np.bincount(pattern, self.probability**power, count).astype(float) for power in (1, 2)]
 
 
 def fit_model(
@@ -79,12 +71,14 @@ def fit_model(
     units = plain_units(pairs, joint.offsets(pairs.kept))
     plain = Evidence(pairs, pattern_table(pairs, units), joint, units)
     known = _known_matches(plain, overlap)
+    # Then few of the random pairs are matches, and only the sizes of one file's units are worth a second fit.
+    large = PRIOR_PAIRS * records.largest > SAMPLED_PAIRS
 
     def run(model: Model | None) -> Fitting:
-        if len(records.files) > 1 and len(pairs.sample.a) < PRIOR_PAIRS * records.largest:
+        if large and (len(records.files) > 1 or model is None):
             return Fitting(plain, model, assumed, known, report)
         fitting = Fitting(plain, model, assumed, known, report, ROUNDS // 2)
-        # The clusters tell the units better than plain agreement does.
+        # The links tell the units better than plain agreement does.
         evidence = dataclasses.replace(plain, units=units_of(fitting, decide(fitting)))
         return Fitting(evidence, model, assumed, known, report)
 
@@ -110,7 +104,9 @@ def fit_model(
         for x, own in zip(records.fields, pairs.scorer.chances, strict=True)
     ]
     scorer = pairs.scorer.published(m)
-    return Fit(pairs, model, agreement, scorer, candidates, probability, fitting.judge, gauge, warnings, assigned)
+    return Fit(
+        pairs, model, agreement, scorer, candidates, probability, fitting.judge, gauge, warnings, assigned
+    )
 
 
 def _candidates(pairs: Pairs, decision: Decision) -> tuple[Compared, Floats, Integers]:
@@ -176,12 +172,10 @@ def _findings(fitting: Fitting, decision: Decision) -> Iterator[QualityWarning]:
                 "Each unit is linked once, by its best record."
             )
             yield QualityWarning("repeated_units", text)
-    if decision.probability[decision.probability > 0.5].sum() < max(
-        1, FEWEST_REPEATS / 2 * min(map(len, files))
-    ):
-        yield QualityWarning(
-            "no_likely_links", "Almost no likely links were found. The files may have nobody in common."
-        )
+    right = decision.probability[decision.probability > 1 / 2].sum()
+    if right < max(1, FEWEST_REPEATS / 2 * min(map(len, files))):
+        text = "Almost no likely links were found. The files may have nobody in common."
+        yield QualityWarning("no_likely_links", text)
 
 
 def _without_pairs(pairs: Pairs, given: Model | None, assumed: Assumptions) -> Fit:

@@ -9,6 +9,7 @@ import numpy as np
 
 from linkgauge.base.arrays import Floats, Integers, Mask, Rows
 from linkgauge.model.classes import classes_for
+from linkgauge.model.constants import LAST_SWEEPS, NEGLIGIBLE, NONE, ROUNDS, SWEEPS
 from linkgauge.model.contest import Partners, Sizes
 from linkgauge.model.convert import starting_agreement, to_agreement
 from linkgauge.model.em import Estimator
@@ -18,12 +19,6 @@ from linkgauge.model.propensity import Propensity
 from linkgauge.model.stated import Stated
 from linkgauge.pairs.scorer import Compared
 from linkgauge.spec.assumptions import Assumptions
-
-NEGLIGIBLE = 1e-4
-"""A pair whose probability is this near to 0 or 1 is beyond doubt."""
-ROUNDS, RIVAL_ROUNDS = 4, 2
-SWEEPS, LAST_SWEEPS = 3, 12
-"""Of belief propagation. Ties settle slowly, which matters only for the last."""
 
 
 @dataclass(frozen=True)
@@ -67,22 +62,13 @@ class Fitting:
             else Partners(self.units, self.pairs.exclusive)
         )
         self.estimator = _estimator(evidence, model, assumed)
-        self._bounds = (1e-6, evidence.most_matches) if known is None else (max(known, 1e-6),) * 2
+        self._bounds = (NONE, evidence.most_matches) if known is None else (max(known, NONE),) * 2
         self.matched, self._factors = np.full(2, self.estimator.matches), np.ones(count, np.float32)
         self._open: Floats = np.zeros(0)
-        none = np.zeros(len(evidence.counts))
-        self._doubtful = Doubtful(
-            evidence.kept,
-            slice(None),
-            np.arange(count, dtype=np.uint32),
-            kept.a,
-            kept.b,
-            none,
-            none,
-            np.zeros(count),
-            np.zeros(2),
-        )
-        self.estimator.fit(self._expect(), self._bounds)
+        rows, none = np.arange(count, dtype=np.uint32), np.zeros(len(evidence.counts))
+        aside = none, none, np.zeros(count), np.zeros(2)
+        self._doubtful = Doubtful(evidence.kept, slice(None), rows, kept.a, kept.b, *aside)
+        self.estimator.fit(self._expect(1), self._bounds)
         self._expect()
         self._first = self._probability, self._ratios
         self._set_aside()
@@ -91,8 +77,8 @@ class Fitting:
     def under(self, assumed: Assumptions) -> Self:
         """The fit of the same pairs under other assumptions."""
         rival = copy.copy(self)
-        rival.estimator, rival._bounds = self.estimator.under(assumed), (1e-6, self.evidence.most_matches)
-        rival._run(RIVAL_ROUNDS, lambda _done: None)
+        rival.estimator, rival._bounds = self.estimator.under(assumed), (NONE, self.evidence.most_matches)
+        rival._run(ROUNDS // 2, lambda _done: None)
         return rival
 
     @property
@@ -119,6 +105,11 @@ class Fitting:
         partners = self._doubtful.partners.copy()
         partners[self._doubtful.rows] += self._partners
         return partners
+
+    @property
+    def unseen_odds(self) -> float:
+        """That the search misses a match."""
+        return self.estimator.unseen / max(1 - self.estimator.unseen, NEGLIGIBLE)
 
     def judge(self, others: Compared) -> Floats:
         """A pair that was not kept can be a match only as far as its records have no kept partner."""
@@ -169,7 +160,11 @@ class Fitting:
         matches = table.sum(pattern, votes * probability)
         others = table.sum(pattern, votes * (counted - probability) * self._open)
         ends = (doubtful.a, doubtful.b) if any(self.pairs.exclusive) else ()
-        return matches, matches + others, sum((np.bincount(x, probability, count) for x in ends), np.zeros(count))
+        return (
+            matches,
+            matches + others,
+            sum((np.bincount(x, probability, count) for x in ends), np.zeros(count)),
+        )
 
     def _taken(self, partners: Floats, before: Floats) -> Floats:
         """Per end, the units that these partners add to those that have one."""

@@ -5,6 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from linkgauge.base.arrays import Floats, Integers, Rows
+from linkgauge.model.constants import NONE
 from linkgauge.model.units import Units
 from linkgauge.pairs.chance import measure_u
 from linkgauge.pairs.pairs import Pairs
@@ -64,7 +65,7 @@ def _frequency(field: Field, holders: Floats) -> Floats:
     two units seem to hold are taken to be one unit's.
     """
     held: Integers = field.counts.sum(axis=0)
-    _, once, twice = np.bincount(np.ceil(holders[1:] - 1e-9).astype(int), minlength=3)[:3] + 1
+    _, once, twice = np.bincount(np.ceil(holders[1:] - NONE).astype(int), minlength=3)[:3] + 1
     total = max(holders[1:].sum(), 2)
     others = holders * np.maximum(1 - 2 / np.maximum(held, 1), 0)
     return np.minimum((others + min(twice / once, 1)) / total, 1)

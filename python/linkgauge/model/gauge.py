@@ -10,6 +10,7 @@ import polars as pl
 
 from linkgauge.base.arrays import Floats
 from linkgauge.base.estimate import Estimate
+from linkgauge.model.constants import NONE
 
 
 @dataclass(frozen=True)
@@ -72,7 +73,7 @@ class Gauge:
                 *((x.right(links, right), x.matches) for x in self.rivals),
             ]
             bounds = [
-                found / max(found + missed, 1e-9)
+                found / max(found + missed, NONE)
                 for found, matches in views
                 for missed in noise_bounds(*[max(matches - found, 0)] * 2)
             ]

@@ -10,15 +10,10 @@ import numpy as np
 from linkgauge.base import _core
 from linkgauge.base.arrays import Codes, Floats, Mask, Patterns, Rows, row_numbers
 from linkgauge.base.value import Value
-from linkgauge.pairs.nesting import Nested
+from linkgauge.model.constants import LATENT_ROUNDS, LEAST_DEPENDENCE, MOST_VALUES, SAMPLED_RECORDS
+from linkgauge.pairs.nesting import CERTAIN, Nested
 from linkgauge.pairs.scorer import Compared, Scorer
 from linkgauge.records.records import Records
-
-MOST_VALUES = 250
-SAMPLED_RECORDS = 50_000
-ROUNDS = 60
-LEAST_DEPENDENCE = 0.02
-"""Mutual information, beyond what sampling error gives, for a field to count as depending on another."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -39,7 +34,9 @@ class Joint(Value):
     def classes(self) -> _core.Classes:
         fields = [self.records.fields[f] for f in self.fields]
         columns, sizes = [x.columns[0] for x in fields], [x.counts.shape[1] for x in fields]
-        return _core.Classes(self.records.codes, self.sample, columns, sizes, ROUNDS, self.records.seed)
+        return _core.Classes(
+            self.records.codes, self.sample, columns, sizes, LATENT_ROUNDS, self.records.seed
+        )
 
     @property
     def records(self) -> Records:
@@ -85,7 +82,7 @@ class Joint(Value):
 
 def fit_joint(scorer: Scorer, nested: Sequence[Nested]) -> Joint:
     records = scorer.records
-    implied = {each.coarser for each in nested if each.implied > 0.99}
+    implied = {each.coarser for each in nested if each.implied > CERTAIN}
     share = min(SAMPLED_RECORDS / max(len(records), 1), 1)
     rows = np.concatenate([records.rows(i)[: int(share * len(file))] for i, file in enumerate(records.files)])
     few = {
@@ -111,6 +108,4 @@ def _depend(x: Codes, y: Codes) -> bool:
     independent = np.outer(counts.sum(axis=1), counts.sum(axis=0)) / counts.sum()
     information = (counts * np.log(np.maximum(counts, 1) / independent)).sum()
     # A unit on both files is counted twice, which doubles the sampling error.
-    return bool(
-        information - 1.2 * (len(counts) - 1) * (counts.shape[1] - 1) > LEAST_DEPENDENCE * counts.sum()
-    )
+    return bool(information - (len(counts) - 1) * (counts.shape[1] - 1) > LEAST_DEPENDENCE * counts.sum())

@@ -5,10 +5,8 @@ from collections.abc import Sequence
 import numpy as np
 
 from linkgauge.base.arrays import Floats, Mask, Patterns
+from linkgauge.model.constants import NONE, STRAY
 from linkgauge.records.field import Field
-
-STRAY = 1e-4
-"""How often a shared field is "different" all the same, so that every pattern is possible."""
 
 
 class Levels:
@@ -31,7 +29,7 @@ class Levels:
 
     def as_slips(self, counts: Floats) -> Floats:
         """The chances of the levels of fields that are shared, in proportion to these counts."""
-        counts = counts * ~self.different + 1e-12
+        counts = counts * ~self.different + NONE
         return np.where(self.different, STRAY, counts / self.totals(counts) * (1 - STRAY))
 
     def split(self, values: Floats) -> list[Floats]:

@@ -4,9 +4,10 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from linkgauge.base.arrays import TINY, Floats, Patterns
+from linkgauge.base.arrays import Floats, Patterns
 from linkgauge.model.agreement import Agreement
 from linkgauge.model.classes import Classes
+from linkgauge.model.constants import TINY
 from linkgauge.model.evidence import Densities, Evidence
 
 
@@ -36,11 +37,15 @@ class Mixture:
         rarest = (self.u[self.levels.first] + ~classes.roles.context + 2 * classes.unrelated).argmin(axis=1)
         self._coincides = classes.unrelated | (np.arange(len(classes.roles.own)) == rarest[:, None])
         self.share(start.shared)
+        self.refresh()
 
     def share(self, shared: Floats) -> None:
-        """Sets the chances of the levels of shared fields, and works out what follows from them."""
+        """Sets the chances of the levels of shared fields."""
         self.shared = shared
         self.in_class = self._in_class(self.table.shown)
+
+    def refresh(self) -> None:
+        """Works out how many related pairs are kept, which depends on their classes."""
         self.related_seen = self.evidence.seen(self._coinciding(self.in_class) * (self.table.patterns == 0))
 
     def agreement(self) -> Agreement:
@@ -67,7 +72,11 @@ class Mixture:
     def expected(self) -> tuple[Floats, Floats, Floats]:
         """Per pattern, the kept matches, related pairs and coincidences."""
         matches, related = np.stack([self.matches, self.related]) @ self.in_class.T
-        return self.match_seen * matches, self.related_seen * related, self.evidence.coincidences * self.chance
+        return (
+            self.match_seen * matches,
+            self.related_seen * related,
+            self.evidence.coincidences * self.chance,
+        )
 
     @property
     def unseen(self) -> float:
@@ -76,7 +85,9 @@ class Mixture:
         return float(1 - self.matches @ np.minimum(seen, 1) / self.matches.sum())
 
     def _coinciding(self, in_class: Floats) -> Floats:
-        return in_class @ (self.related[:, None] * self._coincides) / (in_class @ self.related + TINY)[:, None]
+        return (
+            in_class @ (self.related[:, None] * self._coincides) / (in_class @ self.related + TINY)[:, None]
+        )
 
     def _in_class(self, shown: Floats) -> Floats:
         """Per pattern and class, the chance of its levels."""

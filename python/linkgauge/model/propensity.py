@@ -7,14 +7,9 @@ fields with few values and from the range that its dates and numbers fall in.
 import numpy as np
 
 from linkgauge.base.arrays import Codes, Floats, Integers
-from linkgauge.model.joint import MOST_VALUES
+from linkgauge.model.constants import MOST_LOG, MOST_VALUES, RANGES, RIDGE, SAMPLED_RECORDS, STEPS
 from linkgauge.records.field import Field
 from linkgauge.records.records import Records
-
-SAMPLED_RECORDS = 50_000
-RANGES = 20
-RIDGE = 4.0
-"""The inverse of the prior variance of each group's log odds."""
 
 
 class Propensity:
@@ -46,7 +41,7 @@ def _differ(group: Integers, linked: Floats) -> bool:
     if len(sizes) < 2:
         return False
     between = (sums**2 / sizes).sum() - sums.sum() ** 2 / sizes.sum()
-    return bool(between > linked.var() * (len(sizes) + 3 * np.sqrt(2 * len(sizes)) + 0.001 * len(linked)))
+    return bool(between > linked.var() * (len(sizes) + 3 * np.sqrt(2 * len(sizes))))
 
 
 def _log_odds(codes: Codes, fields: list[tuple[int, Integers]], linked: Floats, usual: float) -> Floats:
@@ -55,11 +50,11 @@ def _log_odds(codes: Codes, fields: list[tuple[int, Integers]], linked: Floats, 
     effects = [np.zeros(groups.max() + 1) for _, groups in fields]
     intercept = np.log(usual / (1 - usual))
     fitted = np.full(len(linked), intercept)
-    for _ in range(4):
+    for _ in range(STEPS):
         for member, effect in zip(members, effects, strict=True):
             q = 1 / (1 + np.exp(-fitted))
             slope = np.bincount(member, linked - q, len(effect)) - RIDGE * effect
-            step = np.clip(slope / (np.bincount(member, q * (1 - q), len(effect)) + RIDGE), -1.5, 1.5)
+            step = np.clip(slope / (np.bincount(member, q * (1 - q), len(effect)) + RIDGE), -1, 1)
             # A missing value makes a record harder to link, not less likely to have a partner.
             step[0] = 0
             effect += step
@@ -67,7 +62,7 @@ def _log_odds(codes: Codes, fields: list[tuple[int, Integers]], linked: Floats, 
     log_odds = np.full(len(codes), intercept, np.float32)
     for (column, groups), effect in zip(fields, effects, strict=True):
         log_odds += effect.astype(np.float32)[groups].take(codes[:, column])
-    return np.clip(log_odds, -30, 30)
+    return log_odds.clip(-MOST_LOG / 2, MOST_LOG / 2)
 
 
 def _groups(field: Field) -> Integers | None:

@@ -7,6 +7,7 @@ import numpy as np
 
 from linkgauge.base.arrays import Patterns
 from linkgauge.model.agreement import Agreement
+from linkgauge.model.constants import NEGLIGIBLE, NONE
 from linkgauge.model.convert import independent_agreement
 from linkgauge.model.evidence import Counts, Densities, Evidence
 from linkgauge.spec.assumptions import Assumptions
@@ -17,7 +18,7 @@ class Stated:
 
     def __init__(self, evidence: Evidence, assumed: Assumptions) -> None:
         self.evidence, self.assumed, table = evidence, assumed, evidence.table
-        self.matches, self._bounds = min(evidence.units.counts) / 2, (1e-6, evidence.most_matches)
+        self.matches, self._bounds = min(evidence.units.counts) / 2, (NONE, evidence.most_matches)
         chances = table.base * self.agreement().chance(table.patterns)
         self.unseen = float(1 - chances @ table.visibility / chances.sum())
 
@@ -44,4 +45,4 @@ class Stated:
         self.refine(counts)
 
     def refine(self, counts: Counts) -> None:
-        self.matches = float(np.clip(counts.matches.sum() / max(1 - self.unseen, 1e-3), *self._bounds))
+        self.matches = float(np.clip(counts.matches.sum() / max(1 - self.unseen, NEGLIGIBLE), *self._bounds))

@@ -6,13 +6,12 @@ from functools import cached_property
 import numpy as np
 
 from linkgauge.base.arrays import Floats, Integers, Patterns, Rows, row_numbers
+from linkgauge.model.constants import DRAWS, MINORITY, SAMPLED_RECORDS
 from linkgauge.model.levels import Levels
 from linkgauge.model.units import Units
 from linkgauge.pairs.chance import draw_levels, mask_chances, mask_numbers
 from linkgauge.pairs.pairs import SAMPLED_RECORDS, Pairs, records_for
 from linkgauge.spec.chances import given_presence
-
-DRAWS = 10_000
 
 
 @dataclass(frozen=True, eq=False)
@@ -46,7 +45,7 @@ def pattern_table(pairs: Pairs, units: Units) -> Table:
     """Patterns are drawn with errors more common than they are, and weighted by their inverse chance."""
     records, kept, levels = pairs.records, pairs.kept.patterns, Levels(pairs.records.fields)
     rng = np.random.default_rng(records.seed)
-    m = [0.8 * given_presence(x.m) + 0.2 * given_presence(x.u) for x in pairs.scorer.chances]
+    m = [(1 - MINORITY) * given_presence(x.m) + MINORITY * given_presence(x.u) for x in pairs.scorer.chances]
     drawn = pairs.sample.with_gaps(draw_levels(m, DRAWS, rng), records, rng)
     first = np.unique(row_numbers(np.vstack([kept, drawn])), return_index=True)[1]
     others = drawn[np.sort(first[first >= len(kept)]) - len(kept)]

@@ -8,8 +8,9 @@ import numpy as np
 
 from linkgauge.base import _core
 from linkgauge.base.arrays import Codes, Floats, Integers, Mask, Rows
+from linkgauge.model.constants import SINGLES_OUT
 from linkgauge.model.levels import Levels
-from linkgauge.model.roles import SINGLES_OUT, roles_of
+from linkgauge.model.roles import roles_of
 from linkgauge.pairs.pairs import Pairs
 from linkgauge.records.records import Records
 

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 import numpy as np
 import polars as pl
 
-from linkgauge.base.arrays import Integers, Rows
+from linkgauge.base.arrays import Floats, Integers, Rows
 from linkgauge.base.errors import LimitError
 from linkgauge.base.limits import KEPT_PAIRS
 from linkgauge.records.records import Records
@@ -34,6 +34,14 @@ class Copies:
         x, y = self.weight[a] ** (not self.exclusive[1]), self.weight[b] ** (not self.exclusive[0])
         return np.where(a == b, x * (x - 1) // 2, x * y)
 
+    def with_own_pairs(self, a: Rows, b: Rows, probability: Floats) -> tuple[Rows, Rows, Floats]:
+        """In one file's ranked pairs, a record's own copies join it as soon as any other record does."""
+        ends = np.column_stack([a, b]).ravel()
+        standing = np.flatnonzero(self.weight[ends] > 1)
+        rows, first = np.unique(ends[standing], return_index=True)
+        at = standing[first] // 2
+        return np.insert(a, at, rows), np.insert(b, at, rows), np.insert(probability, at, probability[at])
+
     def spread(self, a: Rows, b: Rows) -> pl.DataFrame:
         """All the pairs that these stand for, in order: `a`, `b`, and the `index` of its source."""
         if (total := int(self.times(a, b).sum())) > KEPT_PAIRS:
@@ -43,7 +51,9 @@ class Copies:
             )
         pairs = pl.LazyFrame({"a": a, "b": b, "within": a == b}).with_row_index()
         for end, one in zip("ba", self.exclusive, strict=True):
-            members = self.groups.head(0 if one else self.groups.height).lazy().select("row", **{end: "stand_in"})
+            members = (
+                self.groups.head(0 if one else self.groups.height).lazy().select("row", **{end: "stand_in"})
+            )
             pairs = pairs.join(members, end, "left", maintain_order="left_right")
             pairs = pairs.with_columns(pl.coalesce("row", end).alias(end)).drop("row")
         pairs = pairs.filter(~pl.col("within") | (pl.col("a") < pl.col("b")))

@@ -51,7 +51,9 @@ def find_pairs(
     rules = rules or choose_rules(scorer, sample, threshold, pool)
     kept, counts = keep_pairs(scorer, rules, threshold, pool, condition, exclusive, progress)
     nested = nested_fields(records)
-    return Pairs(scorer, rules, threshold, condition, exclusive, hand_written, kept, counts, sample, nested, copies)
+    return Pairs(
+        scorer, rules, threshold, condition, exclusive, hand_written, kept, counts, sample, nested, copies
+    )
 
 
 def keep_pairs(

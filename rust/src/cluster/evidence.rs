@@ -22,8 +22,7 @@ pub struct Judge<'a> {
     weights: &'a [Weights],
     pairs: &'a Pairs<'a>,
     /// Per record, the first of its pairs.
-    starts: Vec<usize>,
-    scratches: Vec<Scratch>,
+    starts: Vec<u32>,
 }
 
 impl<'a> Judge<'a> {
@@ -33,16 +32,14 @@ impl<'a> Judge<'a> {
         weights: &'a [Weights],
         pairs: &'a Pairs<'a>,
     ) -> Self {
-        let mut starts = vec![pairs.a.len(); records.count()];
-        pairs.a.iter().enumerate().rev().for_each(|(e, &row)| starts[row as usize] = e);
-        Self {
-            records,
-            fields,
-            weights,
-            pairs,
-            starts,
-            scratches: fields.iter().map(Field::scratch).collect(),
-        }
+        let mut starts = vec![pairs.a.len() as u32; records.count()];
+        pairs.a.iter().enumerate().rev().for_each(|(e, &row)| starts[row as usize] = e as u32);
+        Self { records, fields, weights, pairs, starts }
+    }
+
+    /// Each thread needs its own.
+    pub fn scratches(&self) -> Vec<Scratch> {
+        self.fields.iter().map(Field::scratch).collect()
     }
 
     /// The log likelihood ratio of two groups that the kept pair `edge` spans.
@@ -50,10 +47,10 @@ impl<'a> Judge<'a> {
     /// It is midway between the geometric mean over their pairs, which records with gaps would dilute, and the
     /// arithmetic mean, which would let one such record bridge two units.
     /// A pair that was not kept counts by its plain weight, and for no more than `edge` does.
-    pub fn evidence(&mut self, x: &[u32], y: &[u32], edge: usize) -> f64 {
+    pub fn evidence(&self, x: &[u32], y: &[u32], edge: usize, scratches: &mut [Scratch]) -> f64 {
         let of_pair = |(a, b): (u32, u32)| match self.find(a.min(b), a.max(b)) {
             Some(kept) => self.pairs.evidence[kept],
-            None => self.weight(a, b).min(self.pairs.evidence[edge]),
+            None => self.weight(a, b, scratches).min(self.pairs.evidence[edge]),
         };
         let ratios = x.iter().flat_map(|&a| y.iter().map(move |&b| (a, b))).map(of_pair).map(f64::from);
         let (logs, plain) = ratios.fold((0.0, 0.0), |(logs, plain), log| (logs + log, plain + log.exp()));
@@ -61,17 +58,18 @@ impl<'a> Judge<'a> {
         f64::midpoint(logs / count, (plain / count).ln())
     }
 
-    fn weight(&mut self, a: u32, b: u32) -> f32 {
+    fn weight(&self, a: u32, b: u32, scratches: &mut [Scratch]) -> f32 {
         let (a, b) = (self.records.row(a), self.records.row(b));
         let of_field = |((field, weights), scratch): ((&Field, &Weights), &mut Scratch)| {
             let outcome = field.compare(a, b, scratch);
             weights.levels[usize::from(outcome.level)] + weights.added(outcome)
         };
-        self.fields.iter().zip(self.weights).zip(&mut self.scratches).map(of_field).sum()
+        self.fields.iter().zip(self.weights).zip(scratches).map(of_field).sum()
     }
 
     fn find(&self, a: u32, b: u32) -> Option<usize> {
         let Pairs { a: firsts, b: seconds, .. } = *self.pairs;
-        (self.starts[a as usize]..firsts.len()).take_while(|&e| firsts[e] == a).find(|&e| seconds[e] == b)
+        let mut from_a = (self.starts[a as usize] as usize..firsts.len()).take_while(|&e| firsts[e] == a);
+        from_a.find(|&e| seconds[e] == b)
     }
 }

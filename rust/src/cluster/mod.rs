@@ -15,6 +15,7 @@ use self::{
     partition::{Partition, Run},
 };
 use crate::{
+    compare::Scratch,
     grouping::Groups,
     monitor::{Halt, Monitor},
 };
@@ -69,20 +70,21 @@ pub type Ranked = (Vec<u32>, Vec<u32>, Vec<f64>);
 
 impl Clustering<'_> {
     /// It stops if the clusters hold more than `limit` pairs.
-    pub fn run(&mut self, prior: &Prior, limit: u64) -> Result<Ranked, Halt> {
+    pub fn run(&self, prior: &Prior, limit: u64) -> Result<Ranked, Halt> {
         let edges = self.plausible_edges(prior.log_odds);
         let (mut partition, judged) = (Partition::new(self.rows), &mut HashMap::default());
         let merges = self.merge(&mut partition, &edges, prior, 0.0, judged)?;
         let ends = edges.iter().flat_map(|edge| [(edge.a, edge.index), (edge.b, edge.index)]);
         let edges_of = Groups::new(ends.filter(|&(row, _)| partition.of(row).size > 1), self.rows);
-        let mut ranked = Vec::new();
-        for merge in &merges {
+        let doubt = |scratches: &mut Vec<Scratch>, merge: &Merge| {
             let smallest = merge.sides[0].size.min(merge.sides[1].size);
             let sides = merge.sides.iter().filter(|side| side.size == smallest);
-            let chances = sides.map(|&side| self.belongs(side, merge.edge, &partition, &edges_of, prior));
-            ranked.push((chances.fold(1.0, f64::min), merge.edge));
-            self.monitor.advance(0)?;
-        }
+            let chances =
+                sides.map(|&side| self.belongs(side, merge.edge, &partition, &edges_of, prior, scratches));
+            self.monitor.check().map(|()| (chances.fold(1.0, f64::min), merge.edge))
+        };
+        let mut ranked: Vec<_> =
+            merges.par_iter().map_init(|| self.judge.scratches(), doubt).collect::<Result<_, _>>()?;
         let unlikely = self.merge(&mut partition, &edges, prior, LEAST_MERGE, judged)?;
         ranked.extend(
             unlikely.iter().map(|merge| (1.0 / (1.0 + (-merge.log_odds.min(0.0)).exp()), merge.edge)),
@@ -110,14 +112,14 @@ impl Clustering<'_> {
     /// Merges until no pair of groups has log odds above `least`. A pair that failed is tried again if one
     /// of its groups has grown. `judged` remembers the log odds of groups that have met.
     fn merge(
-        &mut self,
+        &self,
         partition: &mut Partition,
         edges: &[Edge],
         prior: &Prior,
         least: f64,
         judged: &mut HashMap<[Run; 2], f64>,
     ) -> Result<Vec<Merge>, Halt> {
-        let mut merges = Vec::new();
+        let (mut merges, scratches) = (Vec::new(), &mut self.judge.scratches());
         let (mut grown, alone) = (vec![true; self.rows], prior.log_odds(1, 1));
         while grown.contains(&true) {
             let grown_before = std::mem::replace(&mut grown, vec![false; self.rows]);
@@ -131,7 +133,7 @@ impl Clustering<'_> {
                     self.monitor.advance(0)?;
                     *judged.entry([x.min(y), x.max(y)]).or_insert_with(|| {
                         let [ours, theirs] = sides.map(|run| speakers(partition.members(run)));
-                        self.judge.evidence(&ours, &theirs, edge.index as usize)
+                        self.judge.evidence(&ours, &theirs, edge.index as usize, scratches)
                             + prior.log_odds(x.size, y.size)
                     })
                 } else {
@@ -157,27 +159,32 @@ impl Clustering<'_> {
 
     /// The probability that part of a group belongs with the rest of it.
     fn belongs(
-        &mut self,
+        &self,
         part: Run,
         edge: usize,
         partition: &Partition,
         edges_of: &Groups,
         prior: &Prior,
+        scratches: &mut [Scratch],
     ) -> f64 {
         let home = partition.of(part.first);
         let mut inside: Vec<u32> = partition.members(part).collect();
         let ours = speakers(inside.iter().copied());
         inside.sort_unstable();
         let rest = speakers(partition.members(home).filter(|row| inside.binary_search(row).is_err()));
-        let staying =
-            self.judge.evidence(&ours, &rest, edge) + prior.log_odds(part.size, home.size - part.size);
+        let staying = self.judge.evidence(&ours, &rest, edge, scratches)
+            + prior.log_odds(part.size, home.size - part.size);
         let mut alternatives = (-staying).exp();
         let mut heard = HashSet::from_iter([home.first]);
         for &edge in inside.iter().flat_map(|&row| edges_of.get(row as usize)) {
             for rival in self.groups_of(partition, edge as usize) {
                 if heard.insert(rival.first) {
-                    let evidence =
-                        self.judge.evidence(&ours, &speakers(partition.members(rival)), edge as usize);
+                    let evidence = self.judge.evidence(
+                        &ours,
+                        &speakers(partition.members(rival)),
+                        edge as usize,
+                        scratches,
+                    );
                     alternatives += (evidence + prior.log_odds(part.size, rival.size) - staying).exp();
                 }
             }

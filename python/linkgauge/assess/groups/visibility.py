@@ -42,9 +42,14 @@ class Visibility:
 
         masks, self._mask = _common_masks(gaps[own])
         self._shows = np.hstack([~masks, np.ones_like(masks)])
-        self._visible = np.array([_found(fit, np.where(x | lacking, different + 1, levels)) for x in masks])
-
         kept = fit.candidates
+        sums = [
+            np.bincount(kept.pattern, fit.probability**x, len(kept.patterns)).astype(float) for x in (1, 2)
+        ]
+        self._visible = np.array(
+            [_found(fit, sums, np.where(x | lacking, different + 1, levels)) for x in masks]
+        )
+
         ways = zip([(kept.a, kept.b), (kept.b, kept.a)], records.ends, strict=True)
         ends = [way for way, at in ways if at == file]
         disagrees = ((kept.patterns > 0) & (kept.patterns <= different))[kept.pattern]
@@ -87,13 +92,13 @@ class Visibility:
         return float(self._weights(tilt) @ visible)
 
 
-def _found(fit: Fit, patterns: Patterns) -> Floats:
+def _found(fit: Fit, by_pattern: list[Floats], patterns: Patterns) -> Floats:
     """The probability that a match with each pattern gets. One that looks like a relative is hardly found."""
     kept, missing = fit.candidates, np.array([x.different + 1 for x in fit.pairs.records.fields], np.uint8)
     numbers = row_numbers(np.vstack([patterns, np.minimum(kept.patterns, missing)]).astype(np.uint8))
     sums, squares = (
         np.bincount(numbers[len(patterns) :], x, numbers.max() + 1)[numbers[: len(patterns)]] + 1e-3
-        for x in fit.probability_by_pattern
+        for x in by_pattern
     )
     return fit.pairs.passes(patterns, np.zeros((len(patterns), 1)))[:, 0] * squares / sums
 

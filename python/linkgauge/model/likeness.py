@@ -1,0 +1,25 @@
+"""What kind of likeness each pattern is, which says how far its pairs may speak for themselves."""
+
+import numpy as np
+
+from linkgauge.base.arrays import Floats, Mask
+from linkgauge.model.classes import Classes
+from linkgauge.model.table import Table
+
+
+class Likeness:
+    def __init__(self, table: Table, classes: Classes, u: Floats, records: int) -> None:
+        shown, levels, roles, equal = table.shown, table.levels, classes.roles, np.log(u[table.levels.first])
+        present = np.add.reduceat(shown, levels.first, axis=1)
+        as_close = np.log(np.concatenate([x.cumsum() for x in levels.split(u)])) * levels.close
+        by_field = np.add.reduceat(shown * as_close, levels.first, axis=1)
+        close = shown @ (~levels.close & ~roles.context[levels.field]) == 0
+        self.telling: Mask = present @ equal <= max(roles.witness, equal.sum() / 2)
+        """Records with less in them may be junk, which is alike in its own way. They teach nothing."""
+        self.plain: Mask = close & self.telling
+        """Close in every lasting field."""
+        self.loose: Mask = shown @ (levels.near & roles.own[levels.field]) > 0
+        self.imitable: Mask = ~close | (by_field.sum(axis=1) - by_field.min(axis=1) > -np.log(records))
+        """A lasting field is not close, or the likeness rests on one field."""
+        self.shows: Mask = (1 - present) @ classes.unrelated.T == 0
+        """Per class, whether the pattern has all the fields in which that class is unrelated."""
