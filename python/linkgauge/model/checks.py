@@ -1,4 +1,4 @@
-"""Checks of a fit by other means: plain weights for its links, and a sample without blocking for its misses."""
+"""Checks of a fit by other means: plain weights for its links, and an unblocked sample for its misses."""
 
 import math
 

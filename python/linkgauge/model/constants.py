@@ -19,6 +19,8 @@ STRAY = 1e-4
 """How often a shared field is "different" all the same, so that every pattern is possible."""
 NEGLIGIBLE = 1e-4
 """A pair whose probability is this near to 0 or 1 is beyond doubt."""
+PARTICULAR = 1e-3
+"""A lone field is as good as an identifier if chance gives each of its values fewer twins."""
 TWINS = 0.03
 """The most units with two identical partners in each file that are put down to twins."""
 FEWEST_REPEATS = 0.004

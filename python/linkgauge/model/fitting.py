@@ -163,7 +163,7 @@ class Fitting:
         return (
             matches,
             matches + others,
-            sum((np.bincount(x, probability, count) for x in ends), np.zeros(count)),
+            sum((np.bincount(x, probability, count) + 0.0 for x in ends), np.zeros(count)),
         )
 
     def _taken(self, partners: Floats, before: Floats) -> Floats:

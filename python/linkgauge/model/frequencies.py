@@ -3,11 +3,13 @@
 from dataclasses import dataclass
 
 import numpy as np
+import polars as pl
 
 from linkgauge.base.arrays import Floats, Integers, Rows
-from linkgauge.model.constants import NONE
+from linkgauge.model.constants import NONE, PARTICULAR
 from linkgauge.model.units import Units
 from linkgauge.pairs.chance import measure_u
+from linkgauge.pairs.copies import MANY_COPIES
 from linkgauge.pairs.pairs import Pairs
 from linkgauge.records.field import Field
 from linkgauge.spec.chances import given_presence
@@ -45,8 +47,10 @@ def unit_frequencies(pairs: Pairs, units: Units, rows: Rows) -> Frequencies:
             u = given_presence((u * by_unit / by_record).tolist())
         if by_code.any() and not (field.listed or pairs.hand_written):
             holders = np.bincount(codes, vote, len(by_code)).astype(float)
-            frequency, held = _frequency(field, holders), field.counts.sum(axis=0)
-            meant = np.minimum(frequency + (field.frequencies - held) / max(held[1:].sum(), 2), 1)
+            frequency, held = _frequency(field, holders, pairs.rest_on_one_field), field.counts.sum(axis=0)
+            meant = np.minimum(
+                frequency + np.maximum(field.frequencies - held, 0) / max(held[1:].sum(), 2), 1
+            )
             literal[:, f] = np.log(meant / frequency)[codes[rows]]
             if len(field.columns) == 1:
                 equal = min(float(holders[1:] @ frequency[1:] / holders[1:].sum()), u[0])
@@ -58,7 +62,7 @@ def unit_frequencies(pairs: Pairs, units: Units, rows: Rows) -> Frequencies:
     return Frequencies(np.concatenate(chances), rarity.T.copy(), gain.T.copy(), literal + rarity.T[rows])
 
 
-def _frequency(field: Field, holders: Floats) -> Floats:
+def _frequency(field: Field, holders: Floats, lone: bool) -> Floats:
     """Per code, the chance that another unit holds it, leaving out the two records of the pair.
 
     A value that no third unit holds gets half of Good and Turing's estimate, since half of the values that
@@ -68,4 +72,19 @@ def _frequency(field: Field, holders: Floats) -> Floats:
     _, once, twice = np.bincount(np.ceil(holders[1:] - NONE).astype(int), minlength=3)[:3] + 1
     total = max(holders[1:].sum(), 2)
     others = holders * np.maximum(1 - 2 / np.maximum(held, 1), 0)
-    return np.minimum((others + min(twice / once, 1)) / total, 1)
+    others += min(twice / once, 1)
+    if lone or field.comparison.reads == "words" or field.comparison.kind == "full_name":
+        by_parts = np.append(0, _holders_by_parts(field.dictionary.values))
+        others = np.maximum(others, np.minimum(by_parts, 1))
+        if lone and by_parts.mean() < PARTICULAR:
+            # Values as particular as an identifier do not recur by chance, unless they are junk.
+            others[held < MANY_COPIES] = PARTICULAR
+    return np.minimum(others / total, 1)
+
+
+def _holders_by_parts(values: pl.Series) -> Floats:
+    """Per value, how many others would be the same if their starts and ends were paired at random."""
+    cut = pl.first().str.find(" ").fill_null(pl.first().str.len_chars() // 2)
+    parts = values.to_frame().select(start=pl.first().str.head(cut), end=pl.first().str.slice(cut))
+    others = parts.select(pl.len().over(name).alias(name) - 1 for name in parts.columns).to_numpy()
+    return others.prod(axis=1, dtype=float) / max(len(values), 1)

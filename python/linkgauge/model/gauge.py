@@ -45,7 +45,9 @@ class Gauge:
     trusted: bool = True
     """False if the data cannot support a model, and the intervals must hold every value."""
     rivals: Sequence[Rival] = ()
-    """Plans and results of format 1 have none, and take their doubt from the next two."""
+    """Plans and results of format 1 have none, and take their doubt from the last two."""
+    lump: float = 1.0
+    """How many links go right or wrong together."""
     suspect: float = 0.0
     """The share of links that may be false beyond what their probabilities say."""
     caution: float = 2.0
@@ -56,7 +58,7 @@ class Gauge:
             return Estimate()
         if self.rivals and self.trusted:
             false = [links - x for x in (right, *(rival.right(links, right) for rival in self.rivals))]
-            fewest, most = noise_bounds(min(false), max(false))
+            fewest, most = noise_bounds(min(false), max(false), self.lump)
             return Estimate(right / links, max(1 - most / links, 0), 1 - fewest / links)
         fewest, most = false_link_bounds(links - right, self.caution) if self.trusted else (0.0, math.inf)
         most += self.suspect * links
@@ -75,7 +77,7 @@ class Gauge:
             bounds = [
                 found / max(found + missed, NONE)
                 for found, matches in views
-                for missed in noise_bounds(*[max(matches - found, 0)] * 2)
+                for missed in noise_bounds(max(matches - found, 0), max(matches - found, 0), self.lump)
             ]
             estimate = min(right / self.matches.estimate, 1.0)
             return Estimate(estimate, min(estimate, *bounds), max(estimate, *bounds))
@@ -120,6 +122,6 @@ def false_link_bounds(false: float, caution: float = 2.0) -> tuple[float, float]
     ) + 3
 
 
-def noise_bounds(fewest: float, most: float) -> tuple[float, float]:
-    """Poisson error at 95% around a count whose mean lies between these."""
-    return max(fewest - 2 * math.sqrt(fewest), 0), most + 2 * math.sqrt(most) + 3
+def noise_bounds(fewest: float, most: float, lump: float = 1.0) -> tuple[float, float]:
+    """Poisson error at 95% around a count that comes in lumps, and whose mean lies between these."""
+    return max(fewest - 2 * math.sqrt(fewest * lump), 0), most + 2 * math.sqrt(most * lump) + 3 * lump

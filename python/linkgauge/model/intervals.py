@@ -1,10 +1,8 @@
 """How far the quality of the links depends on what was assumed, and on what the search never saw."""
 
-import dataclasses
-
 import numpy as np
 
-from linkgauge.base.arrays import Floats
+from linkgauge.base.arrays import Floats, Rows
 from linkgauge.base.estimate import Estimate
 from linkgauge.base.warnings import QualityWarning
 from linkgauge.model.checks import measure_unseen, unsupported
@@ -44,10 +42,10 @@ def gauge_of(fitting: Fitting, decision: Decision) -> tuple[Gauge, list[QualityW
         foreseen = matches(fit, otherwise, seen, found.estimate, fit.estimator.assumed.missed)
         measured = foreseen if hidden is None else matches(fit, otherwise, seen, hidden, 1)
         rivals.append(rival_of(probability, otherwise, pick(foreseen, measured)))
-    if _rests_on_one_field(pairs):
+    if pairs.rest_on_one_field:
         # No other field can show how often this one differs, or tell a common value from a large unit.
         most = MISFIT * max(rivals[-1].matches, 0 if any(pairs.exclusive) else len(pairs.kept))
-        rivals[-1] = dataclasses.replace(rivals[-1], matches=min(most, pairs.most_matches))
+        rivals[-1] = rival_of(probability, np.ones(len(probability)), min(most, pairs.most_matches))
 
     warnings, made, doubted = [], decision.probability[links] > 1 / 2, np.zeros(len(links), bool)
     doubted[made] = unsupported(pairs, decision.compared(pairs, links[made]))
@@ -58,17 +56,19 @@ def gauge_of(fitting: Fitting, decision: Decision) -> tuple[Gauge, list[QualityW
     if (odds := found.estimate or 0) > fitting.unseen_odds:
         warnings.append(QualityWarning("blocking_loss", BLOCKING_LOSS.format(odds / (1 + odds))))
 
+    lump = _lump(pairs, decision.a[links[made]], decision.b[links[made]])
     right, totals = float(probability[likely].sum()), [total, *(rival.matches for rival in rivals)]
-    fewer, more = (x - (total - right) for x in noise_bounds(total - right, total - right))
+    fewer, more = (x - (total - right) for x in noise_bounds(total - right, total - right, lump))
     most = max(min(max(totals) + more, pairs.most_matches), total)
-    gauge = Gauge(Estimate(total, max(min(totals) + fewer, 0), most), rivals=tuple(rivals))
+    gauge = Gauge(Estimate(total, max(min(totals) + fewer, 0), most), rivals=tuple(rivals), lump=lump)
     return gauge, [*_width(gauge, int(likely.sum()), right, fits), *warnings]
 
 
-def _rests_on_one_field(pairs: Pairs) -> bool:
-    shown = pairs.sample.patterns <= [x.different if x.informative else -1 for x in pairs.records.fields]
-    several, some = (pairs.sample.counts @ (shown.sum(axis=1) > least) for least in (1, 0))
-    return bool(several <= MINORITY * some)
+def _lump(pairs: Pairs, a: Rows, b: Rows) -> float:
+    """How many links stand or fall together: the mean over links of those that its busier record is in."""
+    times, count = pairs.copies.times(a, b), len(pairs.records)
+    links = (np.bincount(a, times, count) + np.bincount(b, times, count)) / pairs.copies.weight.clip(1)
+    return max(float(np.maximum(links[a], links[b]) @ times / max(times.sum(), 1)), 1)
 
 
 def _width(gauge: Gauge, links: int, right: float, rivals: list[Fitting]) -> list[QualityWarning]:

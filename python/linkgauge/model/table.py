@@ -6,7 +6,7 @@ from functools import cached_property
 import numpy as np
 
 from linkgauge.base.arrays import Floats, Integers, Patterns, Rows, row_numbers
-from linkgauge.model.constants import DRAWS, MINORITY, SAMPLED_RECORDS
+from linkgauge.model.constants import DRAWS, MINORITY
 from linkgauge.model.levels import Levels
 from linkgauge.model.units import Units
 from linkgauge.pairs.chance import draw_levels, mask_chances, mask_numbers

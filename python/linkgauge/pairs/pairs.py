@@ -7,7 +7,7 @@ import numpy as np
 from linkgauge.base.arrays import Floats, Mask, Patterns, Rows
 from linkgauge.pairs.chance import RandomPairs
 from linkgauge.pairs.copies import Copies
-from linkgauge.pairs.nesting import Nested
+from linkgauge.pairs.nesting import COMMON, Nested
 from linkgauge.pairs.scorer import Compared, Scorer
 from linkgauge.records.condition import Condition
 from linkgauge.records.records import Records, pair_count
@@ -47,6 +47,13 @@ class Pairs:
         """That the cardinality allows, in pairs of records."""
         ends = zip(self.records.files, self.exclusive, strict=False)
         return min((float(len(file)) for file, one in ends if one), default=pair_count(*self.records.pool))
+
+    @property
+    def rest_on_one_field(self) -> bool:
+        """Whether most pairs have only one field to go by."""
+        shown = self.sample.patterns <= [x.different if x.informative else -1 for x in self.records.fields]
+        several, some = (self.sample.counts @ (shown.sum(axis=1) > least) for least in (1, 0))
+        return bool(several <= COMMON * some)
 
     def allows(self, a: Rows, b: Rows) -> Mask:
         return self.condition.holds(a, b) if self.condition else np.ones(len(a), bool)
