@@ -50,8 +50,7 @@ def test_missed_partners_are_told_from_absent_ones(result):
     assert table["group"].to_list() == KINDS
     assert np.ptp(table["linked_share"][[0, 1, 3]].to_numpy()) < 0.1
     assert table["recall"][:2].max() < table["recall"][3] - 0.05
-    # Matches that err in two fields look like relatives, so of that group only the bounds can be asked.
-    assert table["recall"][1:].to_list() == pytest.approx(truth[1:].to_list(), abs=0.05)
+    assert table["recall"].to_list() == pytest.approx(truth.to_list(), abs=0.05)
     assert truth.is_between(table["recall_low"], table["recall_high"]).all()
 
 

@@ -59,7 +59,9 @@ def _table(linkage: Linkage, file: int, groups: Grouping, visibility: Visibility
     if visibility:
         order = linkage.job.records.files[file].order
         most = records.astype(float) if linkage.job.spec.exclusive[file] else np.full(count, np.inf)
-        matches = _matches(linkage.gauge, records, most, *visibility.of_groups(groups.of_row[order], count))
+        by_group = visibility.of_groups(groups.of_row[order], count)
+        seen, chance = visibility.of_groups(np.zeros(len(order), int), 1)
+        matches = _matches(linkage.gauge, records, most, *by_group, float(seen[0] / max(chance[0], 1e-3)))
     figures = []
     for each, made, sound in zip(matches, links.tolist(), right.tolist(), strict=True):
         gauge = Gauge(each, linkage.gauge.trusted)
@@ -74,12 +76,18 @@ def _table(linkage: Linkage, file: int, groups: Grouping, visibility: Visibility
     )
 
 
-def _matches(gauge: Gauge, records: Integers, most: Floats, seen: Floats, chance: Floats) -> list[Estimate]:
-    """Share the job's matches out. A group's claim to the unseen is its partner rate times its blind spot."""
+def _matches(gauge: Gauge, records: Integers, most: Floats, seen: Floats, chance: Floats, pooled: float) -> list[Estimate]:
+    """Share the job's matches out. A group's claim to the unseen is its partner rate times its blind spot.
+
+    `pooled` is the matches that the same reckoning gives for all groups as one.
+    """
     total = gauge.matches.estimate or 0.0
     visible, hidden = records * chance, records * np.maximum(1 - chance, 0)
     rate = (seen + PRIOR_RECORDS * total / records.sum()) / (visible + PRIOR_RECORDS)
     claim = np.minimum(rate, most / records) * hidden
+    if claim.sum() - np.sqrt(claim.sum()) > max(total, pooled) - seen.sum() > 0:
+        # Errors that gather in one group hide more matches than the job's figure allows for.
+        total = min(seen.sum() + claim.sum(), max(gauge.matches.high or 0, total))
     if total < seen.sum():
         seen = seen * total / seen.sum()
     unseen = share_out(total - seen.sum(), claim, np.maximum(most - seen, 0))
@@ -90,7 +98,7 @@ def _matches(gauge: Gauge, records: Integers, most: Floats, seen: Floats, chance
         # The job's own doubt, and that of the sharing: the bounds hold the claim as well as the share.
         share = matches / max(total, 1e-9)
         fewer = np.minimum(unseen, claim) / 1.5
-        more = 3 * np.maximum(unseen, (seen + 2 * np.sqrt(seen) + 3) * hidden / np.maximum(visible, 1e-3))
+        more = 2 * np.maximum(unseen, (seen + 2 * np.sqrt(seen) + 3) * hidden / np.maximum(visible, 1e-3))
         low = np.minimum(seen + fewer - 2 * np.sqrt(fewer), share * (gauge.matches.low or 0))
         high = np.maximum(seen + more + 2 * np.sqrt(more) + 3, share * (gauge.matches.high or 0))
         high = np.minimum(high, np.minimum(most, (gauge.matches.high or 0) + np.maximum(more - unseen, 0)))

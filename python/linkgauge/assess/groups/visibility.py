@@ -34,14 +34,16 @@ class Visibility:
         agreement = fit.agreement
         flat = [0.7 * m + 0.3 / len(m) for m in agreement.m]
         levels = draw_levels(flat, DRAWS, rng)
-        drawn = agreement.levels.shown(levels) @ np.log(np.concatenate(flat))
-        self._log_weight = np.log(agreement.chance(levels) + 1e-300) - drawn
+        shown = agreement.levels.shown(levels)
+        drawn, apart = shown @ np.log(np.concatenate(flat)), np.exp(shown @ np.log(np.concatenate(agreement.m)))
+        # The model takes few pairs with several faults for matches, but a bad group has them all the same.
+        self._log_weight = np.log((agreement.chance(levels) + apart) / 2 + 1e-300) - drawn
         lacking = gaps[rng.choice(others, len(levels))]
-        self._faults = np.hstack([levels > 0, lacking]).astype(float)
-        self._shown_faults = np.hstack([(levels > 0) & ~lacking, lacking])
+        self._faults = np.hstack([_faults(levels, different), lacking]).astype(float)
+        self._shown_faults = np.hstack([_faults(levels, different) & ~np.tile(lacking, 2), lacking])
 
         masks, self._mask = _common_masks(gaps[own])
-        self._shows = np.hstack([~masks, np.ones_like(masks)])
+        self._shows = np.hstack([~masks, ~masks, np.ones_like(masks)])
         kept = fit.candidates
         sums = [
             np.bincount(kept.pattern, fit.probability**x, len(kept.patterns)).astype(float) for x in (1, 2)
@@ -52,7 +54,7 @@ class Visibility:
 
         ways = zip([(kept.a, kept.b), (kept.b, kept.a)], records.ends, strict=True)
         ends = [way for way, at in ways if at == file]
-        disagrees = ((kept.patterns > 0) & (kept.patterns <= different))[kept.pattern]
+        disagrees = _faults(kept.patterns, different)[kept.pattern]
         self._record: Rows = np.concatenate([mine for mine, _ in ends]) - own[0]
         self._probability = np.tile(fit.probability**2, len(ends)) / len(ends)
         self._found_faults = np.vstack([np.hstack([disagrees, gaps[theirs]]) for _, theirs in ends])
@@ -92,15 +94,23 @@ class Visibility:
         return float(self._weights(tilt) @ visible)
 
 
+def _faults(patterns: Patterns, different: Patterns) -> Mask:
+    """Whether each field has slipped, and then whether each differs."""
+    return np.hstack([(patterns > 0) & (patterns < different), patterns == different])
+
+
 def _found(fit: Fit, by_pattern: list[Floats], patterns: Patterns) -> Floats:
     """The probability that a match with each pattern gets. One that looks like a relative is hardly found."""
     kept, missing = fit.candidates, np.array([x.different + 1 for x in fit.pairs.records.fields], np.uint8)
     numbers = row_numbers(np.vstack([patterns, np.minimum(kept.patterns, missing)]).astype(np.uint8))
     sums, squares = (
-        np.bincount(numbers[len(patterns) :], x, numbers.max() + 1)[numbers[: len(patterns)]] + 1e-3
+        np.bincount(numbers[len(patterns) :], x, numbers.max() + 1)[numbers[: len(patterns)]]
         for x in by_pattern
     )
-    return fit.pairs.passes(patterns, np.zeros((len(patterns), 1)))[:, 0] * squares / sums
+    # Where no candidate shows the pattern, its weight decides.
+    odds = np.exp(np.minimum(fit.scorer.pattern_weights(patterns), 50)) / fit.pairs.records.largest
+    mean = (squares + 1e-3 * odds / (1 + odds)) / (sums + 1e-3)
+    return fit.pairs.passes(patterns, np.zeros((len(patterns), 1)))[:, 0] * mean
 
 
 def _common_masks(gaps: Mask) -> tuple[Mask, Integers]:
