@@ -4,30 +4,57 @@ import math
 
 import numpy as np
 
-from linkgauge.base.arrays import Mask
+from linkgauge.base.arrays import Floats, Integers, Mask
 from linkgauge.base.estimate import Estimate
-from linkgauge.model.constants import MISFIT, PRIOR_PAIRS, PROBED_PAIRS, PROBED_SHARE, SINGLES_OUT, TINY
+from linkgauge.model.constants import (
+    MINORITY,
+    MISFIT,
+    PRIOR_PAIRS,
+    PROBED_PAIRS,
+    PROBED_SHARE,
+    SINGLES_OUT,
+    TINY,
+)
 from linkgauge.model.decision import Decision
 from linkgauge.model.fitting import Fitting
 from linkgauge.model.gauge import noise_bounds
 from linkgauge.model.roles import roles_of
-from linkgauge.pairs.pairs import Pairs
+from linkgauge.pairs.nesting import COMMON
 from linkgauge.pairs.scorer import Compared
 
 
-def unsupported(pairs: Pairs, links: Compared) -> Mask:
-    """Per link, whether one of its records has no link that the fixed starting weights would make.
+def unsupported(fitting: Fitting, links: Compared, times: Integers) -> Floats:
+    """Per link, how far only the fit speaks for it. Some such links are usual, and are overlooked.
 
-    Such a link nearly singles out a record, and its own fields are not against it. Where no rival partner can
-    show up a sibling, it is also equal in some field. Identical rows may make their values common, and pass.
+    Some link of each record should nearly single it out by the fixed starting weights, with its own fields in
+    favour. Where no rival partner can show up a sibling, links should also be equal in an own field.
     """
-    scorer, supported = pairs.scorer, np.zeros(len(pairs.records), bool)
-    own = scorer.only(np.flatnonzero(roles_of(pairs).own).tolist()).pattern_weights(links.patterns)
+    pairs, roles, scorer = fitting.pairs, roles_of(fitting.pairs), fitting.pairs.scorer
+    telling = [x.chance_of_equality < COMMON for x in pairs.records.fields]
+    naming = roles.own & telling if (roles.own & telling).any() else roles.guessed & telling
+
+    def beyond(doubted: Mask, usual: float) -> Floats:
+        share = max(float(doubted @ times / max(times.sum(), 1)), usual)
+        return doubted * min((share - usual) / usual, 1)
+
+    own = scorer.only(np.flatnonzero(roles.own | roles.guessed).tolist()).pattern_weights(links.patterns)
     best = np.maximum(scorer.pattern_weights(links.patterns), own)[links.pattern] + links.rarity
-    anchored = (own >= 0) & (any(pairs.exclusive) | (links.patterns == 0).any(axis=1))
-    sound = anchored[links.pattern] & (best >= math.log(pairs.records.largest) - SINGLES_OUT)
+    sound = (best >= math.log(pairs.records.largest) - SINGLES_OUT) & (own >= 0)[links.pattern] & naming.any()
+    supported = np.zeros(len(pairs.records), bool)
+    # Identical rows may make their own values common.
     supported[np.concatenate([links.a[sound], links.b[sound], pairs.copies.groups["row"].to_numpy()])] = True
-    return ~(supported[links.a] & supported[links.b])
+    contested = any(pairs.exclusive) and fitting.contest.open_share(fitting.matched) < 1 / 2
+    unequal = ~((links.patterns == 0) @ naming | contested)[links.pattern]
+    # In a cluster, one record's slip is in many links.
+    usual = MINORITY if any(pairs.exclusive) else 1 / 2
+    return np.maximum(beyond(~(supported[links.a] & supported[links.b]), MINORITY), beyond(unequal, usual))
+
+
+def bare_copies(fitting: Fitting, links: Compared) -> Floats:
+    """Per link, whether its unit is many identical rows and no other. Junk looks just the same."""
+    unit, rows = fitting.units.unit, fitting.pairs.copies.groups["row"].to_numpy()
+    bare: Mask = np.bincount(unit[rows], minlength=len(unit)) == np.bincount(unit, minlength=len(unit))
+    return bare[unit[links.a]].astype(float)
 
 
 def measure_unseen(fitting: Fitting, decision: Decision) -> Estimate:

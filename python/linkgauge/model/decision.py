@@ -7,7 +7,7 @@ import numpy as np
 import polars as pl
 
 from linkgauge.base import _core
-from linkgauge.base.arrays import Floats, Integers, Rows
+from linkgauge.base.arrays import Floats, Integers, Mask, Rows
 from linkgauge.base.limits import KEPT_PAIRS
 from linkgauge.model.constants import NEGLIGIBLE, REFUSED, TINY
 from linkgauge.model.contest import Partners, Sizes
@@ -49,14 +49,14 @@ def judged_again(decision: Decision, rival: Fitting) -> tuple[Floats, float]:
     """Under another fit: the probabilities of the assigned pairs, and the matches seen."""
     if decision.kept is not None:
         probability = rival.probability
-        return probability[decision.kept[decision.assigned]], _seen(
+        return probability[decision.kept[decision.assigned]], seen_matches(
             rival, probability, rival.pairs.kept.a, rival.pairs.kept.b
         )
     theirs = decide(rival)
     return theirs.probability_of(decision.a[decision.assigned], decision.b[decision.assigned]), theirs.seen
 
 
-def _seen(fitting: Fitting, probability: Floats, *ends: Rows) -> float:
+def seen_matches(fitting: Fitting, probability: Floats | Mask, *ends: Rows) -> float:
     """One to one, a unit counts once however many records it has. A few identical records may be twins."""
     contest, units = fitting.contest, fitting.units
     if not (isinstance(contest, Partners) and all(contest.exclusive)):
@@ -90,7 +90,9 @@ def _assignment(fitting: Fitting, contest: Partners) -> Decision:
     for rows in (rows for rows, one in zip((a, b), exclusive, strict=True) if one):
         linked, rest = (np.bincount(rows, probability * x) for x in (first, ~first))
         probability = probability * np.where(first, 1, np.minimum((1 - linked) / (rest + TINY), 1)[rows])
-    seen = max(_seen(fitting, probability, a, b), float(probability[first & (probability > 1 / 2)].sum()))
+    seen = max(
+        seen_matches(fitting, probability, a, b), float(probability[first & (probability > 1 / 2)].sum())
+    )
     return Decision(a, b, probability, assigned, seen, likely)
 
 
@@ -115,7 +117,7 @@ def _clusters(fitting: Fitting, sizes: Sizes) -> Decision:
     merged = _look_up(a[~linked], b[~linked], inside[~linked], x, y)
     most = np.where(single[x] & single[y], 0.5, np.maximum(merged, REFUSED))
     alone, rest = np.minimum(fitting.probability[apart], most), merged == 0
-    seen = _seen(fitting, inside[linked], a[linked], b[linked]) + _seen(fitting, alone, x, y)
+    seen = seen_matches(fitting, inside[linked], a[linked], b[linked]) + seen_matches(fitting, alone, x, y)
     return Decision(
         np.append(a, x[rest]), np.append(b, y[rest]), np.append(inside, alone[rest]), np.arange(len(a)), seen
     )

@@ -22,7 +22,7 @@ class Estimator:
         self, evidence: Evidence, classes: Classes, start: Agreement, assumed: Assumptions, *, learn: bool
     ) -> None:
         self.mixture, self.assumed, self.learn = Mixture(evidence, classes, start), assumed, learn
-        self.likeness = Likeness(evidence.table, classes, start.u, evidence.pairs.records.largest)
+        self.likeness = Likeness(evidence, classes, start.u)
         self._begin()
 
     def under(self, assumed: Assumptions) -> Self:
@@ -82,6 +82,10 @@ class Estimator:
             self.likeness.plain & (shown @ ~start.levels.close == 0) if self.learn else self.likeness.plain
         )
         excess = (evidence.counts - evidence.coincidences) * self.likeness.telling
+        if self.learn:
+            # If matches seldom agree as the start says, EM would find none before it learnt how they do.
+            mixture.matches = self._shares
+            self._learn_slips(close * excess.clip(0) / (mixture.in_class @ self._shares + TINY))
         seen = mixture.match_seen * (mixture.in_class @ self._shares)
         count = max(excess[close].clip(0).sum(), 1) / max(seen[close].sum(), MINORITY)
         count = min(count, evidence.most_matches * (1 - MINORITY))
@@ -99,18 +103,22 @@ class Estimator:
         found = counts.open * matches / (matches + (related + chance) * counts.free + TINY)
         rest = np.maximum(counts.pairs - found, 0) / (related + chance + TINY)
         by_chance = _ratio((rest * chance) @ telling, mixture.evidence.coincidences @ telling)
-        mixture.chance = float(np.clip(by_chance, 1 / MISFIT, MISFIT))
+        mixture.chance = float(np.clip(by_chance, MISFIT ** (-1 / 2), MISFIT ** (1 / 2)))
         # Loosely alike strangers foretell close ones, unless other partners can show those up.
         teaching = np.where(self.likeness.loose & any(mixture.evidence.pairs.exclusive), counts.free**2, 1)
         visible = np.stack([mixture.match_seen, mixture.related_seen * teaching]) * telling
         to_match, to_related = visible * [found / (matches + TINY), rest]
-        seen, seen_related, growth, kin = np.vstack([visible, to_match, to_related]) @ in_class
+        sums = np.vstack(
+            [visible, to_match, to_related, np.stack([to_match, to_related]) * self.likeness.certain]
+        )
+        seen, seen_related, growth, kin, *certain = sums @ in_class
         seen_related += NONE
 
         usual, most = mixture.classes.expected(mixture.matches, assumed)
         if not self.learn:
             usual = self._shares * self.matches
             most = np.maximum(most, MISFIT * usual)
+        most = most + MISFIT * (certain[0] * mixture.matches + certain[1] * mixture.related)
         prior = np.minimum(1 / usual, 1 / MISFIT)
         fitted = (mixture.matches * growth + prior * usual) / (seen + prior)
         # A class stands only on pairs that show its differences, or an almost empty field would make one.

@@ -86,7 +86,7 @@ def fit_model(
         model = given or _learnt(run(None), assumed)
         fitting = run(model)
         decision = decide(fitting)
-        gauge, doubts = gauge_of(fitting, decision)
+        gauge, doubts = gauge_of(fitting, decision, units)
     if given is None and min(map(len, records.files)) < FEWEST_RECORDS:
         text = "There are too few records to fit a model, so the quality of the links is unknown."
         most = pairs.most_matches

@@ -6,7 +6,7 @@ import numpy as np
 import polars as pl
 
 from linkgauge.base.arrays import Floats, Integers, Rows
-from linkgauge.model.constants import NONE, PARTICULAR
+from linkgauge.model.constants import FREE, NONE, PARTICULAR
 from linkgauge.model.units import Units
 from linkgauge.pairs.chance import measure_u
 from linkgauge.pairs.copies import MANY_COPIES
@@ -72,14 +72,17 @@ def _frequency(field: Field, holders: Floats, lone: bool) -> Floats:
     _, once, twice = np.bincount(np.ceil(holders[1:] - NONE).astype(int), minlength=3)[:3] + 1
     total = max(holders[1:].sum(), 2)
     others = holders * np.maximum(1 - 2 / np.maximum(held, 1), 0)
-    others += min(twice / once, 1)
+    unseen = np.full(len(held), min(twice / once, 1))
     if lone or field.comparison.reads == "words" or field.comparison.kind == "full_name":
         by_parts = np.append(0, _holders_by_parts(field.dictionary.values))
-        others = np.maximum(others, np.minimum(by_parts, 1))
+        if lone:
+            worded = np.append(False, field.dictionary.values.str.contains(" ").to_numpy())
+            unseen[worded] = np.minimum(unseen, FREE * by_parts + PARTICULAR)[worded]
+        unseen = np.maximum(unseen, np.minimum(by_parts, 1))
         if lone and by_parts.mean() < PARTICULAR:
             # Values as particular as an identifier do not recur by chance, unless they are junk.
-            others[held < MANY_COPIES] = PARTICULAR
-    return np.minimum(others / total, 1)
+            others[held < MANY_COPIES], unseen[:] = 0, PARTICULAR
+    return np.minimum((others + unseen) / total, 1)
 
 
 def _holders_by_parts(values: pl.Series) -> Floats:

@@ -1,21 +1,28 @@
 """How far the quality of the links depends on what was assumed, and on what the search never saw."""
 
+import dataclasses
+
 import numpy as np
 
 from linkgauge.base.arrays import Floats, Rows
 from linkgauge.base.estimate import Estimate
 from linkgauge.base.warnings import QualityWarning
-from linkgauge.model.checks import measure_unseen, unsupported
-from linkgauge.model.constants import MINORITY, MISFIT, WIDE
-from linkgauge.model.decision import Decision, judged_again
+from linkgauge.model.checks import bare_copies, measure_unseen, unsupported
+from linkgauge.model.constants import FEWEST_RECORDS, MISFIT, WIDE
+from linkgauge.model.decision import Decision, judged_again, seen_matches
 from linkgauge.model.em import Estimator
 from linkgauge.model.fitting import Fitting
 from linkgauge.model.gauge import Gauge, noise_bounds, rival_of
+from linkgauge.model.units import Units
 from linkgauge.pairs.pairs import Pairs
 
 UNSUPPORTED = (
-    "Plain weights do not support {:.0%} of the links, which rest on the fit alone. The intervals allow for "
-    "all of those being false. Check the fields' roles, or review some links."
+    "Only the fit says that {:.0%} of the links are not relatives or lookalikes, so the intervals allow for "
+    "those being false. Add a field that says who a unit is, check the fields' roles, or review some links."
+)
+BARE = (
+    "Groups of identical rows make {:.0%} of the links. Each may be one unit, or junk such as a test record, "
+    "so the intervals allow for both. Look at the largest, and declare the values of any junk as missing."
 )
 BLOCKING_LOSS = (
     "The blocking rules miss about {:.0%} of the matches, by a sample that was compared without them. "
@@ -23,7 +30,7 @@ BLOCKING_LOSS = (
 )
 
 
-def gauge_of(fitting: Fitting, decision: Decision) -> tuple[Gauge, list[QualityWarning]]:
+def gauge_of(fitting: Fitting, decision: Decision, plain: Units) -> tuple[Gauge, list[QualityWarning]]:
     """Judges the same links under a strict and a lenient set of assumptions, and spans the three."""
     pairs, links, assumed = fitting.pairs, decision.assigned, fitting.estimator.assumed
     times = pairs.copies.times(decision.a[links], decision.b[links])
@@ -47,16 +54,26 @@ def gauge_of(fitting: Fitting, decision: Decision) -> tuple[Gauge, list[QualityW
         most = MISFIT * max(rivals[-1].matches, 0 if any(pairs.exclusive) else len(pairs.kept))
         rivals[-1] = rival_of(probability, np.ones(len(probability)), min(most, pairs.most_matches))
 
-    warnings, made, doubted = [], decision.probability[links] > 1 / 2, np.zeros(len(links), bool)
-    doubted[made] = unsupported(pairs, decision.compared(pairs, links[made]))
-    if (share := doubted @ times / max(likely.sum(), 1)) > MINORITY:
-        lost = probability * doubted.repeat(times)
-        rivals.append(rival_of(probability, probability - lost, total - float(lost.sum())))
-        warnings.append(QualityWarning("unsupported_links", UNSUPPORTED.format(share)))
+    # Whatever the fit says, the records that plain weights are sure of may be matches.
+    sure = seen_matches(
+        fitting, plain.unit[pairs.kept.a] == plain.unit[pairs.kept.b], pairs.kept.a, pairs.kept.b
+    )
+    rivals[-1] = dataclasses.replace(rivals[-1], matches=max(rivals[-1].matches, sure))
+
+    warnings, made = [], decision.compared(pairs, links[decision.probability[links] > 1 / 2])
+    count = len(made)
+    for doubted, text in (
+        (unsupported(fitting, made, times[:count]), UNSUPPORTED),
+        (bare_copies(fitting, made), BARE),
+    ):
+        if (share := doubted @ times[:count] / max(likely.sum(), 1)) > WIDE**2:
+            lost = probability * np.pad(doubted, (0, len(links) - count)).repeat(times)
+            rivals.append(rival_of(probability, probability - lost, total - float(lost.sum())))
+            warnings.append(QualityWarning("unsupported_links", text.format(share)))
     if (odds := found.estimate or 0) > fitting.unseen_odds:
         warnings.append(QualityWarning("blocking_loss", BLOCKING_LOSS.format(odds / (1 + odds))))
 
-    lump = _lump(pairs, decision.a[links[made]], decision.b[links[made]])
+    lump = _lump(pairs, made.a, made.b)
     right, totals = float(probability[likely].sum()), [total, *(rival.matches for rival in rivals)]
     fewer, more = (x - (total - right) for x in noise_bounds(total - right, total - right, lump))
     most = max(min(max(totals) + more, pairs.most_matches), total)
@@ -75,7 +92,7 @@ def _width(gauge: Gauge, links: int, right: float, rivals: list[Fitting]) -> lis
     precision, recall = (
         (x.high or 0) - (x.low or 0) for x in (gauge.precision(links, right), gauge.recall(links, right))
     )
-    if precision < WIDE and recall < 2 * WIDE:
+    if precision < WIDE and recall < 2 * WIDE and (links or (gauge.matches.high or 0) < FEWEST_RECORDS):
         return []
     text = "The data leave the quality of the links in doubt: read the intervals, not the estimates. "
     return [QualityWarning("weak_fields", text + _what_matters(*rivals))]
@@ -95,7 +112,7 @@ def _what_matters(strict: Fitting, lenient: Fitting) -> str:
     if not labels:
         return (
             "Most depends on how many different units look the same, and how many records hold too little to "
-            f"be linked (the assumptions coincidence, lookalikes and blank). More fields would help. {review}"
+            f"be linked. More fields would help. {review}"
         )
     name = (
         "moves" if not classes.differences[at] else "errors" if classes.differences[at] == 1 else "together"
@@ -103,5 +120,5 @@ def _what_matters(strict: Fitting, lenient: Fitting) -> str:
     low, high = sorted((fewest[at], most[at]))
     return (
         f"Most depends on how many matches differ in {labels}, which may be {low:,.0f} or {high:,.0f} (the "
-        f"assumption {name}). Another field that says who a unit is would help. {review}"
+        f"value {name!r} of `assumptions`). Another field that says who a unit is would help. {review}"
     )

@@ -12,7 +12,7 @@ from linkgauge.base.warnings import QualityWarning
 from linkgauge.records.dictionary import Dictionary, dictionary_of
 from linkgauge.records.field import Field
 from linkgauge.records.likely import agreement_beyond_chance, likely_matches
-from linkgauge.records.placeholders import by_heaping, by_spelling, without_default_days
+from linkgauge.records.placeholders import by_heaping, by_spelling, junk_rows, without_default_days
 from linkgauge.records.recoding import LEAST_AGREEMENT, MOST_CODES, translated, translation
 from linkgauge.records.tolerances import tolerances
 from linkgauge.spec.comparisons import Exact, Number
@@ -32,8 +32,13 @@ class Draft:
     def drop_placeholders(self) -> None:
         searched = [f for f, field in enumerate(self.fields) if field.comparison.placeholders]
         before = [field.counts[:, 1:].sum() for field in self.fields]
+        spelt = {f: by_spelling(self.fields[f]) for f in searched}
+        if len(junk := junk_rows(self.fields, self.codes, spelt)):
+            for f in searched:
+                self.codes[junk[:, None], self.fields[f].columns] = 0
+                self._recount(f)
         for f in searched:
-            self._blank(f, by_spelling(self.fields[f]))
+            self._blank(f, spelt[f])
             field = self.fields[f]
             if isinstance(field.comparison, BirthDate) and (cut := without_default_days(field)) is not None:
                 mapping, first = _core.encode(cut.to_frame())

@@ -1,6 +1,6 @@
 """Finds the values that stand for unknown, though nobody declared them."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 
 import numpy as np
 import polars as pl
@@ -85,6 +85,24 @@ def by_heaping(field: Field, codes: Codes, others: Sequence[Field]) -> Mask:
             rare = held[both[:, 1]] - together < 0.05 * (held[1:].sum() - heap)
             found[both[(3 * together > heap) & rare, 0] - 1] = False
     return found
+
+
+def junk_rows(fields: Sequence[Field], codes: Codes, spelt: Mapping[int, Mask]) -> Integers:
+    """Identical rows that are most of the holders of a placeholder. Their other values are made up too."""
+    found, telling = (
+        [np.zeros(0, int)],
+        [x.columns[0] for x in fields if len(x.dictionary.values) >= MANY_VALUES],
+    )
+    for f, placeholders in spelt.items():
+        column = fields[f].columns[0]
+        if fields[f].comparison.role != "context" and column in telling and placeholders.any():
+            rows = np.flatnonzero(np.insert(placeholders, 0, False)[codes[:, column]])
+            table = pl.DataFrame(codes[rows][:, telling], orient="row")
+            size, holders = pl.len().over(table.columns), pl.len().over(pl.nth(telling.index(column)))
+            found.append(
+                rows[table.select((size >= FEWEST_HOLDERS) & (2 * size > holders)).to_series().to_numpy()]
+            )
+    return np.concatenate(found)
 
 
 def without_default_days(field: Field) -> pl.Series | None:

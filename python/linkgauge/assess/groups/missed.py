@@ -76,7 +76,9 @@ def _table(linkage: Linkage, file: int, groups: Grouping, visibility: Visibility
     )
 
 
-def _matches(gauge: Gauge, records: Integers, most: Floats, seen: Floats, chance: Floats, pooled: float) -> list[Estimate]:
+def _matches(
+    gauge: Gauge, records: Integers, most: Floats, seen: Floats, chance: Floats, pooled: float
+) -> list[Estimate]:
     """Share the job's matches out. A group's claim to the unseen is its partner rate times its blind spot.
 
     `pooled` is the matches that the same reckoning gives for all groups as one.

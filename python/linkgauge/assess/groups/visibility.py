@@ -35,7 +35,10 @@ class Visibility:
         flat = [0.7 * m + 0.3 / len(m) for m in agreement.m]
         levels = draw_levels(flat, DRAWS, rng)
         shown = agreement.levels.shown(levels)
-        drawn, apart = shown @ np.log(np.concatenate(flat)), np.exp(shown @ np.log(np.concatenate(agreement.m)))
+        drawn, apart = (
+            shown @ np.log(np.concatenate(flat)),
+            np.exp(shown @ np.log(np.concatenate(agreement.m))),
+        )
         # The model takes few pairs with several faults for matches, but a bad group has them all the same.
         self._log_weight = np.log((agreement.chance(levels) + apart) / 2 + 1e-300) - drawn
         lacking = gaps[rng.choice(others, len(levels))]
