@@ -78,9 +78,18 @@ class Linkage(Value):
 
     @cached_property
     def curve(self) -> pl.DataFrame:
-        return self.gauge.curve(
-            self.ranked["probability"].head(int(self.ranked["assigned"].sum())).to_numpy()
-        )
+        """A row for each distinct probability of the pairs that a cut-off can link."""
+        probability = self.ranked["probability"].head(int(self.ranked["assigned"].sum())).to_numpy()
+        ends = np.flatnonzero(np.diff(probability, append=-1.0))
+        links, right, matches = ends + 1, probability.cumsum()[ends], self.gauge.matches.estimate or np.nan
+        columns = {
+            "min_probability": probability[ends],
+            "links": links,
+            "precision": right / links,
+            "recall": np.minimum(right / matches, 1),
+            "link_rate": links / matches,
+        }
+        return pl.DataFrame(columns, nan_to_null=True)
 
     @cached_property
     def linked(self) -> pl.DataFrame:

@@ -4,7 +4,7 @@ import math
 
 import numpy as np
 
-from linkgauge.base.arrays import Floats, Integers, Mask
+from linkgauge.base.arrays import Floats, Mask
 from linkgauge.base.estimate import Estimate
 from linkgauge.model.constants import (
     MINORITY,
@@ -23,13 +23,14 @@ from linkgauge.pairs.nesting import COMMON
 from linkgauge.pairs.scorer import Compared
 
 
-def unsupported(fitting: Fitting, links: Compared, times: Integers) -> Floats:
+def unsupported(fitting: Fitting, links: Compared) -> Floats:
     """Per link, how far only the fit speaks for it. Some such links are usual, and are overlooked.
 
     Some link of each record should nearly single it out by the fixed starting weights, with its own fields in
     favour. Where no rival partner can show up a sibling, links should also be equal in an own field.
     """
     pairs, roles, scorer = fitting.pairs, roles_of(fitting.pairs), fitting.pairs.scorer
+    times = pairs.copies.times(links.a, links.b)
     telling = [x.chance_of_equality < COMMON for x in pairs.records.fields]
     naming = roles.own & telling if (roles.own & telling).any() else roles.guessed & telling
 
@@ -75,10 +76,8 @@ def measure_unseen(fitting: Fitting, decision: Decision) -> Estimate:
     outside = float(votes[escaping] @ fitting.judge(probed[escaping])) if escaping.any() else 0.0
 
     strong = table.base * fitting.estimator.agreement().chance(table.patterns)
-    strong, covered = (
-        strong * (pairs.scorer.pattern_weights(table.patterns) >= least),
-        pairs.covered(table.patterns).max(axis=0),
-    )
+    strong *= pairs.scorer.pattern_weights(table.patterns) >= least
+    covered = pairs.covered(table.patterns).max(axis=0)
     foreseen = float(strong @ (covered == 0) / (strong @ covered + TINY))
     fewest, most = noise_bounds(outside, outside)
     weak = max(fitting.unseen_odds - foreseen, 0)

@@ -90,10 +90,8 @@ def classes_for(pairs: Pairs, equal: Floats, needed: Mask) -> Classes:
     if 2 ** int(free.sum()) <= MOST_CLASSES:
         rest = np.array([*itertools.product(*([False, True][: 1 + x] for x in free.tolist()))])
     else:
-        common, different = (
-            kept.patterns[np.argsort(-kept.scanned, kind="stable")],
-            [x.different for x in fields],
-        )
+        common = kept.patterns[np.argsort(-kept.scanned, kind="stable")]
+        different = [field.different for field in fields]
         rest = np.stack([common == different, common >= different], axis=1).reshape(-1, len(fields))
     sets = np.vstack([singles[:1] & False, singles, context, singles | context, needed, rest]) & free
     sets = sets[(sets != free).any(axis=1) | ~sets.any(axis=1)]

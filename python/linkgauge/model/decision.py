@@ -45,15 +45,14 @@ def decide(fitting: Fitting) -> Decision:
     return _clusters(fitting, contest) if isinstance(contest, Sizes) else _assignment(fitting, contest)
 
 
-def judged_again(decision: Decision, rival: Fitting) -> tuple[Floats, float]:
-    """Under another fit: the probabilities of the assigned pairs, and the matches seen."""
+def judged_again(decision: Decision, rival: Fitting, times: Integers) -> tuple[Floats, float]:
+    """Under another fit: the probabilities of the assigned pairs, each so often, and the matches seen."""
+    links, kept = decision.assigned, rival.pairs.kept
     if decision.kept is not None:
-        probability = rival.probability
-        return probability[decision.kept[decision.assigned]], seen_matches(
-            rival, probability, rival.pairs.kept.a, rival.pairs.kept.b
-        )
+        chances = rival.probability
+        return chances[decision.kept[links]].repeat(times), seen_matches(rival, chances, kept.a, kept.b)
     theirs = decide(rival)
-    return theirs.probability_of(decision.a[decision.assigned], decision.b[decision.assigned]), theirs.seen
+    return theirs.probability_of(decision.a[links], decision.b[links]).repeat(times), theirs.seen
 
 
 def seen_matches(fitting: Fitting, probability: Floats | Mask, *ends: Rows) -> float:
@@ -126,6 +125,5 @@ def _clusters(fitting: Fitting, sizes: Sizes) -> Decision:
 def _look_up(a: Rows, b: Rows, probability: Floats, x: Rows, y: Rows) -> Floats:
     known = pl.DataFrame({"pair": a.astype(np.int64) << 32 | b, "probability": probability})
     asked = pl.DataFrame({"pair": x.astype(np.int64) << 32 | y})
-    return (
-        asked.join(known, on="pair", how="left", maintain_order="left")["probability"].fill_null(0).to_numpy()
-    )
+    found = asked.join(known, on="pair", how="left", maintain_order="left")
+    return found["probability"].fill_null(0).to_numpy()

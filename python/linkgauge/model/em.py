@@ -78,9 +78,7 @@ class Estimator:
         mixture, evidence = self.mixture, self.mixture.evidence
         classes, shown, start = mixture.classes, mixture.table.shown, mixture.start
         self._shares = np.bincount(classes.find(start.unrelated), start.shares, len(classes.unrelated)) + NONE
-        close = (
-            self.likeness.plain & (shown @ ~start.levels.close == 0) if self.learn else self.likeness.plain
-        )
+        close = self.likeness.plain & ((shown @ ~start.levels.close == 0) | (not self.learn))
         excess = (evidence.counts - evidence.coincidences) * self.likeness.telling
         if self.learn:
             # If matches seldom agree as the start says, EM would find none before it learnt how they do.

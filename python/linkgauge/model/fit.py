@@ -89,10 +89,8 @@ def fit_model(
         gauge, doubts = gauge_of(fitting, decision, units)
     if given is None and min(map(len, records.files)) < FEWEST_RECORDS:
         text = "There are too few records to fit a model, so the quality of the links is unknown."
-        most = pairs.most_matches
-        gauge = Gauge(
-            Estimate(gauge.matches.estimate, 0.0, max(most, gauge.matches.estimate or 0)), trusted=False
-        )
+        count = gauge.matches.estimate
+        gauge = Gauge(Estimate(count, 0.0, max(pairs.most_matches, count or 0)), trusted=False)
         doubts = [QualityWarning("too_little_data", text)]
     if overlap is not None:
         gauge, doubts = _with_overlap(gauge, doubts, known or 0.0)
@@ -122,22 +120,17 @@ def _candidates(pairs: Pairs, decision: Decision) -> tuple[Compared, Floats, Int
 
 
 def _learnt(fitting: Fitting, assumed: Assumptions) -> Model:
-    most = fitting.evidence.most_matches
-    model = to_model(fitting.pairs, fitting.estimator.agreement(), assumed)
-    return dataclasses.replace(
-        model, match_share=fitting.estimator.matches / most if most < math.inf else None
-    )
+    most, estimator = fitting.evidence.most_matches, fitting.estimator
+    share = estimator.matches / most if most < math.inf else None
+    return dataclasses.replace(to_model(fitting.pairs, estimator.agreement(), assumed), match_share=share)
 
 
 def _known_matches(evidence: Evidence, overlap: float | None) -> float | None:
     if overlap is None:
         return None
     (a, b), exclusive = evidence.pairs.records.files, evidence.pairs.exclusive
-    known = overlap * (
-        evidence.units.counts[0]
-        if all(exclusive) and Partners(evidence.units, exclusive).repeating[1]
-        else len(a)
-    )
+    by_unit = all(exclusive) and Partners(evidence.units, exclusive).repeating[1]
+    known = overlap * (evidence.units.counts[0] if by_unit else len(a))
     if exclusive[1] and known > len(b) + 0.5:
         raise SpecError(
             f"An overlap of {overlap:g} is {known:,.0f} matches, but {b.name} has {len(b):,} records."
@@ -149,9 +142,8 @@ def _with_overlap(
     gauge: Gauge, doubts: list[QualityWarning], known: float
 ) -> tuple[Gauge, list[QualityWarning]]:
     """The rivals are fitted without the overlap, so they can contradict it."""
-    fewest, most = noise_bounds(
-        *(pick((x.matches for x in gauge.rivals), default=known) for pick in (min, max))
-    )
+    counts = [rival.matches for rival in gauge.rivals] or [known]
+    fewest, most = noise_bounds(min(counts), max(counts))
     if not fewest <= known <= most:
         text = (
             f"The overlap given is {known:,.0f} matches, but the data suggest {fewest:,.0f} to {most:,.0f}."

@@ -56,11 +56,8 @@ class Fitting:
     ) -> None:
         self.evidence, self.pairs, self.units = evidence, evidence.pairs, evidence.units
         kept, count = self.pairs.kept, len(self.pairs.records)
-        self.contest = (
-            Sizes(self.units)
-            if len(self.pairs.records.files) == 1
-            else Partners(self.units, self.pairs.exclusive)
-        )
+        one_file = len(self.pairs.records.files) == 1
+        self.contest = Sizes(self.units) if one_file else Partners(self.units, self.pairs.exclusive)
         self.estimator = _estimator(evidence, model, assumed)
         self._bounds = (NONE, evidence.most_matches) if known is None else (max(known, NONE),) * 2
         self.matched, self._factors = np.full(2, self.estimator.matches), np.ones(count, np.float32)
@@ -160,11 +157,8 @@ class Fitting:
         matches = table.sum(pattern, votes * probability)
         others = table.sum(pattern, votes * (counted - probability) * self._open)
         ends = (doubtful.a, doubtful.b) if any(self.pairs.exclusive) else ()
-        return (
-            matches,
-            matches + others,
-            sum((np.bincount(x, probability, count) + 0.0 for x in ends), np.zeros(count)),
-        )
+        partners = sum((np.bincount(x, probability, count) + 0.0 for x in ends), np.zeros(count))
+        return matches, matches + others, partners
 
     def _taken(self, partners: Floats, before: Floats) -> Floats:
         """Per end, the units that these partners add to those that have one."""

@@ -36,11 +36,8 @@ def unit_frequencies(pairs: Pairs, units: Units, rows: Rows) -> Frequencies:
     chances, rarity, gain = [], *np.zeros((2, len(records.fields), len(records)), np.float32)
     literal = np.zeros((len(rows), len(records.fields)), np.float32)
     for f, field in enumerate(records.fields):
-        u, by_code, codes = (
-            given_presence(scorer.chances[f].u),
-            scorer.rarities[f],
-            records.codes[:, field.columns[0]],
-        )
+        u, by_code = given_presence(scorer.chances[f].u), scorer.rarities[f]
+        codes = records.codes[:, field.columns[0]]
         if field.informative and not pairs.hand_written:
             # Only the change that counting units makes, so that a saved model keeps its u.
             by_unit, by_record = (measure_u(field, sample.patterns[:, f], x) for x in (counts, sample.counts))
@@ -48,9 +45,8 @@ def unit_frequencies(pairs: Pairs, units: Units, rows: Rows) -> Frequencies:
         if by_code.any() and not (field.listed or pairs.hand_written):
             holders = np.bincount(codes, vote, len(by_code)).astype(float)
             frequency, held = _frequency(field, holders, pairs.rest_on_one_field), field.counts.sum(axis=0)
-            meant = np.minimum(
-                frequency + np.maximum(field.frequencies - held, 0) / max(held[1:].sum(), 2), 1
-            )
+            partly = np.maximum(field.frequencies - held, 0) / max(held[1:].sum(), 2)
+            meant = np.minimum(frequency + partly, 1)
             literal[:, f] = np.log(meant / frequency)[codes[rows]]
             if len(field.columns) == 1:
                 equal = min(float(holders[1:] @ frequency[1:] / holders[1:].sum()), u[0])

@@ -6,7 +6,6 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 
 import numpy as np
-import polars as pl
 
 from linkgauge.base.arrays import Floats
 from linkgauge.base.estimate import Estimate
@@ -60,7 +59,7 @@ class Gauge:
             false = [links - x for x in (right, *(rival.right(links, right) for rival in self.rivals))]
             fewest, most = noise_bounds(min(false), max(false), self.lump)
             return Estimate(right / links, max(1 - most / links, 0), 1 - fewest / links)
-        fewest, most = false_link_bounds(links - right, self.caution) if self.trusted else (0.0, math.inf)
+        fewest, most = _false_link_bounds(links - right, self.caution) if self.trusted else (0.0, math.inf)
         most += self.suspect * links
         return Estimate(right / links, right / (right + most), right / (right + fewest) if right else 1.0)
 
@@ -70,13 +69,10 @@ class Gauge:
         if not self.trusted:
             return Estimate(min(right / self.matches.estimate, 1.0), 0.0, 1.0 if links else 0.0)
         if self.rivals and links:
-            views = [
-                (right, self.matches.estimate),
-                *((x.right(links, right), x.matches) for x in self.rivals),
-            ]
+            views = [(x.right(links, right), x.matches) for x in self.rivals]
             bounds = [
                 found / max(found + missed, NONE)
-                for found, matches in views
+                for found, matches in [(right, self.matches.estimate), *views]
                 for missed in noise_bounds(max(matches - found, 0), max(matches - found, 0), self.lump)
             ]
             estimate = min(right / self.matches.estimate, 1.0)
@@ -89,20 +85,6 @@ class Gauge:
         rate = _shares(Estimate(links, links, links), self.matches, most=math.inf)
         return rate if self.trusted else dataclasses.replace(rate, high=None)
 
-    def curve(self, probability: Floats) -> pl.DataFrame:
-        """A row for each distinct probability of links that are sorted best first."""
-        ends = np.flatnonzero(np.diff(probability, append=-1.0))
-        links, right = ends + 1, probability.cumsum()[ends]
-        matches = self.matches.estimate or math.nan
-        columns = {
-            "min_probability": probability[ends],
-            "links": links,
-            "precision": right / links,
-            "recall": np.minimum(right / matches, 1),
-            "link_rate": links / matches,
-        }
-        return pl.DataFrame(columns, nan_to_null=True)
-
 
 def _shares(part: Estimate, whole: Estimate, most: float) -> Estimate:
     if not (whole.estimate and whole.high) or part.estimate is None:
@@ -114,12 +96,11 @@ def _shares(part: Estimate, whole: Estimate, most: float) -> Estimate:
     return Estimate(*(min(ratio, most) for ratio in (share, max(share - down, 0), share + up)))
 
 
-def false_link_bounds(false: float, caution: float = 2.0) -> tuple[float, float]:
+def _false_link_bounds(false: float, caution: float) -> tuple[float, float]:
     """Poisson error around a count that the model may misjudge by half."""
     noise = 2 * math.sqrt(max(false, 0))
-    return max(false - math.hypot(false * (1 - 1 / caution), noise), 0), false + math.hypot(
-        false / 2, noise
-    ) + 3
+    fewer, more = math.hypot(false * (1 - 1 / caution), noise), math.hypot(false / 2, noise)
+    return max(false - fewer, 0), false + more + 3
 
 
 def noise_bounds(fewest: float, most: float, lump: float = 1.0) -> tuple[float, float]:

@@ -1,7 +1,5 @@
 """How far the quality of the links depends on what was assumed, and on what the search never saw."""
 
-import dataclasses
-
 import numpy as np
 
 from linkgauge.base.arrays import Floats, Rows
@@ -31,7 +29,7 @@ BLOCKING_LOSS = (
 
 
 def gauge_of(fitting: Fitting, decision: Decision, plain: Units) -> tuple[Gauge, list[QualityWarning]]:
-    """Judges the same links under a strict and a lenient set of assumptions, and spans the three."""
+    """Judges the same links under strict and lenient assumptions and by the checks, and spans them all."""
     pairs, links, assumed = fitting.pairs, decision.assigned, fitting.estimator.assumed
     times = pairs.copies.times(decision.a[links], decision.b[links])
     probability, found = decision.probability[links].repeat(times), measure_unseen(fitting, decision)
@@ -44,37 +42,32 @@ def gauge_of(fitting: Fitting, decision: Decision, plain: Units) -> tuple[Gauge,
     total, rivals = matches(fitting, probability, decision.seen, found.estimate, assumed.missed), []
     fits = [fitting.under(other) for other in assumed.rivals()]
     for fit, hidden, pick in zip(fits, (found.low, found.high), (min, max), strict=True):
-        otherwise, seen = judged_again(decision, fit)
-        otherwise = otherwise.repeat(times)
+        otherwise, seen = judged_again(decision, fit, times)
         foreseen = matches(fit, otherwise, seen, found.estimate, fit.estimator.assumed.missed)
         measured = foreseen if hidden is None else matches(fit, otherwise, seen, hidden, 1)
         rivals.append(rival_of(probability, otherwise, pick(foreseen, measured)))
+    # Whatever the fit says, the records that plain weights are sure of may be matches.
+    a, b = pairs.kept.a, pairs.kept.b
+    most = max(rivals[-1].matches, seen_matches(fitting, plain.unit[a] == plain.unit[b], a, b))
     if pairs.rest_on_one_field:
         # No other field can show how often this one differs, or tell a common value from a large unit.
-        most = MISFIT * max(rivals[-1].matches, 0 if any(pairs.exclusive) else len(pairs.kept))
-        rivals[-1] = rival_of(probability, np.ones(len(probability)), min(most, pairs.most_matches))
+        most = min(MISFIT * max(most, 0 if any(pairs.exclusive) else len(a)), pairs.most_matches)
+        otherwise = np.ones(len(probability))
+    rivals[-1], warnings = rival_of(probability, otherwise, most), []
 
-    # Whatever the fit says, the records that plain weights are sure of may be matches.
-    sure = seen_matches(
-        fitting, plain.unit[pairs.kept.a] == plain.unit[pairs.kept.b], pairs.kept.a, pairs.kept.b
-    )
-    rivals[-1] = dataclasses.replace(rivals[-1], matches=max(rivals[-1].matches, sure))
-
-    warnings, made = [], decision.compared(pairs, links[decision.probability[links] > 1 / 2])
-    count = len(made)
-    for doubted, text in (
-        (unsupported(fitting, made, times[:count]), UNSUPPORTED),
-        (bare_copies(fitting, made), BARE),
-    ):
-        if (share := doubted @ times[:count] / max(likely.sum(), 1)) > WIDE**2:
-            lost = probability * np.pad(doubted, (0, len(links) - count)).repeat(times)
-            rivals.append(rival_of(probability, probability - lost, total - float(lost.sum())))
+    made = decision.compared(pairs, links[decision.probability[links] > 1 / 2])
+    for text, check in {UNSUPPORTED: unsupported, BARE: bare_copies}.items():
+        doubted = np.pad(check(fitting, made), (0, len(links) - len(made))).repeat(times)
+        if (share := doubted.sum() / max(likely.sum(), 1)) > WIDE**2:
+            rivals.append(
+                rival_of(probability, probability * (1 - doubted), total - probability.dot(doubted))
+            )
             warnings.append(QualityWarning("unsupported_links", text.format(share)))
     if (odds := found.estimate or 0) > fitting.unseen_odds:
         warnings.append(QualityWarning("blocking_loss", BLOCKING_LOSS.format(odds / (1 + odds))))
 
-    lump = _lump(pairs, made.a, made.b)
-    right, totals = float(probability[likely].sum()), [total, *(rival.matches for rival in rivals)]
+    lump, right = _lump(pairs, made.a, made.b), float(probability[likely].sum())
+    totals = [total, *(rival.matches for rival in rivals)]
     fewer, more = (x - (total - right) for x in noise_bounds(total - right, total - right, lump))
     most = max(min(max(totals) + more, pairs.most_matches), total)
     gauge = Gauge(Estimate(total, max(min(totals) + fewer, 0), most), rivals=tuple(rivals), lump=lump)
@@ -89,9 +82,8 @@ def _lump(pairs: Pairs, a: Rows, b: Rows) -> float:
 
 
 def _width(gauge: Gauge, links: int, right: float, rivals: list[Fitting]) -> list[QualityWarning]:
-    precision, recall = (
-        (x.high or 0) - (x.low or 0) for x in (gauge.precision(links, right), gauge.recall(links, right))
-    )
+    estimates = gauge.precision(links, right), gauge.recall(links, right)
+    precision, recall = ((x.high or 0) - (x.low or 0) for x in estimates)
     if precision < WIDE and recall < 2 * WIDE and (links or (gauge.matches.high or 0) < FEWEST_RECORDS):
         return []
     text = "The data leave the quality of the links in doubt: read the intervals, not the estimates. "
@@ -105,18 +97,14 @@ def _what_matters(strict: Fitting, lenient: Fitting) -> str:
         return review
     fewest, most = strict.estimator.mixture.matches, lenient.estimator.mixture.matches
     classes = strict.estimator.mixture.classes
-    unrelated = classes.unrelated[at := int(np.abs(most - fewest).argmax())]
-    labels = " and ".join(
-        x.label for x, differs in zip(strict.pairs.records.fields, unrelated, strict=True) if differs
-    )
+    at, fields = int(np.abs(most - fewest).argmax()), strict.pairs.records.fields
+    labels = " and ".join(fields[f].label for f in np.flatnonzero(classes.unrelated[at]))
     if not labels:
         return (
             "Most depends on how many different units look the same, and how many records hold too little to "
             f"be linked. More fields would help. {review}"
         )
-    name = (
-        "moves" if not classes.differences[at] else "errors" if classes.differences[at] == 1 else "together"
-    )
+    name = ("moves", "errors", "together")[min(classes.differences[at], 2)]
     low, high = sorted((fewest[at], most[at]))
     return (
         f"Most depends on how many matches differ in {labels}, which may be {low:,.0f} or {high:,.0f} (the "

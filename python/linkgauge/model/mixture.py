@@ -72,11 +72,8 @@ class Mixture:
     def expected(self) -> tuple[Floats, Floats, Floats]:
         """Per pattern, the kept matches, related pairs and coincidences."""
         matches, related = np.stack([self.matches, self.related]) @ self.in_class.T
-        return (
-            self.match_seen * matches,
-            self.related_seen * related,
-            self.evidence.coincidences * self.chance,
-        )
+        chance = self.evidence.coincidences * self.chance
+        return self.match_seen * matches, self.related_seen * related, chance
 
     @property
     def unseen(self) -> float:
@@ -85,9 +82,8 @@ class Mixture:
         return float(1 - self.matches @ np.minimum(seen, 1) / self.matches.sum())
 
     def _coinciding(self, in_class: Floats) -> Floats:
-        return (
-            in_class @ (self.related[:, None] * self._coincides) / (in_class @ self.related + TINY)[:, None]
-        )
+        related = in_class @ self.related + TINY
+        return in_class @ (self.related[:, None] * self._coincides) / related[:, None]
 
     def _in_class(self, shown: Floats) -> Floats:
         """Per pattern and class, the chance of its levels."""

@@ -7,7 +7,7 @@ import numpy as np
 
 from linkgauge.base.arrays import Patterns
 from linkgauge.model.agreement import Agreement
-from linkgauge.model.constants import NEGLIGIBLE, NONE
+from linkgauge.model.constants import MOST_LOG, NEGLIGIBLE, NONE
 from linkgauge.model.convert import independent_agreement
 from linkgauge.model.evidence import Counts, Densities, Evidence
 from linkgauge.spec.assumptions import Assumptions
@@ -32,13 +32,9 @@ class Stated:
 
     def densities(self, patterns: Patterns | None = None) -> Densities:
         patterns = self.evidence.table.patterns if patterns is None else patterns
-        ratios, none = (
-            np.exp(self.evidence.pairs.scorer.pattern_weights(patterns).clip(-300, 300)),
-            np.zeros(len(patterns)),
-        )
-        return Densities(
-            self.matches * ratios, none, none + self.evidence.pair_count, none, np.zeros(patterns.shape)
-        )
+        ratios = np.exp(self.evidence.pairs.scorer.pattern_weights(patterns).clip(-MOST_LOG, MOST_LOG))
+        none, chance = np.zeros(len(patterns)), np.full(len(patterns), self.evidence.pair_count)
+        return Densities(self.matches * ratios, none, chance, none, np.zeros(patterns.shape))
 
     def fit(self, counts: Counts, bounds: tuple[float, float]) -> None:
         self._bounds = bounds
