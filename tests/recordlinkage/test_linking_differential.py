@@ -19,6 +19,7 @@ LABELS = {
     "floats": lambda order: pd.Index(order / 4, name=0),
     "mixed": lambda order: pd.Index([str(i) if i % 2 else int(i) for i in order]),
 }
+ORDER = ["李", "", "ann", "unused", "zoë", " ", "Ann"]
 INDEXERS = {
     "full": lambda index: index.full(),
     "block": lambda index: index.block("name"),
@@ -26,7 +27,7 @@ INDEXERS = {
     "category": lambda index: index.block("kind"),
     "neighbours": lambda index: index.sortedneighbourhood("name", window=5),
     "blocked neighbours": lambda index: index.sortedneighbourhood("year", block_on="name"),
-    "given order": lambda index: index.sortedneighbourhood("name", sorting_key_values=["李", "", "ann"]),
+    "given order": lambda index: index.sortedneighbourhood("name", sorting_key_values=ORDER),
     "random": lambda index: index.random(50, random_state=1),
     "distinct": lambda index: index.random(50, replace=False, random_state=1),
     "union": lambda index: index.block("name").block("year").sortedneighbourhood("other"),
@@ -68,7 +69,7 @@ def test_pairs_and_their_order(indexer, labels, sizes):
 
 
 @pytest.mark.parametrize("sizes", [(1500,), (1500, 900)])
-@pytest.mark.parametrize("indexer", ["block", "distinct"])
+@pytest.mark.parametrize("indexer", ["block", "random"])
 def test_large_files(indexer, sizes):
     frames = [people(rows) for rows in sizes]
     assert_index_equal(*(INDEXERS[indexer](rl.Index()).index(*frames) for rl in (ours, original)))
@@ -118,6 +119,22 @@ def test_predictions_as_series(name):
         with rl.option_context("classification.return_type", "series"):
             results.append(getattr(rl, f"{name}Classifier")().fit_predict(x, matches))
     assert_series_equal(*results)
+
+
+@pytest.mark.parametrize("form", ["index", "series", "array"])
+@pytest.mark.parametrize("name", ["KMeans", "LogisticRegression", "SVM", "NaiveBayes", "ECM"])
+def test_return_type(name, form):
+    x, matches = vectors(0)
+    labels = [] if name == "ECM" else [matches]
+    results = []
+    for rl in ours, original:
+        model = getattr(rl, f"{name}Classifier")()
+        with pytest.warns(DeprecationWarning, match="return_type"):
+            results.append(
+                [model.fit_predict(x, *labels, return_type=form), model.predict(x, return_type=form)]
+            )
+    for got, expected in zip(*results, strict=True):
+        assert (type(got), got.dtype, got.tolist()) == (type(expected), expected.dtype, expected.tolist())
 
 
 @pytest.mark.parametrize("labels", ["shuffled", "text", "dates"])

@@ -8,6 +8,7 @@ import pytest
 from pandas.testing import assert_series_equal
 
 from linkgauge.recordlinkage import preprocessing as ours
+from linkgauge.recordlinkage import standardise
 
 
 @pytest.fixture
@@ -56,6 +57,19 @@ def test_clean_keeps_every_script():
     cleaned = ours.clean(pd.Series(["José-María (Pepe)!", "李 明。", "हिन्दी", None]))
     assert cleaned[:3].tolist() == ["josé maría", "李 明", "हिन्दी"]
     assert pd.isna(cleaned[3])
+
+
+FORMER = {"clean": [], "phonetic": ["soundex"], "phonenumbers": [], "value_occurence": []}
+
+
+@pytest.mark.parametrize("module", ["linkgauge.recordlinkage.preprocessing", "recordlinkage.standardise"])
+@pytest.mark.parametrize("name", FORMER)
+@pytest.mark.filterwarnings("ignore::DeprecationWarning")
+def test_standardise_is_preprocessing_with_a_warning(name, module):
+    values, expected = texts("aB+1 (", 200), getattr(pytest.importorskip(module), name)
+    with pytest.warns(DeprecationWarning, match="preprocessing"):
+        found = getattr(standardise, name)(values, *FORMER[name])
+    assert_series_equal(found, expected(values, *FORMER[name]))
 
 
 def test_worked_codes():

@@ -1,6 +1,16 @@
 """A drop-in for recordlinkage 0.16: `import linkgauge.recordlinkage as recordlinkage`."""
 
-from linkgauge.recordlinkage import adapters, compare, config, index, preprocessing, types, utils
+from linkgauge.recordlinkage import (
+    adapters,
+    compare,
+    config,
+    contrib,
+    index,
+    preprocessing,
+    standardise,
+    types,
+    utils,
+)
 from linkgauge.recordlinkage import rl_logging as logging
 from linkgauge.recordlinkage.annotation import read_annotation_file, write_annotation_file
 from linkgauge.recordlinkage.api import Compare, Index
@@ -43,9 +53,10 @@ __version__ = "0.16"  # The version whose interface this is; scripts test it.
 __all__ = [
     "Compare", "ConnectedComponents", "ECMClassifier", "FellegiSunter", "Index", "KMeansClassifier",
     "LogisticRegressionClassifier", "NaiveBayesClassifier", "OneToManyLinking", "OneToOneLinking",
-    "SVMClassifier", "accuracy", "adapters", "compare", "config", "confusion_matrix", "describe_option",
-    "false_negatives", "false_positives", "fscore", "full_index_size", "get_option", "index", "index_split",
-    "logging", "max_pairs", "option_context", "options", "precision", "preprocessing", "read_annotation_file",
-    "recall", "reduction_ratio", "reset_option", "set_option", "specificity", "split_index", "true_negatives",
-    "true_positives", "types", "utils", "write_annotation_file",
+    "SVMClassifier", "accuracy", "adapters", "compare", "config", "confusion_matrix", "contrib",
+    "describe_option", "false_negatives", "false_positives", "fscore", "full_index_size", "get_option",
+    "index", "index_split", "logging", "max_pairs", "option_context", "options", "precision", "preprocessing",
+    "read_annotation_file", "recall", "reduction_ratio", "reset_option", "set_option", "specificity",
+    "split_index", "standardise", "true_negatives", "true_positives", "types", "utils",
+    "write_annotation_file",
 ]  # fmt: skip

@@ -3,20 +3,24 @@
 import warnings
 from abc import ABCMeta, abstractmethod
 from collections.abc import Callable
+from contextlib import nullcontext
 from functools import reduce
 from typing import Any
 
 import numpy as np
 import pandas as pd
 
+from linkgauge.base import validate
 from linkgauge.base.errors import InputError, SpecError
 from linkgauge.recordlinkage import rl_logging
-from linkgauge.recordlinkage.config import get_option
+from linkgauge.recordlinkage.config import get_option, option_context
 from linkgauge.recordlinkage.features import BaseCompare, BaseCompareFeature
 from linkgauge.recordlinkage.pair_codes import pair_keys, require_pairs, select, union
 from linkgauge.recordlinkage.utils import listify, require
 
 __all__ = ["BaseClassifier", "BaseCompare", "BaseCompareFeature", "BaseIndex", "BaseIndexAlgorithm"]
+
+_RETURN_TYPE = "classification.return_type"
 
 
 class BaseIndex:
@@ -72,8 +76,8 @@ class BaseIndexAlgorithm:
             raise InputError("There are no records to pair. Give a DataFrame as x.")
         for labels in (file.index for file in files):
             if self.verify_integrity and labels.has_duplicates:
-                repeated = labels[labels.duplicated()].tolist()[0]
-                raise InputError(f"Several records have the label {repeated!r}. Give each its own.")
+                row = labels.duplicated().argmax()
+                raise InputError(f"The record at position {row} repeats a label. Give each its own.")
         find = self._link_index if len(files) > 1 else self._dedup_index
         left, right = files[0].index.name, files[-1].index.name
         clash = left is not None and left == right
@@ -116,15 +120,24 @@ class BaseClassifier(metaclass=ABCMeta):
         is_match = pd.Index(pairs, copy=False).isin(matches)
         self._fit(self._features(comparison_vectors), is_match.astype(np.int64))
 
-    def fit_predict(self, comparison_vectors: pd.DataFrame, match_index: pd.MultiIndex | None = None) -> Any:
-        self.fit(comparison_vectors, match_index)
-        return self.predict(comparison_vectors)
+    def fit_predict(
+        self,
+        comparison_vectors: pd.DataFrame,
+        match_index: pd.MultiIndex | None = None,
+        *,
+        return_type: str | None = None,
+    ) -> Any:
+        # Passed as the option, because a subclass's own predict need not take the keyword.
+        with nullcontext() if return_type is None else option_context(_RETURN_TYPE, _form(return_type)):
+            self.fit(comparison_vectors, match_index)
+            return self.predict(comparison_vectors)
 
-    def predict(self, comparison_vectors: pd.DataFrame) -> Any:
-        """The predicted matches, in the form that the option `classification.return_type` names."""
+    def predict(self, comparison_vectors: pd.DataFrame, *, return_type: str | None = None) -> Any:
+        """The predicted matches, in the form that `return_type` names, or else the option of that name."""
+        form = get_option(_RETURN_TYPE) if return_type is None else _form(return_type)
         labels = self._predict(self._features(comparison_vectors))
         self._post_predict(labels)
-        return _FORMS[get_option("classification.return_type")](labels, comparison_vectors)
+        return _FORMS[form](labels, comparison_vectors)
 
     def prob(self, comparison_vectors: pd.DataFrame, return_type: str | None = None) -> pd.Series:
         """The probability that each pair is a match."""
@@ -132,6 +145,11 @@ class BaseClassifier(metaclass=ABCMeta):
             warnings.warn("prob always gives a Series. Drop return_type.", DeprecationWarning, stacklevel=2)
         probabilities = self._prob_match(self._features(comparison_vectors))
         return pd.Series(probabilities, index=comparison_vectors.index, copy=False)
+
+
+def _form(return_type: str) -> str:
+    warnings.warn(f"return_type is now the option {_RETURN_TYPE!r}.", DeprecationWarning, stacklevel=3)
+    return validate.choice("return_type", return_type, _FORMS)
 
 
 def _as_numbers(labels: Any) -> Any:

@@ -8,6 +8,7 @@ import pandas as pd
 from linkgauge.recordlinkage.adapters import SKLearnAdapter, import_sklearn
 from linkgauge.recordlinkage.base import BaseClassifier
 from linkgauge.recordlinkage.fellegi_sunter import ECMClassifier, FellegiSunter, NaiveBayesClassifier
+from linkgauge.recordlinkage.utils import as_floats
 
 __all__ = [
     "ECMClassifier",
@@ -41,7 +42,16 @@ class _FittedRow:
             fitted.update(self.needs)
 
 
-class _WithoutProbabilities(SKLearnAdapter, BaseClassifier):
+class _OnNumbers(SKLearnAdapter, BaseClassifier):
+    def _features(self, comparison_vectors: pd.DataFrame) -> Any:
+        features = super()._features(comparison_vectors)
+        if features.dtype != object:
+            return features
+        # scikit-learn would convert them too, but its error quotes the value.
+        return np.column_stack([as_floats(column) for _, column in comparison_vectors.items()])
+
+
+class _WithoutProbabilities(_OnNumbers):
     def prob(self, *args: Any, **kwargs: Any) -> NoReturn:
         raise AttributeError(f"{type(self).__name__} gives no probabilities. Call predict.")
 
@@ -71,7 +81,7 @@ class KMeansClassifier(_WithoutProbabilities):
         self.kernel.init = np.outer([0.05, 0.95], np.ones(comparison_vectors.shape[1]))
 
 
-class LogisticRegressionClassifier(SKLearnAdapter, BaseClassifier):
+class LogisticRegressionClassifier(_OnNumbers):
     """Logistic regression, fitted to known matches or given by its coefficients and intercept."""
 
     coefficients = _FittedRow("coef_", (1, -1), classes_=np.array([0, 1]))

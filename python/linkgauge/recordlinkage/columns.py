@@ -74,8 +74,8 @@ def _used_labels(labels: pd.Index, codes: NDArray[np.intp]) -> tuple[pd.Index, N
 def _positions(index: pd.Index, labels: pd.Index) -> NDArray[np.intp]:
     positions = index.get_indexer_for(labels)
     if (positions < 0).any():
-        absent = labels.difference(index, sort=False)[:5].tolist()
-        raise KeyError(f"No record has the labels {absent}. Give the frames that the pairs were made from.")
+        absent = np.count_nonzero(positions < 0)
+        raise KeyError(f"No record has {absent} of the pairs' labels. Give the frames that they came from.")
     if len(positions) != len(labels):
         raise InputError("A label in the pairs names several records. Give each record its own.")
     return positions

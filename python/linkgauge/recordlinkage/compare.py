@@ -11,6 +11,7 @@ from linkgauge.recordlinkage.algorithms import compare, distance, numeric, strin
 from linkgauge.recordlinkage.columns import Column
 from linkgauge.recordlinkage.features import BaseCompareFeature as BaseCompareFeature
 from linkgauge.recordlinkage.features import ColumnFeature
+from linkgauge.recordlinkage.utils import as_floats
 
 
 @dataclass(eq=False, repr=False)
@@ -213,7 +214,7 @@ def _numbers(column: Column) -> Any:
     values = column.values.infer_objects() if column.values.dtype == object else column.values
     if not isinstance(values.dtype, np.dtype):
         return values.array.take(column.rows)
-    return column.spread(values.astype(float) if values.dtype == object else values)
+    return column.spread(as_floats(values) if values.dtype == object else values)
 
 
 def _filled(scores: Any, missing_value: Any) -> Any:

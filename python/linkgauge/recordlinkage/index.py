@@ -1,8 +1,6 @@
 """The indexers. Within one file, the first record of a pair is the later row."""
 
 import warnings
-from collections.abc import Callable
-from functools import partial
 from typing import Any
 
 import numpy as np
@@ -13,8 +11,8 @@ from linkgauge.base.arrays import Integers
 from linkgauge.base.errors import InputError, SpecError
 from linkgauge.recordlinkage import rl_logging
 from linkgauge.recordlinkage.base import BaseIndexAlgorithm
-from linkgauge.recordlinkage.joins import block_keys, combined, expand, join, stacked
-from linkgauge.recordlinkage.pair_codes import distinct, from_codes, row_type
+from linkgauge.recordlinkage.joins import block_keys, combined, expand, join, stacked, window_reach
+from linkgauge.recordlinkage.pair_codes import from_codes, row_type
 from linkgauge.recordlinkage.utils import listify
 
 __all__ = ["Block", "Full", "Random", "SortedNeighbourhood"]
@@ -91,8 +89,8 @@ class Block(_Keyed):
 class SortedNeighbourhood(_Keyed):
     """Pairs whose keys lie within `window // 2` places of each other among the sorted distinct keys.
 
-    `sorting_key_values` gives that order; the first call fills it in if it is None. Pairs must also agree
-    on `block_on`, or on `block_left_on` and `block_right_on`.
+    `sorting_key_values` replaces that order, and a key outside it pairs only with its equals. Pairs must
+    also agree on `block_on`, or on `block_left_on` and `block_right_on`.
     """
 
     def __init__(
@@ -114,8 +112,7 @@ class SortedNeighbourhood(_Keyed):
         )
 
     def _rows(self, df_a: pd.DataFrame, df_b: pd.DataFrame, earlier_only: bool) -> tuple[Integers, Integers]:
-        if not isinstance(self.window, int | np.integer) or self.window < 0 or self.window % 2 == 0:
-            raise SpecError(f"window is {self.window!r}. Give an odd whole number: 1, 3, 5 and so on.")
+        reach = window_reach(self.window)
         left, right = self._columns()
         if len(left) != 1 or len(right) != 1:
             raise SpecError("SortedNeighbourhood sorts by one column. Put the others in block_on.")
@@ -125,17 +122,18 @@ class SortedNeighbourhood(_Keyed):
         )
         codes, values = pd.factorize(stacked(df_a[left[0]], df_b[right[0]]))
         blocks[codes < 0] = -1
-        if self.sorting_key_values is None:
+        order = self.sorting_key_values
+        if order is None:
             used = np.bincount(codes[blocks >= 0], minlength=len(values)) > 0
-            self.sorting_key_values = np.sort(np.asarray(values)[used])
-        ranks = np.append(pd.Index(self.sorting_key_values).get_indexer(values), -1)[codes]
-        reach, split = self.window // 2, len(df_a)
+            order = np.sort(np.asarray(values)[used])
+        ranks = np.append(pd.Index(order).get_indexer(values), -1)[codes]
+        reach, split, unlisted = min(reach, len(order)), len(df_a), ranks < 0
         parts = []
         for lag in range(-reach, reach + 1):
-            # Keys outside the given order all take place 0, and so meet each other at every lag.
-            places = ranks + reach + 1
+            places = ranks + reach
             places[split:] += lag
-            places[ranks < 0] = 0
+            # A key outside the order has a place of its own past the end, and no neighbours.
+            places[unlisted] = -1 if lag else len(order) + reach + codes[unlisted]
             keys = combined(blocks, places)
             parts.append(join(keys[:split], keys[split:], earlier_only))
         return np.concatenate([a for a, _ in parts]), np.concatenate([b for _, b in parts])
@@ -152,16 +150,19 @@ class Random(BaseIndexAlgorithm):
         return f"<{type(self).__name__} n={self.n!r}, replace={self.replace!r}>"
 
     def _draw(self, total: int) -> Integers:
-        """Numbers of pairs, from the same stream as in recordlinkage, so that a seed keeps its sample."""
+        """Numbers of pairs. A seed keeps the sample it has in recordlinkage, wherever that is uniform."""
         if not total:
             raise InputError("The records make no pair to draw. Give two records or more.")
         n = validate.whole("n", self.n) if self.replace else validate.whole("n", self.n, 1, total)
         seed = self.random_state
         state = seed if isinstance(seed, np.random.RandomState) else np.random.RandomState(seed)
-        if not self.replace and total < _SHUFFLE_BELOW:
+        if self.replace:
+            return state.randint(0, total, n, dtype=np.int64)
+        if total < _SHUFFLE_BELOW:
             return state.permutation(total)[:n]
-        draw: Callable[[int], Any] = partial(state.randint, 0, total, dtype=np.int64)
-        return draw(n) if self.replace else _lowest_distinct(n, draw)
+        # Unlike a RandomState, a Generator draws a few different numbers without listing them all.
+        generator = np.random.default_rng(state.randint(2**32, size=4, dtype=np.int64))
+        return generator.choice(total, n, replace=False)
 
     def _link_index(self, df_a: pd.DataFrame, df_b: pd.DataFrame) -> pd.MultiIndex:
         return from_codes([df_a.index, df_b.index], *np.divmod(self._draw(len(df_a) * len(df_b)), len(df_b)))
@@ -174,11 +175,3 @@ class Random(BaseIndexAlgorithm):
         column = ((np.sqrt(8.0 * back + 1) - 1) / 2).astype(np.int64)
         column -= column * (column + 1) // 2 > back  # The root can round up in very large files.
         return from_codes([df_a.index] * 2, last - (back - column * (column + 1) // 2), last - 1 - column)
-
-
-def _lowest_distinct(n: int, draw: Callable[[int], Integers]) -> Integers:
-    """The lowest `n` of a pool of different numbers, which grows by twice what it lacks."""
-    pool = draw(0)
-    while (lacking := n - len(pool)) > 0:
-        pool = distinct(np.sort(np.concatenate([pool, draw(2 * lacking)])))
-    return pool[:n]

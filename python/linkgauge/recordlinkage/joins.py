@@ -1,6 +1,8 @@
 """Pairs of rows with equal keys, in the order of an inner join. A key is a small integer; -1 is missing."""
 
+from collections.abc import Iterator
 from functools import reduce
+from itertools import pairwise
 from typing import Any
 
 import numpy as np
@@ -11,6 +13,7 @@ from linkgauge.base.errors import InputError, SpecError
 from linkgauge.recordlinkage.pair_codes import row_type
 
 _SLICE_FROM = 128  # From this mean length, copying whole runs beats gathering single rows.
+_PART = 1 << 16  # Pairs that stay in the cache while they are checked.
 
 
 def stacked(a: pd.Series, b: pd.Series) -> pd.Series:
@@ -29,12 +32,25 @@ def combined(first: Integers, second: Integers) -> Integers:
     return np.where((first < 0) | (second < 0), -1, keys)
 
 
-def block_keys(df_a: pd.DataFrame, df_b: pd.DataFrame, left: list[Any], right: list[Any]) -> Integers:
-    """The key of each row of A, then of B."""
+def stacked_columns(
+    df_a: pd.DataFrame, df_b: pd.DataFrame, left: list[Any], right: list[Any]
+) -> Iterator[pd.Series]:
     if len(left) != len(right):
         raise SpecError(f"The columns {left} do not pair off with {right}. Name as many on each side.")
-    keys = [pd.factorize(stacked(df_a[x], df_b[y]))[0] for x, y in zip(left, right, strict=True)]
+    return (stacked(df_a[x], df_b[y]) for x, y in zip(left, right, strict=True))
+
+
+def block_keys(df_a: pd.DataFrame, df_b: pd.DataFrame, left: list[Any], right: list[Any]) -> Integers:
+    """The key of each row of A, then of B."""
+    keys = [pd.factorize(both)[0] for both in stacked_columns(df_a, df_b, left, right)]
     return reduce(combined, keys) if keys else np.zeros(len(df_a) + len(df_b), np.int64)
+
+
+def window_reach(window: Any) -> int:
+    """How many places a window covers on each side of its middle."""
+    if not isinstance(window, int | np.integer) or window < 0 or window % 2 == 0:
+        raise SpecError(f"window is {window!r}. Give an odd whole number: 1, 3, 5 and so on.")
+    return int(window) // 2
 
 
 def expand(rows: Integers, starts: Integers, lengths: Integers) -> tuple[Integers, Integers]:
@@ -50,6 +66,20 @@ def expand(rows: Integers, starts: Integers, lengths: Integers) -> tuple[Integer
 
 def join(a: Integers, b: Integers, earlier_only: bool = False) -> tuple[Integers, Integers]:
     """The rows of A and B that share a key; with `earlier_only`, those in which B's row comes first."""
+    return expand(*_runs(a, b, earlier_only))
+
+
+def join_in_parts(a: Integers, b: Integers) -> Iterator[tuple[Integers, Integers]]:
+    """What `join` gives, a few rows of A at a time."""
+    order, starts, lengths = _runs(a, b, False)
+    cuts = np.flatnonzero(np.diff(np.cumsum(lengths) // _PART)) + 1
+    for start, end in pairwise([0, *cuts, len(a)]):
+        rows_a, rows_b = expand(order, starts[start:end], lengths[start:end])
+        yield rows_a.astype(np.int64) + start, rows_b
+
+
+def _runs(a: Integers, b: Integers, earlier_only: bool) -> tuple[Integers, Integers, Integers]:
+    """B's rows by key; and for each row of A, where its partners start among them and how many they are."""
     order = np.argsort(b, kind="stable")
     sizes = np.bincount(b + 1, minlength=a.max(initial=0) + 2)
     starts = (np.cumsum(sizes) - sizes)[a + 1]
@@ -57,4 +87,4 @@ def join(a: Integers, b: Integers, earlier_only: bool = False) -> tuple[Integers
         lengths = np.searchsorted(b[order] * len(b) + order, a * len(b) + np.arange(len(a))) - starts
     else:
         lengths = sizes[a + 1]
-    return expand(order.astype(row_type(len(b))), starts, np.where(a < 0, 0, lengths))
+    return order.astype(row_type(len(b))), starts, np.where(a < 0, 0, lengths)

@@ -8,6 +8,7 @@ import pandas as pd
 
 from linkgauge.base.arrays import Floats, Integers
 from linkgauge.base.errors import InputError
+from linkgauge.recordlinkage.utils import as_floats
 
 _CHUNK = 1 << 16  # Rows that stay in the cache from one pass to the next.
 
@@ -40,7 +41,7 @@ def _as_bits(column: Any) -> Integers | None:
 def _encode(series: pd.Series, binarize: float | None) -> tuple[Integers, Any]:
     column = series.to_numpy()
     if column.dtype.kind not in "biuf":
-        column = series.to_numpy(float, na_value=np.nan)
+        column = as_floats(series)
     if binarize is None and (bits := _as_bits(column)) is not None:
         return bits, np.array([0, 1], column.dtype)
     if column.dtype.kind == "f" and not np.isfinite(column).all():

@@ -9,6 +9,8 @@ import numpy as np
 import pandas as pd
 import polars as pl
 
+from linkgauge.base.errors import InputError
+
 
 def as_list(values: pd.Series) -> list[Any]:
     """With None for every kind of missing value."""
@@ -20,8 +22,8 @@ def as_list(values: pd.Series) -> list[Any]:
 def as_frame(texts: Sequence[str | None]) -> pl.DataFrame:
     try:
         return pl.Series(texts, dtype=pl.String).to_frame()
-    except TypeError as error:
-        raise TypeError("Some values are not text. Convert the column with astype('string').") from error
+    except TypeError:  # Its message quotes the value.
+        raise TypeError("Some values are not text. Convert the column with astype('string').") from None
 
 
 def without_accents(text: str) -> str:
@@ -41,7 +43,10 @@ def map_text(
     s.str  # noqa: B018 (pandas raises its usual error here if the column is not text)
     values = s.to_numpy(object, copy=True)
     codes, distinct = pd.factorize(values)
-    texts = [v.decode(encoding, decode_error) if isinstance(v, bytes) else v for v in distinct.tolist()]
+    try:
+        texts = [v.decode(encoding, decode_error) if isinstance(v, bytes) else v for v in distinct.tolist()]
+    except UnicodeDecodeError:  # It carries the value.
+        raise InputError(f"Column {s.name!r} is not {encoding}. Give encoding or decode_error.") from None
     is_text = np.array([isinstance(text, str) for text in texts], dtype=bool)
     changed = np.full(len(texts) + 1, np.nan, dtype=object)
     changed[:-1][is_text] = change(list(compress(texts, is_text)))

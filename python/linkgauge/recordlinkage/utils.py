@@ -4,8 +4,10 @@ import warnings
 from itertools import pairwise
 from typing import Any
 
+import numpy as np
 import pandas as pd
 
+from linkgauge.base.arrays import Floats
 from linkgauge.base.errors import InputError, SpecError
 
 
@@ -17,6 +19,13 @@ def require(name: str, value: Any, kind: type, error: type[Exception] = InputErr
     if not isinstance(value, kind):
         raise error(f"{name} is of type {type(value).__name__}. Give a pandas {kind.__name__}.")
     return value
+
+
+def as_floats(values: pd.Series) -> Floats:
+    try:
+        return values.to_numpy(float, na_value=np.nan)
+    except ValueError:  # Its message quotes the value.
+        raise InputError(f"Column {values.name!r} has values that are not numbers. Convert them.") from None
 
 
 def listify(x: Any, none_value: Any = ()) -> Any:
