@@ -25,7 +25,7 @@ def test_a_pairs_odds_are_those_of_the_three_sorts():
         ]
         common = sum(rarity[f] * densities.coincides[pairs.pattern[pair], f] for f in shown if levels[f] == 0)
         related = np.dot(in_class, mixture.related) * math.exp(-common)
-        chance = evidence.pair_count * mixture.chance * math.prod(u[f][levels[f]] for f in shown)
+        chance = evidence.pair_count * math.prod(u[f][levels[f]] for f in shown)
         others = related + chance * weighed.commonness[pair]
         assert ratio == pytest.approx(np.dot(in_class, mixture.matches) / others, rel=1e-4)
 

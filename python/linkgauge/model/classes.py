@@ -72,8 +72,10 @@ class Classes:
         most = usual * assumed.together ** (self.differences + (self._moved != anchor) - 1 / 2)
         usual[nearest] = plain * assumed.errors
         most[nearest] = plain * np.maximum(self.field_limits(assumed), 2 * assumed.errors)[field]
+        # Half of those who move change all their context.
         moves = self.differences == 0
-        usual[moves] = plain * assumed.moves / max(moves.sum() - 1, 1)
+        wholly = (self.unrelated[moves] == self.roles.context).all(axis=1)
+        usual[moves] = plain * assumed.moves * (wholly + 1 / max(moves.sum() - 1, 1)) / 2
         most[moves] = np.inf if self.named else plain * assumed.moves * FREE ** (1 + self.witnessed[moves])
         usual[anchor], usual[0], most[0] = plain, matches[0], math.inf
         # A spare field may only repeat another, as a phonetic code does.

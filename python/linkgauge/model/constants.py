@@ -13,6 +13,8 @@ PRIOR_PAIRS = 5.0
 """How many pairs a starting value is worth, wherever counts refine one."""
 MISFIT = 3.0
 """By what factor a count may stray from what the classes give."""
+BLUR = 0.2
+"""How far the number of namesakes may be misjudged."""
 MINORITY = 0.2
 """The share that a start gives to what it thinks unlikely, and the most that a check overlooks."""
 STRAY = 1e-4

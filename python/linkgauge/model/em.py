@@ -8,7 +8,7 @@ import numpy as np
 from linkgauge.base.arrays import Floats, Patterns
 from linkgauge.model.agreement import Agreement
 from linkgauge.model.classes import Classes
-from linkgauge.model.constants import MINORITY, MISFIT, NONE, PRIOR_PAIRS, STEEP, STEPS, TINY
+from linkgauge.model.constants import BLUR, MINORITY, MISFIT, NONE, PRIOR_PAIRS, STEEP, STEPS, TINY
 from linkgauge.model.evidence import Counts, Densities, Evidence
 from linkgauge.model.likeness import Likeness
 from linkgauge.model.mixture import Misfit, Mixture
@@ -98,18 +98,16 @@ class Estimator:
         """Refits the classes' sizes. Gives each pattern's matches, over their density."""
         mixture, assumed, in_class = self.mixture, self.assumed, self.mixture.in_class
         (matches, related, chance), telling = mixture.expected(), self.likeness.telling
-        found = counts.open * matches / (matches + (related + chance) * counts.free + TINY)
-        rest = np.maximum(counts.pairs - found, 0) / (related + chance + TINY)
-        by_chance = _ratio((rest * chance) @ telling, mixture.evidence.coincidences @ telling)
-        mixture.chance = float(np.clip(by_chance, MISFIT ** (-1 / 2), MISFIT ** (1 / 2)))
+        exclusive = any(mixture.evidence.pairs.exclusive)
+        share = matches / (matches + (related + chance) * counts.free + TINY)
+        rest = np.maximum(counts.pairs - counts.open * share, 0) / (related + chance + TINY)
         # Loosely alike strangers foretell close ones, unless other partners can show those up.
-        teaching = np.where(self.likeness.loose & any(mixture.evidence.pairs.exclusive), counts.free**2, 1)
+        teaching = np.where(self.likeness.loose & exclusive, counts.free**2, 1)
         visible = np.stack([mixture.match_seen, mixture.related_seen * teaching]) * telling
-        to_match, to_related = visible * [found / (matches + TINY), rest]
-        sums = np.vstack(
-            [visible, to_match, to_related, np.stack([to_match, to_related]) * self.likeness.certain]
-        )
-        seen, seen_related, growth, kin, *certain = sums @ in_class
+        to_match, to_related = visible * [counts.open * share / (matches + TINY), rest]
+        found = np.stack([to_match, to_related])
+        sums = np.vstack([visible, visible[0] * share, found, found * self.likeness.certain])
+        seen, seen_related, clear, growth, kin, *certain = sums @ in_class
         seen_related += NONE
 
         usual, most = mixture.classes.expected(mixture.matches, assumed)
@@ -119,6 +117,9 @@ class Estimator:
         most = most + MISFIT * (certain[0] * mixture.matches + certain[1] * mixture.related)
         prior = np.minimum(1 / usual, 1 / MISFIT)
         fitted = (mixture.matches * growth + prior * usual) / (seen + prior)
+        # With no rival partners, those who have moved cannot be counted among many more namesakes.
+        blur = BLUR * (mixture.classes.differences == 0) * (not exclusive)
+        fitted = usual + (fitted - usual) / (1 + (blur * (seen - clear) / (clear + NONE)) ** 2)
         # A class stands only on pairs that show its differences, or an almost empty field would make one.
         shown = mixture.related * (to_related @ evident)
         kin *= mixture.related / seen_related * shown / (shown + 1 / MISFIT)

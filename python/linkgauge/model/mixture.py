@@ -28,8 +28,6 @@ class Mixture:
         self.levels, self.u = start.levels, start.u
         self.matches: Floats = np.ones(len(classes.unrelated))
         self.related: Floats = np.ones(len(classes.unrelated))
-        self.chance = 1.0
-        """The coincidences, for each that independent records would give."""
         self.gaps: Floats = np.ones(len(self.table.patterns))
         """Per pattern, how much likelier its missing fields are in a match."""
         self.misfit = Misfit()
@@ -60,7 +58,7 @@ class Mixture:
         return Densities(
             in_class @ self.matches * gaps * misfit.matches,
             in_class @ self.related * misfit.others,
-            self.evidence.pair_count * self.chance * np.exp(shown @ np.log(self.u)) * misfit.others,
+            self.evidence.pair_count * np.exp(shown @ np.log(self.u)) * misfit.others,
             np.broadcast_to(misfit.lookalikes, len(shown)),
             self._coinciding(in_class),
         )
@@ -72,8 +70,7 @@ class Mixture:
     def expected(self) -> tuple[Floats, Floats, Floats]:
         """Per pattern, the kept matches, related pairs and coincidences."""
         matches, related = np.stack([self.matches, self.related]) @ self.in_class.T
-        chance = self.evidence.coincidences * self.chance
-        return self.match_seen * matches, self.related_seen * related, chance
+        return self.match_seen * matches, self.related_seen * related, self.evidence.coincidences
 
     @property
     def unseen(self) -> float:
