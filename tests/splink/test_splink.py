@@ -13,6 +13,7 @@ import linkgauge as lg
 from linkgauge.cli import main
 
 splink = pytest.importorskip("splink")
+duckdb = pytest.importorskip("duckdb")
 cl = pytest.importorskip("splink.comparison_library")
 cll = pytest.importorskip("splink.comparison_level_library")
 COMPARE = {"name": "name", "born": "date", "email": "exact"}
@@ -22,7 +23,7 @@ def people(seed, rows=60):
     rng = random.Random(seed)
 
     def word():
-        return rng.choice("ab") + "".join(rng.choices("abcd.-", k=rng.randint(1, 7)))
+        return rng.choice("abA") + "".join(rng.choices("abcdé. -", k=rng.randint(1, 7)))
 
     def day():
         return datetime.date(rng.choice([1980, 1981, 1990]), rng.choice([1, 2, 10, 11]), rng.randint(1, 12))
@@ -33,28 +34,56 @@ def people(seed, rows=60):
         "day": day,
         "seen": lambda: f"2020-01-0{rng.randint(1, 2)}T0{rng.randint(0, 5)}:00:0{rng.randint(0, 1)}Z",
         "email": lambda: (
-            f"{rng.choice(['jo.li', 'jo.lin', 'al', word()])}@{rng.choice(['x.io', 'longer.org'])}"
+            f"{rng.choice(['jo.li', 'jo.lin', 'al', 'xy' + word()])}@{rng.choice(['x.io', 'longer.org'])}"
         ),
         "postcode": lambda: rng.choice(["n1 1", "n1 2", "n12 1", "se1 1", "9"]) + rng.choice(["aa", "ab"]),
-        "size": lambda: rng.choice([1.0, 1.1, 90.0, 91.0, 100.0, 102.0, -5.0, -50.0]),
+        "size": lambda: rng.choice([1.0, 1.1, 90.0, 91.0, 100.0, 102.0, -5.0, -50.0, 0.0]),
+        "first": lambda: rng.choice(["Anna", "anna", "Annah", "Martin", "Martin", "Martine", "Li"]),
+        "last": lambda: rng.choice(["Martin", "Martins", "Li", "Li", "Li", "Anna", "Okafor"]),
+        "code": lambda: "".join(rng.choices("01", k=4)),
+        "short": lambda: f"{rng.choice(['', ' '])}{rng.randint(1, 12)}/1/{rng.choice([68, 69, 70])}",
+        "lat": lambda: 51.5 + rng.choice([0, 0.005, 0.05, 0.5, 5]),
+        "long": lambda: rng.choice([0.0, 0.001, -0.1]),
+        "tags": lambda: rng.choices(["red", "reed", "Red", "a, b", "a", "b", "", None], k=rng.randint(0, 4)),
+        "vector": lambda: [rng.uniform(-0.3, 1) for _ in range(3)],
     }
     columns = {
         name: [make() if rng.random() > 0.1 else None for _ in range(rows)] for name, make in makers.items()
     }
-    return pl.DataFrame({"unique_id": range(rows), **columns})
+    table = pl.DataFrame({"unique_id": range(rows), **columns})
+    vector = pl.col("vector").cast(pl.Array(pl.Float32, 3))
+    return table.with_columns(
+        vector,
+        sounds=pl.col("tags").list.filter(pl.element() > "a"),
+        whole=pl.col("first") + " " + pl.col("last"),
+    )
 
 
 A, B = people(1), people(2)
 
 
-def linker(comparisons, rules=(), tables=(A, B), **more):
-    kind = "link_only" if len(tables) == 2 else "dedupe_only"
-    settings = splink.SettingsCreator(kind, list(comparisons), list(rules), 0.01, **more)
-    settings = settings.get_settings("duckdb").as_dict()
+def flat(table):
+    return table.drop("tags", "sounds", "vector")
+
+
+def settings_of(comparisons, rules=(), kind="link_only", dialect="duckdb", **more):
+    """Each level gets its own weight, so that equal weights mean equal levels."""
+    creator = splink.SettingsCreator(kind, list(comparisons), list(rules), 0.01, **more)
+    settings = creator.get_settings(dialect).as_dict()
     for comparison in settings["comparisons"]:
-        for level in comparison["comparison_levels"]:
-            level.pop("tf_adjustment_column", None)
-    api = splink.DuckDBAPI()
+        scored = [x for x in comparison["comparison_levels"] if not x.get("is_null_level")]
+        for at, level in enumerate(scored):
+            level.update(m_probability=0.7 / (at + 1), u_probability=0.013 * (at + 1) ** 2)
+    return settings
+
+
+def linker(comparisons, rules=(), tables=(A, B), kind=None, **more):
+    settings = settings_of(
+        comparisons, rules, kind or ("link_only" if len(tables) == 2 else "dedupe_only"), **more
+    )
+    connection = duckdb.connect()
+    connection.execute("SET lambda_syntax = 'ENABLE_SINGLE_ARROW'")  # As Splink writes them.
+    api = splink.DuckDBAPI(connection)
     names = ("zebra", "aardvark")
     frames = [api.register(x.to_arrow(), dataset_display_name=n) for x, n in zip(tables, names, strict=False)]
     return splink.Linker(frames, settings)
@@ -67,13 +96,25 @@ def predicted(job):
     return table.with_columns(id_a="unique_id_r", id_b="unique_id_l")
 
 
-def assert_same_weights(job):
-    theirs = predicted(job)
-    model = lg.from_splink(job.misc.save_model_to_json(), frequencies=False)
-    ours = lg.audit(A, B, links=theirs.select("id_a", "id_b"), model=model)
-    both = ours.links.join(theirs, on=["id_a", "id_b"])
-    assert both.height == theirs.height > 0
+def assert_weights(ours, theirs, model):
+    both = ours.join(theirs, on=["id_a", "id_b"])
+    assert both.height == ours.height > 0
     assert (model.match_weight(both["weight"]) - both["match_weight"]).abs().max() < 1e-4
+
+
+def assert_same_weights(job, saved=None):
+    """For the pairs as given, and for those that a scan finds."""
+    theirs = predicted(job)
+    model = lg.from_splink(saved or job.misc.save_model_to_json())
+    ours = lg.audit(A, B, links=theirs.select("id_a", "id_b"), model=model)
+    assert ours.links.height == theirs.height
+    assert_weights(ours.links, theirs, model)
+    fit = ours.linkage.job.fit
+    blocking = fit.pairs.records.blocking(fit.pairs.rules, *fit.pairs.records.pool)
+    weights = ours.links["weight"]
+    for least in {-1e9, *(weights.quantile(x, "lower") - 0.001 for x in (0.5, 0.9, 0.99, 1))}:
+        kept = fit.scorer.weights(fit.scorer.keep(blocking, least))
+        assert sorted(kept) == pytest.approx(sorted(weights.filter(weights >= least)), abs=1e-4)
     return theirs
 
 
@@ -81,33 +122,196 @@ def custom(column, *levels):
     return cl.CustomComparison([cll.NullLevel(column), *levels, cll.ElseLevel()], column)
 
 
-@pytest.mark.parametrize(
-    "comparison",
-    [
-        cl.LevenshteinAtThresholds("name", [1, 3]),
-        cl.DamerauLevenshteinAtThresholds("name", [1, 2, 3]),
-        cl.JaroAtThresholds("name", [0.9, 0.8, 0.75, 0.7, 0.5]),
-        cl.JaroWinklerAtThresholds("name", [0.9, 0.85, 0.8, 0.7]),
-        cl.JaccardAtThresholds("name", [0.8, 0.6, 0.5]),
-        cl.NameComparison("name"),
-        cl.DateOfBirthComparison("born", input_is_string=True),
-        cl.DateOfBirthComparison("day", input_is_string=False),
-        cl.AbsoluteDateDifferenceAtThresholds("day", input_is_string=False, metrics="day", thresholds=3),
-        cl.AbsoluteTimeDifferenceAtThresholds("seen", input_is_string=True, metrics="hour", thresholds=2),
-        cl.PostcodeComparison("postcode"),
-        cl.PostcodeComparison("postcode", invalid_postcodes_as_null=True),
-        cl.EmailComparison("email"),
-        custom("size", cll.AbsoluteDifferenceLevel("size", 0.1), cll.PercentageDifferenceLevel("size", 0.1)),
-    ],
-    ids=lambda comparison: type(comparison).__name__,
-)
+def name_of(comparison):
+    return type(comparison).__name__
+
+
+IN_BOTH_DIALECTS = [
+    cl.ExactMatch("first").configure(term_frequency_adjustments=True),
+    cl.LevenshteinAtThresholds("name", [1, 3]),
+    cl.DamerauLevenshteinAtThresholds("name", [1, 2, 3]),
+    cl.JaroAtThresholds("first", [0.9, 0.5]),
+    cl.JaroWinklerAtThresholds("first", [0.97, 0.7]),
+    cl.JaccardAtThresholds("name", [0.8, 0.6, 0.5]),
+    cl.NameComparison("first"),
+    cl.NameComparison("first", dmeta_col_name="sounds"),
+    cl.ForenameSurnameComparison("first", "last"),
+    cl.ForenameSurnameComparison("first", "last", forename_surname_concat_col_name="whole"),
+    cl.DateOfBirthComparison("born", input_is_string=True),
+    cl.DateOfBirthComparison("born", input_is_string=True, invalid_dates_as_null=False),
+    cl.DateOfBirthComparison("day", input_is_string=False),
+    cl.AbsoluteDateDifferenceAtThresholds("day", input_is_string=False, metrics="day", thresholds=3),
+    cl.AbsoluteDateDifferenceAtThresholds(
+        "born", input_is_string=True, metrics="day", thresholds=3, term_frequency_adjustments=True
+    ),
+    cl.AbsoluteTimeDifferenceAtThresholds("seen", input_is_string=True, metrics="hour", thresholds=2),
+    cl.PostcodeComparison("postcode"),
+    cl.PostcodeComparison("postcode", invalid_postcodes_as_null=True),
+    cl.PostcodeComparison("code", lat_col="lat", long_col="long"),
+    cl.EmailComparison("email"),
+    *(
+        cl.ExactMatch(splink.ColumnExpression("tags").access_extreme_array_element(x))
+        for x in ("first", "last")
+    ),
+    cl.DistanceInKMAtThresholds("lat", "long", [0.1, 1, 10, 100]),
+    cl.ArrayIntersectAtSizes("sounds", [2, 1]),
+    cl.PairwiseStringDistanceFunctionAtThresholds("sounds", "jaro_winkler", [0.9, 0.7]),
+    cl.CosineSimilarityAtThresholds("vector"),
+    cl.DistanceFunctionAtThresholds("name", "levenshtein", [1, 2], higher_is_more_similar=False),
+    custom("size", cll.PercentageDifferenceLevel("size", 0.1), cll.AbsoluteDifferenceLevel("size", 5)),
+]
+IN_DUCKDB = [
+    cl.JaroAtThresholds("name", [0.9, 0.8, 0.75, 0.7, 0.5]),
+    cl.JaroWinklerAtThresholds("name", [0.9, 0.85, 0.8, 0.7]),
+    cl.ArrayIntersectAtSizes("tags", [3, 2, 1]),
+    cl.PairwiseStringDistanceFunctionAtThresholds("tags", "damerau_levenshtein", [1, 3]),
+    cl.DistanceFunctionAtThresholds("code", "hamming", [1, 2], higher_is_more_similar=False),
+    cl.DateOfBirthComparison("short", input_is_string=True, datetime_format="%d/%m/%y"),
+    cl.LevenshteinAtThresholds(splink.ColumnExpression("name").lower().substr(2, 3).nullif("a"), 1),
+    cl.ExactMatch(splink.ColumnExpression("name").regex_extract(r"^.(\w+)", 1)),
+    cl.CustomComparison([cll.ExactMatchLevel("first"), cll.ElseLevel()], "no_null_level"),
+    custom("day", cll.CustomLevel("levenshtein(day_l::VARCHAR, day_r::VARCHAR) <= 1")),
+    custom(
+        "first",
+        cll.LiteralMatchLevel("first", "Li", "string"),
+        cll.And(cll.ExactMatchLevel("first"), cll.Not(cll.ExactMatchLevel("last"))),
+        cll.Not(cll.Or(cll.LevenshteinLevel("last", 5), cll.CustomLevel("size_l <> size_r"))),
+        cll.Or(cll.ColumnsReversedLevel("first", "last", symmetrical=True), cll.NullLevel("last")),
+        cll.DistanceInKMLevel("lat", "long", 1, not_null=True),
+    ),
+]
+
+
+@pytest.mark.parametrize("comparison", IN_BOTH_DIALECTS + IN_DUCKDB, ids=name_of)
 def test_every_pair_gets_splinks_weight(comparison):
     theirs = assert_same_weights(linker([comparison]))
-    assert theirs["match_weight"].n_unique() >= 4
+    assert theirs["match_weight"].n_unique() >= min(len(comparison.create_comparison_levels()) - 1, 3)
+
+
+def test_every_class_of_the_library_is_tried():
+    classes = {name for name, x in vars(cl).items() if isinstance(x, type) and name[0].isupper()}
+    assert set(map(name_of, IN_BOTH_DIALECTS + IN_DUCKDB)) == classes
+
+
+@pytest.mark.parametrize("comparison", IN_BOTH_DIALECTS, ids=name_of)
+def test_a_model_saved_on_spark_weighs_as_its_twin_on_duckdb(comparison):
+    assert_same_weights(linker([comparison]), settings_of([comparison], dialect="spark"))
+
+
+@pytest.mark.parametrize(
+    ("function", "left", "right", "similarity"),
+    [
+        ("jaro_sim", "abcdef", "bcadef", 0.9166666666666666),
+        ("jaro_sim", "martha", "marhta", 0.9444444444444445),
+        ("jaro_sim", "b", "b", 0),
+        ("jaro_winkler", "abcdef", "bcadef", 0.9166666666666666),
+        ("jaro_winkler", "martha", "marhta", 0.9611111111111111),
+    ],
+)
+def test_jaro_is_sparks_own(function, left, right, similarity):
+    """The similarities are what Splink's functions returned on Spark 4."""
+    a, b = (pl.DataFrame({"unique_id": [1], "x": [x]}) for x in (left, right))
+    for least, met in ((similarity, True), (similarity + 1e-9, False)):
+        result = lg.link(a, b, model=saved_with(f"{function}(`x_l`, `x_r`) >= {least:.17f}"))
+        assert (result.explain(1, 1).weight > 0) == met
+
+
+def test_rules_and_ids_saved_on_spark():
+    rules = [splink.block_on("substr(email, 1, 2)", "first"), "l.`day`::STRING = r.`day`::STRING"]
+    saved = settings_of([cl.ExactMatch("first")], rules, dialect="spark") | {
+        "unique_id_column_name": "`unique_id`"
+    }
+    twin = [rules[0], "l.day::VARCHAR = r.day::VARCHAR"]
+    assert_same_weights(linker([cl.ExactMatch("first")], twin), saved)
+
+
+def adjusted(level, column="first", **options):
+    return level.configure(tf_adjustment_column=column, **options)
+
+
+TUNED = [
+    custom(
+        "first",
+        adjusted(cll.ExactMatchLevel("first"), tf_adjustment_weight=0.5, tf_minimum_u_value=0.15),
+        adjusted(cll.LevenshteinLevel("first", 1), tf_adjustment_weight=0.8),
+        adjusted(cll.LevenshteinLevel("first", 4), "last", disable_tf_exact_match_detection=True),
+    ),
+    custom("name", cll.ExactMatchLevel("name"), adjusted(cll.JaroLevel("name", 0.7), "name")),
+    cl.EmailComparison("email"),
+]
+
+
+def test_term_frequencies_with_every_option():
+    assert assert_same_weights(linker(TUNED))["match_weight"].n_unique() > 100
+
+
+def test_term_frequencies_within_one_file():
+    job = linker(TUNED, tables=[A])
+    theirs = pl.from_arrow(job.inference.predict().as_pyarrow_table())
+    model = lg.from_splink(job.misc.save_model_to_json())
+    ours = lg.dedupe(A, model=model).candidates
+    ours = ours.with_columns(id_a=pl.min_horizontal("id_a", "id_b"), id_b=pl.max_horizontal("id_a", "id_b"))
+    assert_weights(ours, theirs.rename({"unique_id_l": "id_a", "unique_id_r": "id_b"}), model)
+
+
+@pytest.mark.parametrize("dialect", ["duckdb", "spark"])
+def test_the_command_line_gives_splinks_weights_from_csv(tmp_path, dialect):
+    comparisons = [
+        *TUNED[::2],
+        cl.PostcodeComparison("code", lat_col="lat", long_col="long"),
+        cl.DateOfBirthComparison("day", input_is_string=False),
+        cl.ForenameSurnameComparison("last", "name"),
+    ]
+    (tmp_path / "splink.json").write_text(json.dumps(settings_of(comparisons, dialect=dialect)))
+    flat(A).write_csv(tmp_path / "a.csv")
+    flat(B).write_csv(tmp_path / "b.csv")
+    (tmp_path / "job.toml").write_text('a = "a.csv"\nb = "b.csv"\nmodel = "splink.json"')
+    assert main(["link", str(tmp_path / "job.toml"), "--out", str(tmp_path / "out")]) == 0
+    saved = lg.load(tmp_path / "out")
+    assert saved.model.compare == lg.from_splink(tmp_path / "splink.json").compare
+    ours = saved.candidates.cast({"id_a": pl.Int64, "id_b": pl.Int64})
+    assert_weights(ours, predicted(linker(comparisons)), saved.model)
+
+
+def test_text_that_a_level_needs_as_a_number_is_refused_unquoted():
+    saved = saved_with("abs(x_l - x_r) <= 1")
+    table = pl.DataFrame({"unique_id": [1, 2], "x": ["1", "secret"]})
+    with pytest.raises(lg.InputError, match="'x': 2 of the values are not numbers") as error:
+        lg.link(table, table, model=saved)
+    assert "secret" not in str(error.value)
+
+
+@pytest.mark.parametrize(
+    "when",
+    [
+        {"test": "equal", "places": [0, 3]},
+        {"test": "equal", "places": [0]},
+        {"test": "equal", "places": [0, 1], "steps": [["read_csv", "other.csv"]]},
+        {"test": "any"},
+        {"sql": "1"},
+    ],
+)
+def test_a_damaged_model_is_refused(tmp_path, when):
+    saved = lg.from_splink(saved_with()).to_json()
+    saved["compare"]["x"]["levels"][0]["when"] = when
+    (tmp_path / "model.json").write_text(json.dumps(saved))
+    with pytest.raises(lg.InputError, match="not a whole linkgauge model"):
+        lg.Model.load(tmp_path / "model.json")
+
+
+def test_exploded_arrays_block_on_any_item():
+    job = linker(
+        [cl.ArrayIntersectAtSizes("sounds")], [splink.block_on("sounds", arrays_to_explode=["sounds"])]
+    )
+    ours = lg.link(A, B, model=job.misc.save_model_to_json()).linkage.job.fit.pairs
+    assert (
+        len(ours.scorer.keep(ours.records.blocking(ours.rules, *ours.records.pool), -1e9))
+        == predicted(job).height
+    )
 
 
 def test_a_trained_model_keeps_its_weights_and_rules(tmp_path):
-    rules = [splink.block_on("substr(name, 1, 2)", "postcode"), splink.block_on("born"), "l.size = r.size"]
+    rules = [splink.block_on("substr(email, 1, 2)", "postcode"), splink.block_on("born"), "l.size = r.size"]
     dates = cl.DateOfBirthComparison("born", input_is_string=True)
     job = linker([cl.NameComparison("name"), dates, cl.ExactMatch("email")], rules)
     job.training.estimate_u_using_random_sampling(1e4, seed=1)
@@ -115,8 +319,8 @@ def test_a_trained_model_keeps_its_weights_and_rules(tmp_path):
     assert_same_weights(job)
 
     job.misc.save_model_to_json(str(tmp_path / "splink.json"))
-    A.write_csv(tmp_path / "a.csv")
-    B.write_csv(tmp_path / "b.csv")
+    flat(A).write_csv(tmp_path / "a.csv")
+    flat(B).write_csv(tmp_path / "b.csv")
     (tmp_path / "job.toml").write_text('a = "a.csv"\nb = "b.csv"\nmodel = "splink.json"')
     assert main(["link", str(tmp_path / "job.toml"), "--out", str(tmp_path / "out")]) == 0
     direct = lg.link(A, B, model=json.loads((tmp_path / "splink.json").read_text()))
@@ -126,7 +330,7 @@ def test_a_trained_model_keeps_its_weights_and_rules(tmp_path):
 
 
 def test_rules_cover_the_pairs_that_splinks_do():
-    rules = [splink.block_on("substr(name, 1, 2)", "left(postcode, 2)"), splink.block_on("day")]
+    rules = [splink.block_on("substr(email, 1, 2)", "left(postcode, 2)"), splink.block_on("day")]
     job = linker([cl.ExactMatch("email")], rules)
     ours = lg.link(A, B, model=job.misc.save_model_to_json()).linkage.job.fit
     records = ours.pairs.records
@@ -145,7 +349,9 @@ def test_frequency_weights_follow_the_model_unless_turned_off():
 @pytest.mark.parametrize(
     ("comparison", "rule", "quoted"),
     [
-        (cl.ForenameSurnameComparison("name", "email"), "1=1", '"name_l" = "name_r"'),
+        (cl.DistanceFunctionAtThresholds("name", "my_function", 0.9), "1=1", "my_function"),
+        (custom("name", adjusted(cll.JaroLevel("name", 0.9), "name")), "1=1", "need an exact match"),
+        (cl.DateOfBirthComparison("born", input_is_string=True, datetime_format="%j %G"), "1=1", "%j %G"),
         (custom("name", cll.CustomLevel("soundex(name_l) = soundex(name_r)")), "1=1", "soundex(name_l)"),
         (custom("size", cll.CustomLevel("size_l = size_l")), "1=1", "size_l = size_l"),
         (cl.ExactMatch("name"), "l.name = r.email", "l.name = r.email"),
@@ -176,7 +382,6 @@ def saved_with(level="x_l = x_r", rule="1=1", null="x_l IS NULL OR x_r IS NULL")
         "x_l = 'open",
         "x_l = x_r; SELECT 1",
         "x_l = x_r AND 1 = 0",
-        "NOT x_l = x_r",
         "t.x_l = t.x_r",
         "levenshtein(x_l, x_r) < 2",
         "levenshtein(x_l, x_r) <= '2'",
@@ -184,9 +389,11 @@ def saved_with(level="x_l = x_r", rule="1=1", null="x_l IS NULL OR x_r IS NULL")
         "levenshtein(x_l, x_r) <= $number",
         "levenshtein(x_l, x_r, 3) <= 2",
         "substr(x_l, 1, 2) = substr(x_r, 1, 3)",
-        "substr(x_l, 2, 2) = substr(x_r, 2, 2)",
+        "substr(x_l, 0, 2) = substr(x_r, 0, 2)",
+        "x_l = (SELECT x_r FROM read_csv('other.csv'))",
+        "lower(read_text('other.csv')) = lower(x_r)",
+        "regexp_extract(x_l, '(', 0) = regexp_extract(x_r, '(', 0)",
         "try_cast(x_l AS int) = try_cast(x_r AS int)",
-        "nullif(regexp_extract(x_l, '(a)b', 1), '') = nullif(regexp_extract(x_r, '(a)b', 1), '')",
         "abs(x_l - x_r) / (CASE WHEN x_r > x_l THEN x_l ELSE x_r END) < 0.1",
     ],
 )
@@ -197,7 +404,16 @@ def test_a_level_that_nearly_fits_is_refused(level):
 
 @pytest.mark.parametrize(
     "key",
-    ["substr(@.x, 0, 2)", "left(@.x, -1)", "cast(@.x AS int)", "soundex(@.x)", "@.x || y", "@.x[1]", "@.*"],
+    [
+        "substr(@.x, 0, 2)",
+        "left(@.x, -1)",
+        "cast(@.x AS int)",
+        "soundex(@.x)",
+        "@.x || y",
+        "@.x[1]",
+        "@.*",
+        "lower((SELECT @.x FROM read_csv('other.csv')))",
+    ],
 )
 def test_a_key_that_polars_might_read_otherwise_is_refused(key):
     rule = f"{key.replace('@', 'l')} = {key.replace('@', 'r')}"
@@ -211,6 +427,7 @@ def test_a_key_that_polars_might_read_otherwise_is_refused(key):
         ("SUBSTR(@.x, 1, 2)", 'substr("x",1,2)'),
         ('(substring(@."x y", 2))', 'substring("x y",2)'),
         ("LTRIM(upper(@.x), 'A')", """ltrim(upper("x"),'A')"""),
+        ("@.x::VARCHAR", 'cast("x" as varchar)'),
         ("CAST(@.x AS VARCHAR) || 'it''s' || @.y", """cast("x" as varchar)||'it''s'||"y\""""),
     ],
 )
@@ -257,11 +474,44 @@ def test_clusters_with_an_id_column_of_their_own(files):
     tables = [x.rename({"unique_id": "key"}) for x in (A, B)[:files]]
     job = linker([cl.ExactMatch("born")], [splink.block_on("born")], tables, unique_id_column_name="key")
     links = job.inference.predict()
-    clusters = job.clustering.cluster_pairwise_predictions_at_threshold(links, 0.5)
+    clusters = job.clustering.cluster_pairwise_predictions_at_threshold(links, 0.1)
     pairs = tables[0].join(tables[-1], on="born").select("key", "key_right").rows()
     expected = {(a, b) for a, b in pairs if files == 2 or a < b}
     for form in (links, clusters):
         assert {x if files == 2 else tuple(sorted(x)) for x in audited(form, *tables, id="key")} == expected
+
+
+@pytest.mark.parametrize("source", ["source_dataset", "origin"])
+@pytest.mark.parametrize("in_files", [False, True])
+def test_pairs_within_a_file_are_no_links(tmp_path, source, in_files):
+    named = [flat(x).with_columns(pl.lit(name).alias(source)) for x, name in ((A, "zebra"), (B, "aardvark"))]
+    a, b = named if in_files else (flat(A), flat(B))
+    born = [cl.ExactMatch("born")], [splink.block_on("born")]
+    job = linker(*born, named, "link_and_dedupe", source_dataset_column_name=source)
+    links = job.inference.predict()
+    clusters = job.clustering.cluster_pairwise_predictions_at_threshold(links, 0.1)
+    across, within = (set(a.join(x, on="born").select("unique_id", "unique_id_right").rows()) for x in (b, a))
+    within = {(i, j) for i, j in within if i < j}
+    assert across
+    assert within
+    for form in (links, clusters):
+        assert audited(form, a, b) == audited(form, a, b, source_datasets=["zebra", "aardvark"]) == across
+        assert {tuple(sorted(x)) for x in audited(form, a, source_datasets=["zebra"])} == within
+        with pytest.raises(lg.InputError, match="source_datasets") as error:
+            audited(form, a)
+        assert "zebra" not in str(error.value)
+
+    links.to_csv(str(tmp_path / "links.csv"))
+    a.write_csv(tmp_path / "a.csv")
+    b.write_csv(tmp_path / "b.csv")
+    (tmp_path / "job.toml").write_text('a = "a.csv"\nb = "b.csv"\nlinks = "links.csv"\ncompare.born = "date"')
+    assert main(["audit", str(tmp_path / "job.toml"), "--out", str(tmp_path / "out")]) == 0
+    assert set(lg.load(tmp_path / "out").links[:, :2].cast(pl.Int64).rows()) == across
+
+
+def test_without_a_source_the_ids_tell_the_files():
+    links = pl.DataFrame({"unique_id_l": [1, 103, 5, 106], "unique_id_r": [102, 4, 6, 107]})
+    assert audited(links, A, B.with_columns(pl.col("unique_id") + 100)) == {(1, 102), (4, 103)}
 
 
 def test_pairs_in_a_pandas_index_name_index_labels():

@@ -19,9 +19,10 @@ from linkgauge.base.arrays import (
 from linkgauge.base.limits import KEPT_PAIRS
 from linkgauge.pairs.chance import RandomPairs, measure_u, rarity, usual_rarity
 from linkgauge.records.field import Field
+from linkgauge.records.kernel import check_readable
 from linkgauge.records.records import Records
 from linkgauge.spec.chances import LEAST_CHANCE, Chances, given_presence
-from linkgauge.spec.kinds import SWAPPED, Identifier
+from linkgauge.spec.kinds import SWAPPED, Conditions, Identifier
 from linkgauge.spec.levels import KindLevel
 
 
@@ -93,9 +94,9 @@ class Scorer:
 
     def published(self, m: Sequence[Floats]) -> "Scorer":
         """The weights that users see and passes cut on: this fitted `m`, unless a comparison pins its own."""
-        chances, rarities = [], []
-        for field, start, fitted, added in zip(
-            self.records.fields, self.chances, m, self.rarities, strict=True
+        chances, rarities, usual = [], [], list(self.usual_rarities)
+        for f, (field, start, fitted, added) in enumerate(
+            zip(self.records.fields, self.chances, m, self.rarities, strict=True)
         ):
             own = field.comparison
             if own.m and own.u:
@@ -104,10 +105,13 @@ class Scorer:
                 u = given_presence(own.u) if own.u else np.array(start.u)
                 best = given_presence(own.m) if own.m else fitted if field.informative else u
                 chances.append(Chances(tuple(best.tolist()), tuple(u.tolist())))
-            # A pinned u sets the average weight, and frequencies only spread it.
-            spread = rarity(field, field.chance_of_equality) if own.u else added
+            if isinstance(own, Conditions):
+                spread, usual[f] = _stated_rarities(field, own, self.records.codes)
+            else:
+                # A pinned u sets the average weight, and frequencies only spread it.
+                spread = rarity(field, field.chance_of_equality) if own.u else added
             rarities.append(spread if own.frequencies else np.zeros_like(spread))
-        return Scorer(self.records, tuple(chances), tuple(rarities), self.usual_rarities)
+        return Scorer(self.records, tuple(chances), tuple(rarities), tuple(usual))
 
     def for_kernel(self) -> WeightArguments:
         fields = zip(self.level_weights(), self.rarities, self.usual_rarities, strict=True)
@@ -145,6 +149,8 @@ def starting_scorer(
     """
     chances, rarities, usual = [], [], []
     for f, field in enumerate(records.fields):
+        if isinstance(field.comparison, Conditions):
+            check_readable(field, field.comparison, records.codes)
         saved = fitted.get(field.label)
         u = np.array(saved.u) if saved else measure_u(field, sample.patterns[:, f], sample.counts)
         pinned = field.comparison.m
@@ -158,6 +164,22 @@ def starting_scorer(
         usual.append(saved.usual_rarity if saved else usual_rarity(records, f, chances[-1], added, sample))
     scorer = Scorer(records, tuple(chances), tuple(rarities), tuple(usual))
     return scorer.published([np.array(x.m) for x in chances]) if hand_written else scorer
+
+
+def _stated_rarities(field: Field, own: Conditions, codes: Codes) -> tuple[Floats, tuple[float, ...]]:
+    """What each code adds as the field's own value, and then at each level in turn.
+
+    The usual rarities only bound the scan, which expects no level to add more than a rarity less its own.
+    """
+    tables = np.zeros((len(own.levels) + 1, field.counts.shape[1]), np.float32)
+    for table, level in zip(tables[1:], own.levels, strict=True):
+        if given := level.frequency:
+            held = np.bincount(codes[:, field.columns[given.column]], minlength=len(table))[1:]
+            share = np.maximum(np.maximum(held, 1) / max(held.sum(), 1), given.least_share)
+            table[1:] = given.power * np.log(max(given.u, LEAST_CHANCE) / share)
+    if (first := own.levels[0].frequency) and first.column == 0:
+        tables[0] = tables[1]
+    return tables.ravel(), tuple((tables[0].min() - tables[1:].max(axis=1)).tolist())
 
 
 def _starting_m(field: Field, u: Floats) -> Floats:

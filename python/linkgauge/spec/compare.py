@@ -10,6 +10,7 @@ from linkgauge.spec.comparisons import Comparison, Date, Exact, Levels, Name, Nu
 from linkgauge.spec.kinds import (
     Address,
     BirthDate,
+    Conditions,
     Email,
     FirstName,
     FullName,
@@ -29,7 +30,7 @@ KINDS = PLAIN_KINDS | {
     kind.kind: kind
     for kind in (
         Levels, FirstName, Surname, FullName, BirthDate, Sex, Identifier, Organisation, Address, Postcode,
-        Phone, Email, Location,
+        Phone, Email, Location, Conditions,
     )
 }  # fmt: skip
 ComparisonSpec: TypeAlias = Comparison | str | Mapping[str, Any]

@@ -1,11 +1,12 @@
 """Comparisons that know what their field is. Each has its cleaning in `records/cleaning.py`."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import ClassVar
 
 from linkgauge.base.errors import SpecError
 from linkgauge.spec.comparisons import Comparison, Date, Exact, Name, Number
-from linkgauge.spec.levels import Equal, KindLevel, Level, Within
+from linkgauge.spec.levels import Clause, Condition, Equal, KindLevel, Level, Within
 
 SWAPPED = KindLevel("names swapped", "swapped")
 OTHER_FORM = KindLevel("other form", tags="name_form", rare_weighs_more=True)
@@ -198,3 +199,36 @@ class Location(Number):
     @property
     def reads(self) -> str:
         return "place"
+
+
+@dataclass(frozen=True, kw_only=True)
+class Conditions(Comparison):
+    """Levels that test one or more `columns` as they are written, as SQL does. A Splink model has these."""
+
+    kind = "conditions"
+    levels: Sequence[Condition] = ()
+    missing: Sequence[Condition] = ()
+    """A pair that meets one of these, or has a record with none of the columns, counts as missing."""
+
+    def __post_init__(self) -> None:
+        try:
+            for name in ("levels", "missing"):
+                read = (x if isinstance(x, Condition) else Condition(**x) for x in getattr(self, name))
+                object.__setattr__(self, name, tuple(read))
+        except (TypeError, RecursionError) as error:
+            raise SpecError("Each of levels and missing needs a `name`, and a clause in `when`.") from error
+        super().__post_init__()
+        used = [place // 2 for leaf in self.leaves for place in leaf.places]
+        used += [x.frequency.column for x in self.levels if x.frequency]
+        if not (self.m and self.u and max(used) < len(self.columns or ())):
+            raise SpecError("Conditions need m, u, and in `columns` each column that they read.")
+
+    @property
+    def leaves(self) -> list[Clause]:
+        return [leaf for each in (*self.missing, *self.levels) for leaf in each.when.leaves]
+
+    @property
+    def tests(self) -> tuple[Level, ...]:
+        """Plain equality is named as such, since blocking and passes can rely on it."""
+        equal = self.levels and self.levels[0].when == Clause("equal", places=(0, 1))
+        return (Equal(), *self.levels[1:]) if equal else tuple(self.levels)

@@ -1,6 +1,7 @@
 """Levels of agreement: the tests that two values can meet."""
 
-from dataclasses import dataclass, field
+from collections.abc import Callable, Sequence
+from dataclasses import asdict, dataclass, field
 from typing import Any, ClassVar
 
 import polars as pl
@@ -181,6 +182,136 @@ class KindLevel(Level):
     @property
     def by_rarity(self) -> bool:
         return self.rare_weighs_more or self.partial
+
+    def __str__(self) -> str:
+        return self.name
+
+
+BETWEEN_ITEMS, NULL_ITEM = "\u241f", "\u2400"
+"""A list is held as text: its length, a colon and its items."""
+ISO_TIMES = ("%Y-%m-%d", "%Y-%m-%d %H:%M:%S%.f", "%Y-%m-%dT%H:%M:%S%.f", "%Y-%m-%d %H:%M:%S%.f%#z", "%+")
+
+
+def _items(text: pl.Expr) -> pl.Expr:
+    length = text.str.extract(r"^(\d+):").cast(pl.UInt32, strict=False)
+    return text.str.extract(r"(?s):(.*)").str.split(BETWEEN_ITEMS).list.head(length)
+
+
+def _seconds(text: pl.Expr, format: str | None = None) -> pl.Expr:
+    formats = [format] if format else ISO_TIMES
+    times = [text.str.strip_chars().str.to_datetime(x, time_unit="us", strict=False) for x in formats]
+    if "%y" in formats[0]:
+        # polars starts the last century at 70, and SQL at 69.
+        times = [pl.when(x.dt.year() == 2069).then(x.dt.offset_by("-100y")).otherwise(x) for x in times]
+    return pl.coalesce(x.dt.epoch("us") for x in times) / 1e6
+
+
+STEPS: dict[str, Callable[..., pl.Expr]] = {
+    "lower": lambda x: x.str.to_lowercase(),
+    "upper": lambda x: x.str.to_uppercase(),
+    "trim": lambda x: x.str.strip_chars(" "),
+    "slice": lambda x, start, length=None: x.str.slice(int(start), length and int(length)),
+    "extract": lambda x, regex, group: pl.when(x.is_not_null()).then(
+        x.str.extract(str(regex), int(group)).fill_null("")
+    ),
+    "matching": lambda x, regex: pl.when(x.str.contains(str(regex))).then(x),
+    "only": lambda x, value: pl.when(x == pl.lit(value)).then(x),
+    "except": lambda x, value: pl.when(x != pl.lit(value)).then(x),
+    "number": lambda x: x.str.strip_chars().cast(pl.Float64, strict=False),
+    "seconds": _seconds,
+    "days": lambda x: (x / 86_400).floor(),
+    "midnight": lambda x: x * 86_400,
+    "items": _items,
+    "known": lambda x: x.list.eval(pl.element().replace(NULL_ITEM, None)),
+    "item": lambda x, at: x.list.get(int(at), null_on_oob=True),
+}
+"""How a clause can work on a value before it tests it."""
+JOINS = ("all", "any", "not")
+OF_TWO = (
+    "equal", "jaro", "jaro_winkler", "spark_jaro", "spark_jaro_winkler", "levenshtein", "damerau_levenshtein",
+    "jaccard", "hamming", "shared_items", "cosine", "difference", "percentage_difference",
+)  # fmt: skip
+PLACES = {"present": 1, "kilometres": 4} | dict.fromkeys(OF_TWO, 2)
+"""The tests of a clause, and how many values each reads."""
+
+
+@dataclass(frozen=True)
+class Clause:
+    """A test of values from two records, or "all", "any" or "not" of other clauses.
+
+    A test of a missing value fails. A test of spelling holds for two lists if it does for any two items.
+    """
+
+    test: str
+    clauses: Sequence["Clause"] = ()
+    places: Sequence[int] = ()
+    """Of each value: twice the number of its column, plus one if it is in the second record."""
+    steps: Sequence[Sequence[Any]] = ()
+    """Each a name in `STEPS` and its arguments."""
+    threshold: float = 0.0
+
+    def __post_init__(self) -> None:
+        validate.choice("The test of a clause", self.test, [*JOINS, *PLACES])
+        validate.number("The threshold of a clause", self.threshold, -1e300, 1e300)
+        object.__setattr__(self, "clauses", tuple(map(_clause, self.clauses)))
+        object.__setattr__(self, "places", tuple(validate.whole("A place", x) for x in self.places))
+        object.__setattr__(self, "steps", tuple(map(tuple, self.steps)))
+        if len(self.places) != PLACES.get(self.test, 0) or bool(self.clauses) != (self.test in JOINS):
+            raise SpecError(f"A clause that tests {self.test} has the wrong places or clauses.")
+        try:
+            self.of(pl.Series(["1"]))
+        except (pl.exceptions.PolarsError, LookupError, TypeError, ValueError, OverflowError) as error:
+            raise SpecError(f"A value cannot be put through the steps {self.steps}.") from error
+
+    def of(self, values: pl.Series) -> pl.Series:
+        """What the test reads of each value."""
+        frame = values.to_frame("value")
+        for name, *arguments in self.steps:
+            frame = frame.select(value=STEPS[name](pl.first(), *arguments))
+        return frame.to_series()
+
+    @property
+    def leaves(self) -> list["Clause"]:
+        return [leaf for each in self.clauses for leaf in each.leaves] or [self]
+
+
+def _clause(given: Any) -> Clause:
+    return given if isinstance(given, Clause) else Clause(**given)
+
+
+@dataclass(frozen=True)
+class Frequency:
+    """Multiplies a level's likelihood ratio by (u / share) ** power, for the commoner value's share."""
+
+    column: int
+    u: float
+    power: float = 1.0
+    least_share: float = 0.0
+
+    def __post_init__(self) -> None:
+        validate.whole("The column of a frequency", self.column)
+        validate.number("The u of a frequency", self.u, 0, 1e6)
+        validate.number("The power of a frequency", self.power, 0, 1e6)
+        validate.share("The least share of a frequency", self.least_share)
+
+
+@dataclass(frozen=True)
+class Condition(Level):
+    """A level of `Conditions`. Unlike other levels, it is not met just because two values are equal."""
+
+    name: str
+    when: Clause
+    frequency: Frequency | None = None
+    test = "condition"
+
+    def __post_init__(self) -> None:
+        validate.text("The name of a level", self.name)
+        object.__setattr__(self, "when", _clause(self.when))
+        if not isinstance(self.frequency, Frequency | None):
+            object.__setattr__(self, "frequency", Frequency(**self.frequency))
+
+    def to_spec(self) -> dict[str, Any]:
+        return asdict(self, dict_factory=lambda pairs: {name: x for name, x in pairs if x not in ((), None)})
 
     def __str__(self) -> str:
         return self.name

@@ -2,25 +2,24 @@
 
 import json
 import os
-import re
-from collections.abc import Mapping
-from pathlib import Path
+from collections.abc import Mapping, Sequence
+from dataclasses import replace
 from typing import Any
 
 import numpy as np
 
 from linkgauge.base import validate
 from linkgauge.base.errors import InputError, SpecError
-from linkgauge.base.storage import Place
+from linkgauge.base.storage import Place, home_expanded
 from linkgauge.model.parameters import Model
-from linkgauge.spec.comparisons import Comparison, Levels
-from linkgauge.spec.levels import Difference, Equal, Level, Part
-from linkgauge.splink.sql import Operand, read_level, read_null_level, read_rule, untranslatable
+from linkgauge.spec.kinds import Conditions
+from linkgauge.spec.levels import BETWEEN_ITEMS, NULL_ITEM, Clause, Condition, Equal, Frequency
+from linkgauge.splink.rules import read_rule
+from linkgauge.splink.shapes import refusal
+from linkgauge.splink.sql import Reader
 from linkgauge.tables.sql import quoted
 
 Settings = Mapping[str, Any]
-SECONDS_A_DAY = 86_400
-DATE_GROUPS = {"%Y": "${1}", "%m": "${2}", "%d": "${3}"}
 # What Splink assumes where a model is silent.
 DEFAULT_PRIOR, DEFAULT_ID, UNOBSERVED = 1e-4, "unique_id", 1e-6
 
@@ -50,103 +49,155 @@ def _read(model: Place | Settings) -> Settings:
     if isinstance(model, Mapping):
         return model
     try:
-        return dict(json.loads(Path(model).read_bytes()))
-    except (OSError, ValueError, TypeError) as error:
+        return dict(json.loads(home_expanded(model).read_bytes()))
+    except (OSError, ValueError, TypeError, RecursionError) as error:
         raise InputError(f"{model} cannot be read as a Splink model: {error}") from error
 
 
 def _translate(settings: Settings, frequencies: bool) -> Model:
-    compare: dict[str, Comparison] = {}
+    compare: dict[str, Conditions] = {}
     derive: dict[str, str] = {}
     for saved in settings["comparisons"]:
-        column, comparison = _comparison(saved["comparison_levels"], frequencies, derive)
-        label = saved.get("output_column_name") or column
+        reader = Reader(_dialect(settings, [x["sql_condition"] for x in saved["comparison_levels"]]))
+        comparison = _comparison(saved["comparison_levels"], reader, frequencies, derive)
+        label = saved.get("output_column_name") or "_".join(reader.columns)
         if label in compare:
             raise SpecError(f"The Splink model has two comparisons called {label!r}. Rename one.")
         compare[label] = comparison
     rules = []
-    for rule in settings.get("blocking_rules_to_generate_predictions") or ["1=1"]:
-        condition = rule if isinstance(rule, str) else rule["blocking_rule"]
-        if not isinstance(rule, str) and rule.get("arrays_to_explode"):
-            raise untranslatable(condition, "it explodes arrays")
-        rules.append([_blocked(name, sql, compare, derive) for name, sql in read_rule(condition).items()])
+    for saved in settings.get("blocking_rules_to_generate_predictions") or ["1=1"]:
+        rule = {"blocking_rule": saved} if isinstance(saved, str) else saved
+        keys = read_rule(rule["blocking_rule"], _dialect(settings, [rule["blocking_rule"]]))
+        # A column of lists blocks on any shared item, as an exploded one does.
+        exploded = {name.strip('"`') for name in rule.get("arrays_to_explode") or ()}
+        if exploded and (exploded - keys.keys() or any(keys.values())):
+            raise refusal(rule["blocking_rule"], "a rule that explodes arrays may only equate plain columns")
+        rules.append([_blocked(name, sql, compare, derive) for name, sql in keys.items()])
     return Model(
         compare,
         rules,
-        id=settings.get("unique_id_column_name", DEFAULT_ID).strip('"'),
+        id=settings.get("unique_id_column_name", DEFAULT_ID).strip('"`'),
         derive=derive,
         prior=settings.get("probability_two_random_records_match", DEFAULT_PRIOR),
     )
 
 
-def _blocked(name: str, sql: str | None, compare: dict[str, Comparison], derive: dict[str, str]) -> str:
-    """The column that stands for a key in a rule."""
-    if name in compare and compare[name].columns not in (None, (name,)):
-        name, sql = f"{name} as given", quoted(name, column=True)
+def _dialect(settings: Settings, conditions: Sequence[str]) -> str:
+    """Other databases are read as DuckDB, whose functions mean the same wherever they share a name."""
+    named = settings.get("sql_dialect") or ("spark" if any("`" in x for x in conditions) else "duckdb")
+    return "spark" if named in ("spark", "databricks") else "duckdb"
+
+
+def _blocked(name: str, sql: str | None, compare: dict[str, Conditions], derive: dict[str, str]) -> str:
+    """The column that stands for a key in a rule. A comparison does only if it starts with that equality."""
+    sharing = [x for label, x in compare.items() if name in (label, *(x.columns or ())[:1])]
+    if not all(isinstance(x.tests[0], Equal) and name in (x.columns or ())[:1] for x in sharing):
+        name, sql = f"{name} as given", sql or quoted(name, column=True)
     if sql:
         derive[name] = sql
     return name
 
 
-def _comparison(saved: list[Settings], frequencies: bool, derive: dict[str, str]) -> tuple[str, Comparison]:
-    """The column and its comparison. What must be derived for it is added to `derive`."""
-    scored = [level for level in saved if not level.get("is_null_level")]
+def _comparison(
+    saved: list[Settings], reader: Reader, frequencies: bool, derive: dict[str, str]
+) -> Conditions:
+    """What must be derived for it is added to `derive`."""
+    nulls = [level["sql_condition"] for level in saved if level.get("is_null_level")]
+    scored = saved[len(nulls) :]
     conditions = [level["sql_condition"] for level in scored]
+    if any(level.get("is_null_level") for level in scored):
+        raise refusal(nulls[-1], "a null level must come before the other levels")
     if len(conditions) < 2 or conditions[-1].strip().upper() != "ELSE":
         raise SpecError(f"A Splink comparison needs a level and then ELSE, not {conditions}.")
-    read = [(condition, *read_level(condition)) for condition in conditions[:-1]]
-    if len(saved) != len(scored) + 1 or not saved[0].get("is_null_level"):
-        raise untranslatable(saved[0]["sql_condition"], "a comparison must start with its one null level")
-    null = read_null_level(saved[0]["sql_condition"])
-    timed = bool(null.format) or any(operand.seconds for _, operand, _ in read)
-    dated = timed and any(operand.pattern or level.reads == "name" for _, operand, level in read)
-    tests = [_test(*each, null, timed=timed, dated=dated) for each in read]
-    if read[0][1].pattern not in (None, null.pattern):
-        raise untranslatable(read[0][0], "a level on part of a value must follow an exact match")
-    numeric = any(test.reads == "number" for test in tests)
-    for (condition, _, _), test in zip(read, tests, strict=True):
-        if numeric and not dated and (isinstance(test, Part) or test.reads == "name"):
-            raise untranslatable(condition, "it reads as text what other levels read as a number")
-    column, source = null.column, quoted(null.column, column=True)
-    if timed:
-        arguments = f"{source}, {quoted(null.format)}" if null.format else source
-        column = f"{'valid_date' if dated else 'epoch'}({arguments})"
-        derive[column] = column
-    elif null.pattern:
-        column = f"{null.column} like {null.pattern}"
-        derive[column] = f"CASE WHEN {source} ~ {quoted(null.pattern)} THEN {source} END"
+    clauses = [reader.read(condition) for condition in conditions[:-1]]
+    missing = [Condition("missing", reader.read(condition)) for condition in nulls]
+    leaves = [leaf for each in (*clauses, *(x.when for x in missing)) for leaf in each.leaves]
     m, u = _chances(scored)
-    return null.column, Levels(
-        tests,
-        clean="date" if dated else None if numeric else "exact",
-        columns=[column],
-        frequencies=frequencies and bool(scored[0].get("tf_adjustment_column")),
-        m=m,
-        u=u,
-    )
+    names = [x.get("label_for_charts") or " ".join(x["sql_condition"].split()) for x in scored]
+    levels = [
+        Condition(
+            f"{name} ({at + 1})" if name in (*names[:at], "different", "missing") else name,
+            _by_number(clause, _columns_read(leaves, "number")),
+            _frequency(scored, at, clauses, u, reader) if frequencies else None,
+        )
+        for at, (name, clause) in enumerate(zip(names, clauses, strict=False))
+    ]
+    columns = _columns(reader.columns, leaves, missing, derive)
+    # Splink's need not add up to 1. One scale for both keeps each weight, and leaves "missing" with none.
+    total = max(sum(m), sum(u))
+    scale = 1.0 if abs(total - 1) < 1e-7 or not total else total
+    m, u = ([min(x / scale, 1.0) for x in chances] for chances in (m, u))
+    weighed = any(level.frequency for level in levels)
+    return Conditions(levels=levels, missing=missing, columns=columns, frequencies=weighed, m=m, u=u)
 
 
-def _test(
-    condition: str, operand: Operand, level: Level, null: Operand, *, timed: bool, dated: bool
-) -> Level:
-    if operand.column != null.column:
-        raise untranslatable(condition, f"the other levels read {null.column!r}")
-    if (operand.seconds or operand.format) and operand.format != null.format:
-        raise untranslatable(condition, "the null level does not parse the same date format")
-    if operand.seconds and isinstance(level, Difference):
-        return Difference(level.threshold / SECONDS_A_DAY) if dated else level
-    spelt = level.reads == "name"
-    if not (spelt or isinstance(level, Equal)) and (timed or operand.pattern):
-        raise untranslatable(condition)
-    if timed and (operand.pattern or (spelt and (operand.format or operand.seconds))):
-        raise untranslatable(condition)
-    if dated and spelt:
-        # Dates are held as YYYYMMDD, and edits count on the text as it was written.
-        template = re.sub("%[Ymd]", lambda found: DATE_GROUPS[found[0]], null.format or "%Y-%m-%d")
-        if "%" in template:
-            raise untranslatable(condition, "its date format has more than %Y, %m and %d")
-        return Part(r"(\d{4})(\d\d)(\d\d)", level, template)
-    return Part(operand.pattern, level) if operand.pattern else level
+def _columns_read(leaves: list[Clause], step: str) -> set[int]:
+    """The columns that some test starts to read with this step."""
+    return {place // 2 for leaf in leaves if leaf.steps[:1] == ((step,),) for place in leaf.places}
+
+
+def _by_number(clause: Clause, numbers: set[int]) -> Clause:
+    """In a column of numbers, 1.5 equals 1.50."""
+    if clause.test == "equal" and not clause.steps and {place // 2 for place in clause.places} <= numbers:
+        return replace(clause, steps=[("number",)])
+    return replace(clause, clauses=[_by_number(each, numbers) for each in clause.clauses])
+
+
+def _columns(
+    names: list[str], leaves: list[Clause], missing: list[Condition], derive: dict[str, str]
+) -> list[str]:
+    """The columns that hold one text per record for these."""
+    columns, lists, numbers = [], _columns_read(leaves, "items"), _columns_read(leaves, "number")
+
+    def derived(name: str, sql: str) -> str:
+        derive[name] = sql
+        return name
+
+    for at, name in enumerate(names):
+        source = quoted(name, column=True)
+        if at in lists:
+            source = f"CAST({source} AS text[])"
+            items = f"array_to_string({source}, '{BETWEEN_ITEMS}', '{NULL_ITEM}')"
+            columns.append(
+                derived(f"{name} as text", f"CAST(array_length({source}) AS text) || ':' || {items}")
+            )
+        elif at in numbers and len(numbers) < len(names):
+            # Beside a column of numbers, the others would lose their leading zeros.
+            columns.append(derived(f"{name} as text", f"CAST({source} AS text)"))
+        else:
+            columns.append(name)
+    if not all(any(_when_empty(x.when, side) for x in missing) for side in (0, 1)):
+        # Splink scores a record that has none of the columns, so each record needs one that it has.
+        columns.append(derived(f"{names[0]} is null", f"{quoted(names[0], column=True)} IS NULL"))
+    return columns
+
+
+def _when_empty(clause: Clause, side: int) -> bool | None:
+    """Whether the clause holds if one record has no values. None if that depends on the other."""
+    if not clause.clauses:
+        return False if any(place % 2 == side for place in clause.places) else None
+    found = [_when_empty(each, side) for each in clause.clauses]
+    deciding = clause.test != "all"
+    holds = deciding if deciding in found else None if None in found else not deciding
+    return holds if holds is None else holds != (clause.test == "not")
+
+
+def _frequency(
+    scored: list[Settings], at: int, clauses: list[Clause], u: list[float], reader: Reader
+) -> Frequency | None:
+    """A level is adjusted against the u of the exact match on its column, unless it asks for its own."""
+    level = scored[at]
+    if not (name := level.get("tf_adjustment_column")) or not (power := level.get("tf_adjustment_weight", 1)):
+        return None
+    column = reader.column(name.strip('"`'))
+    if not level.get("disable_tf_exact_match_detection"):
+        exact = Clause("equal", places=(2 * column, 2 * column + 1))
+        if exact not in clauses:
+            raise refusal(
+                level["sql_condition"], f"its term frequencies need an exact match level on {name!r}"
+            )
+        at = clauses.index(exact)
+    return Frequency(column, u[at], power, level.get("tf_minimum_u_value", 0))
 
 
 def _chances(levels: list[Settings]) -> tuple[list[float], list[float]]:
@@ -159,8 +210,4 @@ def _chances(levels: list[Settings]) -> tuple[list[float], list[float]]:
         values = [level.get(name, default) for level, default in zip(levels, defaults, strict=True)]
         return [UNOBSERVED if isinstance(x, str) else validate.number(name, x, 0) for x in values]
 
-    m, u = given("m_probability", default_m.tolist()), given("u_probability", default_u.tolist())
-    # Splink's need not add up to 1. One scale for both keeps each weight, and leaves "missing" with none.
-    total = max(sum(m), sum(u))
-    scale = 1.0 if abs(total - 1) < 1e-7 or not total else total
-    return [x / scale for x in m], [x / scale for x in u]
+    return given("m_probability", default_m.tolist()), given("u_probability", default_u.tolist())

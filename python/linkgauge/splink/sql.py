@@ -1,141 +1,239 @@
-"""Translates the SQL that Splink writes for DuckDB. What is not recognised in full is refused."""
+"""Translates the conditions that Splink writes for its levels. What is not recognised in full is refused."""
 
+import math
 import re
-from dataclasses import dataclass
-from string import Template
+from dataclasses import dataclass, replace
 from typing import Any
 
 from linkgauge.base.errors import SpecError
-from linkgauge.spec import levels
-from linkgauge.tables.sql import quoted
+from linkgauge.spec.levels import Clause
+from linkgauge.splink.shapes import UntranslatableError, match, parse, refusal
 
-# A shape is SQL with holes. $x is any expression of the column, in one record and then in the other.
-PERCENTAGE = "abs($x - $x) / CASE WHEN $x > $x THEN $x ELSE $x END < $number"
-SHAPES: dict[str, type[levels.Level]] = {
-    "$x = $x": levels.Equal,
-    "levenshtein($x, $x) <= $number": levels.Levenshtein,
-    "damerau_levenshtein($x, $x) <= $number": levels.DamerauLevenshtein,
-    "jaro_similarity($x, $x) >= $number": levels.Jaro,
-    "jaro_winkler_similarity($x, $x) >= $number": levels.JaroWinkler,
-    "jaccard($x, $x) >= $number": levels.Jaccard,
-    "abs($x - $x) <= $number": levels.Difference,
-    PERCENTAGE: levels.PercentageDifference,
+Step = tuple[Any, ...]
+COSINE = "sin(radians(_a)) * sin(radians(_b)) + cos(radians(_a)) * cos(radians(_b)) * cos(radians(_d - _c))"
+CLIPPED = f"CASE WHEN ({COSINE}) > 1 THEN 1 WHEN ({COSINE}) < -1 THEN -1 ELSE {COSINE} END"
+SUM = "aggregate({}, CAST(0.0 AS DOUBLE), (acc, x) -> acc + x)"
+NORMS = " * ".join(f"sqrt({SUM.format(f'transform({x}, x -> x * x)')})" for x in ("_a", "_b"))
+PLAIN = {
+    "_a = _b": "equal",
+    "abs(_a - _b) <= _n": "difference",
+    "abs(_a - _b) / CASE WHEN _b > _a THEN _b ELSE _a END < _n": "percentage_difference",
+    f"cast(acos({CLIPPED}) * 6371 AS float) <= _n": "kilometres",
 }
-# What means the same in DuckDB and in polars, spelt as in the name of a derived column.
-FUNCTIONS = ("substr", "substring", "left", "right", "lower", "upper", "trim", "ltrim", "rtrim")
-PORTABLE = [f"{name}({holes})" for name in FUNCTIONS for holes in ("$a", "$a,$b", "$a,$b,$c")]
-PORTABLE += ["cast($a as text)", "cast($a as varchar)", "cast($a as string)", "$a||$b"]
-
-
-def untranslatable(condition: str, reason: str = "linkgauge has no level for it") -> SpecError:
-    return SpecError(f"The Splink condition `{' '.join(condition.split())}` cannot be translated: {reason}.")
+TESTS = {
+    "duckdb": PLAIN
+    | {
+        "array_length(list_intersect(_a, _b)) >= _n": "shared_items",
+        "array_cosine_similarity(_a, _b) >= _n": "cosine",
+        "list_cosine_similarity(_a, _b) >= _n": "cosine",
+        "hamming(_a, _b) <= _n": "hamming",
+        "mismatches(_a, _b) <= _n": "hamming",
+    },
+    "spark": PLAIN
+    | {
+        "size(array_intersect(_a, _b)) >= _n": "shared_items",
+        f"{SUM.format('zip_with(_a, _b, (x, y) -> x * y)')} / nullif({NORMS}, 0.0) >= _n": "cosine",
+        "abs(datediff(_a, _b)) <= floor(_n / 86400)": "days",
+    },
+}
+EDITS = {"levenshtein": "levenshtein", "damerau_levenshtein": "damerau_levenshtein"}
+SPELLING = {
+    "duckdb": EDITS
+    | {"jaro_similarity": "jaro", "jaro_winkler_similarity": "jaro_winkler", "jaccard": "jaccard"},
+    "spark": EDITS | {"jaro_sim": "spark_jaro", "jaro_winkler": "spark_jaro_winkler", "jaccard": "jaccard"},
+}
+BEST_OF_PAIRS = {
+    "duckdb": "list_{}(list_transform(flatten(list_transform(_a, x -> list_transform(_b, y -> [x, y]))), "
+    "pair -> {}(pair[1], pair[2])))",
+    "spark": "array_{}(transform(flatten(transform(_a, x -> transform(_b, y -> [x, y]))), "
+    "pair -> {}(pair[0], pair[1])))",
+}
+TIMES = ("seconds", "days", "midnight")
+ASCII_CLASSES = {"d": "0-9", "w": "0-9A-Za-z_", "s": r"\t\n\f\r "}
+JAVA_FIELDS = {
+    "yyyy": ("%Y", r"\d{4}"),
+    "MMM": ("%b", "[A-Za-z]{3}"),
+    "XXX": ("%#z", r"(Z|[-+]\d\d:\d\d)"),
+    **{x * 2: (f"%{y}", r"\d\d") for x, y in zip("MdHms", "mdHMS", strict=True)},
+    **{x: (f"%{y}", r"\d\d?") for x, y in zip("MdHms", "mdHMS", strict=True)},
+}
 
 
 @dataclass(frozen=True)
 class Operand:
-    """What a condition reads of a column."""
+    """What a condition reads of one record."""
 
-    column: str
-    pattern: str | None = None
-    """A regular expression that picks a part."""
-    format: str | None = None
-    """How the text is parsed as a time."""
-    seconds: bool = False
+    place: int
+    steps: tuple[Step, ...] = ()
 
+    def then(self, *steps: Step) -> "Operand":
+        return replace(self, steps=self.steps + steps)
 
-def read_null_level(condition: str) -> Operand:
-    column, sides, tree = _one_column(condition)
-    if sides not in ("lr", "rl") or not (found := _match("$x IS NULL OR $x IS NULL", tree)):
-        raise untranslatable(condition)
-    return _operand(column, found["x"], condition)
+    @property
+    def last(self) -> str | None:
+        return self.steps[-1][0] if self.steps else None
 
+    def number(self) -> "Operand":
+        return self if self.last in TIMES else self.then(("number",))
 
-def read_level(condition: str) -> tuple[Operand, levels.Level]:
-    column, sides, tree = _one_column(condition)
-    for shape, kind in SHAPES.items():
-        if sides in (["lrrlrl"] if shape == PERCENTAGE else ["lr", "rl"]) and (found := _match(shape, tree)):
-            try:
-                level = kind(float(found["number"].name)) if issubclass(kind, levels.Threshold) else kind()
-            except (SpecError, ValueError) as error:
-                raise untranslatable(condition, "its threshold is out of range") from error
-            return _operand(column, found["x"], condition), level
-    raise untranslatable(condition)
+    def seconds(self) -> "Operand":
+        if self.last == "days":
+            return self.then(("midnight",))
+        return self if self.last in TIMES else self.then(("seconds",))
 
+    def days(self) -> "Operand":
+        return self if self.last == "days" else self.seconds().then(("days",))
 
-def _one_column(condition: str) -> tuple[str, str, Any]:
-    """The column that a condition reads, the record of each mention, and the tree with `c` for them."""
-    tree = _parse(condition)
-    mentions = [node for node in tree.dfs() if node.key == "column"]
-    names = [re.fullmatch("(?i)(.+)_([lr])", each.name) for each in mentions if not each.table]
-    if len(found := list(filter(None, names))) < len(mentions) or len({x[1] for x in found}) != 1:
-        raise untranslatable(condition, "a level must read exactly one column")
-    for mention in mentions:
-        # Every column is read as lower-case text anyway.
-        wrapped = any(_match(each, mention.parent or mention) for each in ("lower($x)", "cast($x AS text)"))
-        (mention.parent if wrapped else mention).replace(_parse("c"))
-    return found[0][1], "".join(x[2] for x in found).lower(), tree
+    def items(self, *, nulls: bool = False) -> "Operand":
+        if self.steps:
+            raise UntranslatableError("a list must be a column as it stands")
+        return self.then(("items",)) if nulls else self.then(("items",), ("known",))
 
 
-def _operand(column: str, tree: Any, condition: str) -> Operand:
-    seconds = _match("epoch($x)", tree)
-    if seconds.get("x", tree).key == "column":
-        return Operand(column, seconds=bool(seconds))
-    if (found := _match("try_strptime(c, $text)", seconds.get("x", tree))) and found["text"].name:
-        return Operand(column, format=found["text"].name, seconds=bool(seconds))
-    if found := _match("nullif(regexp_extract(c, $text, 0), '')", tree):
-        return Operand(column, pattern="(?i)" + found["text"].name)
-    if (found := _match("substr(c, 1, $number)", tree)) and re.fullmatch(r"[1-9]\d?", found["number"].name):
-        return Operand(column, pattern=f"^.{{1,{found['number'].name}}}")
-    raise untranslatable(condition)
+class Reader:
+    """Reads the conditions of one comparison, and numbers their columns as it meets them."""
+
+    def __init__(self, dialect: str) -> None:
+        self.dialect, self.columns = dialect, list[str]()
+
+    def column(self, name: str) -> int:
+        """SQL ignores the case of a name."""
+        if name.lower() not in map(str.lower, self.columns):
+            self.columns.append(name)
+        return [x.lower() for x in self.columns].index(name.lower())
+
+    def read(self, condition: str) -> Clause:
+        try:
+            return self._clause(parse(condition, self.dialect), negated=False)
+        except (UntranslatableError, SpecError, RecursionError) as error:
+            raise refusal(condition, str(error).rstrip(".")) from error
+
+    def _match(self, shape: str, tree: Any) -> dict[str, Any]:
+        return match(shape, tree, self.dialect)
+
+    def _clause(self, tree: Any, *, negated: bool) -> Clause:
+        """NOT is moved down to the tests, where a NULL makes both a test and its opposite fail."""
+        if tree.key == "not":
+            return self._clause(tree.this, negated=not negated)
+        if tree.key in ("and", "or"):
+            join = "all" if (tree.key == "and") != negated else "any"
+            return Clause(join, [self._clause(x, negated=negated) for x in tree.flatten()])
+        if found := self._match("_a IS NULL", tree):
+            present = _leaf("present", [self._operand(found["a"])])
+            return present if negated else Clause("not", [present])
+        if found := self._match("_a <> _b", tree):
+            tree, negated = found["a"].eq(found["b"]), not negated
+        test, operands, threshold = self._test(tree)
+        clause = _leaf(test, operands, threshold)
+        if not negated:
+            return clause
+        known = [replace(x, steps=x.steps[:-1]) if x.last == "only" else x for x in operands]
+        return Clause("all", [*(_leaf("present", [x]) for x in known), Clause("not", [clause])])
+
+    def _test(self, tree: Any) -> tuple[str, list[Operand], float]:
+        if found := self._match("_a = _text", tree):
+            return "present", [self._operand(found["a"]).then(("only", found["text"]))], 0
+        if found := self._match("_a = _n", tree):
+            return "present", [self._operand(found["a"]).number().then(("only", found["n"]))], 0
+        for shape, test, listed in self._shapes():
+            if not (found := self._match(shape, tree)):
+                continue
+            operands, threshold = [self._operand(found[x]) for x in "abcd" if x in found], found.get("n", 0)
+            if threshold < 0 and test != "cosine":
+                raise UntranslatableError("its threshold is out of range")
+            if listed or test == "cosine":
+                return test, [x.items() for x in operands], threshold
+            if test == "shared_items":
+                if not threshold:
+                    raise UntranslatableError("its threshold is out of range")
+                return test, [x.items(nulls=self.dialect == "spark") for x in operands], math.ceil(threshold)
+            if test == "days":
+                return "difference", [x.days() for x in operands], threshold // 86_400
+            if test in ("difference", "percentage_difference", "kilometres"):
+                return test, [x.number() for x in operands], threshold
+            return test, operands if test == "equal" else list(map(_text, operands)), threshold
+        raise UntranslatableError("linkgauge has no level for it")
+
+    def _shapes(self) -> list[tuple[str, str, bool]]:
+        """Each with its test, and whether that is applied to the items of two lists."""
+        shapes = [(shape, test, False) for shape, test in TESTS[self.dialect].items()]
+        for function, test in SPELLING[self.dialect].items():
+            best, limit = ("min", "<= _n") if test in EDITS else ("max", ">= _n")
+            shapes.append((f"{function}(_a, _b) {limit}", test, False))
+            shapes.append((f"{BEST_OF_PAIRS[self.dialect].format(best, function)} {limit}", test, True))
+        return shapes
+
+    def _operand(self, tree: Any) -> Operand:
+        if tree.key == "column" and not tree.table and (name := re.fullmatch("(?is)(.+)_([lr])", tree.name)):
+            return Operand(2 * self.column(name[1]) + (name[2] in "rR"))
+        spark = self.dialect == "spark"
+        if found := self._match("unix_timestamp(_a)" if spark else "epoch(_a)", tree):
+            return self._operand(found["a"]).seconds()
+        if found := self._match("date(_a)", tree) or self._match("cast(_a AS date)", tree):
+            return self._operand(found["a"]).days()
+        if (found := self._match("element_at(_a, _n)" if spark else "_a[_n]", tree)) and found["n"]:
+            return self._operand(found["a"]).items().then(("item", found["n"] - (found["n"] > 0)))
+        if spark and (found := self._match("_a[_n]", tree)) and found["n"] >= 0:
+            return self._operand(found["a"]).items().then(("item", found["n"]))
+        if call := self._text_function(tree):
+            return _text(self._operand(call[0])).then(*call[1])
+        raise UntranslatableError(f"{tree.sql(self.dialect)} is not supported in a level")
+
+    def _text_function(self, tree: Any) -> tuple[Any, list[Step]] | None:
+        """Its argument, and the steps that stand for it."""
+        if found := self._match("cast(_a AS string)", tree) or self._match("cast(_a AS varchar)", tree):
+            return found["a"], []
+        for name in ("lower", "upper", "trim"):
+            if found := self._match(f"{name}(_a)", tree):
+                return found["a"], [(name,)]
+        for shape in ("substr(_a, _n, _m)", "substr(_a, _n)", "left(_a, _m)"):
+            if (found := self._match(shape, tree)) and min(found.get("n", 1), found.get("m", 1)) >= 1:
+                return found["a"], [("slice", found.get("n", 1) - 1, *[found[x] for x in found if x == "m"])]
+        if (found := self._match("right(_a, _m)", tree)) and found["m"] >= 1:
+            return found["a"], [("slice", -found["m"])]
+        if found := self._match("nullif(_a, _text)", tree):
+            return found["a"], [("except", found["text"])]
+        if found := self._match("regexp_extract(_a, _text, _n)", tree):
+            return found["a"], [("extract", re.sub(r"\\(.)", _ascii_class, found["text"]), found["n"])]
+        if self.dialect == "spark" and (found := self._match("try_to_timestamp(_a, _text)", tree)):
+            return found["a"], _java_format(found["text"])
+        if self.dialect == "duckdb" and (found := self._match("try_strptime(_a, _text)", tree)):
+            if not found["text"] or "%" in re.sub("%-?[dmHMSI]|%[YybBp]", "", found["text"]):
+                raise UntranslatableError("its date format has more than %Y %y %m %b %B %d %H %I %p %M %S")
+            return found["a"], [("seconds", found["text"])]
+        return None
 
 
-def read_rule(rule: str) -> dict[str, str | None]:
-    """The keys of a blocking rule: each one's name, and its SQL unless it is a column."""
-    keys, tree = {}, _parse(rule)
-    for term in tree.flatten() if tree.key == "and" else [tree]:
-        if term in (_parse("1 = 1"), _parse("true")):
-            continue
-        halves = _match("$a = $b", term).values()
-        sides = [{x.table.lower() for x in half.walk() if x.key == "column"} for half in halves]
-        if sides not in ([{"l"}, {"r"}], [{"r"}, {"l"}]) or len({_key(x, rule) for x in halves}) != 1:
-            raise untranslatable(rule, "a rule must be equalities joined by AND, as block_on writes them")
-        sql = _key(term.left, rule)
-        keys[sql.replace('"', "")] = None if term.left.key == "column" else sql
-    return keys
+def _leaf(test: str, operands: list[Operand], threshold: float = 0.0) -> Clause:
+    if len({x.steps for x in operands}) > 1:
+        raise UntranslatableError("it reads the two values in different ways")
+    places = [x.place for x in operands]
+    if test != "present" and {x % 2 for x in places} != {0, 1}:
+        raise UntranslatableError("a test must read both records")
+    return Clause(test, (), sorted(places) if len(places) == 2 else places, operands[0].steps, threshold)
 
 
-def _key(tree: Any, rule: str) -> str:
-    """One side of an equality as SQL for polars, without the record that it reads."""
-    if tree.key == "column" and len(tree.parts) == 2 and not tree.is_star:
-        return quoted(tree.name, column=True)
-    if tree.is_string or (tree.key == "literal" and re.fullmatch(r"[1-9]\d*", tree.name)):
-        return tree.sql("duckdb")
-    for shape in PORTABLE:
-        # Synonyms have one tree, so the rule's own words choose between them.
-        used = set(re.findall(r"\w\w+", shape)) <= set(re.findall(r"\w+", rule.lower()))
-        if used and (found := _match(shape, tree)):
-            return Template(shape).substitute({hole: _key(x, rule) for hole, x in found.items()})
-    raise untranslatable(rule, f"{tree.sql()} is not supported in a rule. Block on a derived column")
+def _text(operand: Operand) -> Operand:
+    if operand.last in TIMES:
+        raise UntranslatableError("it reads a parsed time as text")
+    return operand
 
 
-def _parse(sql: str) -> Any:
-    """The syntax tree without brackets. What is not one expression gives NULL, which fits no shape."""
-    from sqlglot import Dialect, errors, exp
-
-    try:
-        (tree,) = Dialect.get_or_raise("duckdb").parse_into(exp.Condition, sql)
-    except (errors.SqlglotError, ValueError, IndexError, RecursionError):
-        return exp.null()
-    return exp.replace_tree(tree or exp.null(), lambda node: node.this if node.key == "paren" else node)
+def _ascii_class(escape: re.Match[str]) -> str:
+    r"""In SQL, \d, \w and \s know only ASCII."""
+    letters = ASCII_CLASSES.get(escape[1].lower())
+    if escape[1] in "bB":
+        return f"(?-u:{escape[0]})"
+    return f"[{'^' * escape[1].isupper()}{letters}]" if letters else escape[0]
 
 
-def _match(shape: str, tree: Any) -> dict[str, Any]:
-    """What fills each hole, or nothing if the tree has another shape. $number and $text take literals."""
-    found, pairs = {}, [(pattern := _parse(shape), tree)]
-    for part, node in pairs:
-        pairs += zip(part.iter_expressions(), node.iter_expressions(), strict=False)
-        literal = node.key == "literal" and ("text" if node.is_string else "number")
-        if part.key == "placeholder" and (part.name == literal or part.name not in ("text", "number")):
-            found[part.name] = node.copy()
-    filled = pattern.transform(lambda part: found.get(part.name, part) if part.key == "placeholder" else part)
-    return found if filled == tree and all(x.key != "placeholder" for x in filled.walk()) else {}
+def _java_format(format: str) -> list[Step]:
+    """Spark takes only the widths that its pattern shows, where polars is lenient."""
+    fields = []
+    for found in re.finditer(r"(?s)'([^']+)'|([A-Za-z])\2*|.", format):
+        text = found[1] or found[0]
+        if not found[1] and text not in JAVA_FIELDS and (found[2] or text in "'[]"):
+            raise UntranslatableError(f"its date format has more than {' '.join(JAVA_FIELDS)}")
+        literal = text.replace("%", "%%"), "".join(rf"\x{{{ord(x):x}}}" for x in text)
+        fields.append(JAVA_FIELDS[text] if found[2] else literal)
+    return [("matching", f"^{''.join(x for _, x in fields)}$"), ("seconds", "".join(x for x, _ in fields))]

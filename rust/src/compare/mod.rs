@@ -1,6 +1,7 @@
 //! Compares one field of two records and says which level of agreement they reach.
 
 pub mod dates;
+pub mod flowchart;
 pub mod level;
 pub mod screen;
 pub mod spellings;
@@ -9,6 +10,7 @@ pub mod trigrams;
 pub mod words;
 
 use self::{
+    flowchart::Flowchart,
     level::{Level, SHORTEST_SLIP, Test},
     screen::{Screen, Sketch},
     spellings::{Positions, Spellings},
@@ -41,7 +43,7 @@ impl Layout {
 /// The values of a field, from code 1. Whatever no level reads may be empty.
 pub struct Dictionary<'a> {
     pub values: &'a [&'a str],
-    /// One for each value, dates as days; or three for each place, in metres.
+    /// One for each value, dates as days; or three for each place, in metres; or a flowchart's table.
     pub numbers: &'a [f64],
     pub nicknames: &'a [(String, String)],
 }
@@ -58,6 +60,8 @@ pub struct Field {
     words: Words,
     dates: Vec<u32>,
     numbers: Vec<f64>,
+    /// If given, it decides the level.
+    flowchart: Option<Flowchart>,
 }
 
 /// A thread's working space for one field.
@@ -71,10 +75,18 @@ pub struct Scratch {
 pub struct Outcome {
     pub level: u8,
     pub codes: (u32, u32),
+    /// Where the level's own rarities start in `Weights::rarity`, or 0 if it has none.
+    pub table: usize,
 }
 
 impl Field {
     pub fn new(layout: Layout, levels: Vec<Level>, dictionary: Dictionary) -> Self {
+        if Flowchart::starts(&levels) {
+            let chart = Flowchart::new(levels, dictionary.numbers, dictionary.values.len() + 1);
+            let open = chart.weighed.iter().map(|_| Level { test: Test::Tagged, part: None, tags: None });
+            let unscreened = Self::new(layout, open.collect(), Dictionary { numbers: &[], ..dictionary });
+            return Self { flowchart: Some(chart), ..unscreened };
+        }
         let whole = || levels.iter().filter(|level| level.part.is_none());
         let values_if = |reads: fn(&Test) -> bool| {
             let needed = if whole().any(|level| reads(&level.test)) { dictionary.values } else { &[] };
@@ -89,6 +101,7 @@ impl Field {
             words: Words::new(values_if(|test| matches!(test, Test::Words(_))), dictionary.nicknames),
             dates: values_if(Test::reads_date).map(dates::pack).collect(),
             numbers: dictionary.numbers.to_vec(),
+            flowchart: None,
             layout,
             levels,
         };
@@ -138,6 +151,7 @@ impl Field {
 
     pub fn scratch(&self) -> Scratch {
         let alphabets = self.levels.iter().flat_map(|level| &level.part).map(Spellings::alphabet);
+        let alphabets = alphabets.chain(self.flowchart.as_ref().map(Flowchart::alphabet));
         let alphabet = alphabets.fold(self.spellings.alphabet(), usize::max);
         Scratch { positions: Positions::new(alphabet), dense: Dense::default() }
     }
@@ -163,6 +177,9 @@ impl Field {
     #[inline(always)]
     pub fn compare(&self, a: &[u32], b: &[u32], scratch: &mut Scratch) -> Outcome {
         let columns = &self.layout.columns;
+        if let Some(chart) = &self.flowchart {
+            return chart.compare(columns, [a, b], &mut scratch.positions);
+        }
         let codes = (a[columns[0]], b[columns[0]]);
         let swapped =
             self.layout.swap.is_some_and(|x| self.is_swap([(codes.0, b[x]), (a[x], codes.1)], scratch));
@@ -199,7 +216,7 @@ impl Field {
             (x, y) if x == y => 0,
             (x, y) => self.near_level(x as usize, y as usize, swapped, scratch),
         };
-        Outcome { level, codes }
+        Outcome { level, codes, table: 0 }
     }
 
     fn near_level(&self, x: usize, y: usize, swapped: bool, scratch: &mut Scratch) -> u8 {
@@ -270,6 +287,7 @@ impl Field {
 pub struct Weights {
     pub levels: Vec<f32>,
     /// Per code, from `MISSING`: what agreeing on that value adds beyond the first level's weight.
+    /// A flowchart's levels may follow with as many again each.
     pub rarity: Vec<f32>,
     /// Per level at which the commoner value's rarity counts: the rarity that is usual there.
     pub usual_rarity: Vec<Option<f32>>,
@@ -278,8 +296,10 @@ pub struct Weights {
 impl Weights {
     /// What the values add to the weight of their level.
     #[inline(always)]
-    pub fn added(&self, Outcome { level, codes: (x, y) }: Outcome) -> f32 {
+    pub fn added(&self, Outcome { level, codes: (x, y), table }: Outcome) -> f32 {
+        let own = |code: u32| self.rarity.get(table + code as usize).copied().unwrap_or(0.0);
         match self.usual_rarity.get(usize::from(level)) {
+            _ if table > 0 => own(x).min(own(y)),
             _ if x == y => self.rarity[x as usize],
             Some(Some(usual)) => self.rarity[x as usize].min(self.rarity[y as usize]) - usual,
             _ => 0.0,

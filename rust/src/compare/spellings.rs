@@ -116,8 +116,32 @@ pub fn jaro(s: &[u32], t: &[u32], scratch: &mut Positions) -> f64 {
 /// Jaro's similarity with Winkler's bonus for up to four shared leading letters, given above 0.7.
 pub fn jaro_winkler(s: &[u32], t: &[u32], scratch: &mut Positions) -> f64 {
     let similarity = jaro(s, t, scratch);
+    if similarity > 0.7 { with_prefix_bonus(similarity, s, t) } else { similarity }
+}
+
+#[inline]
+pub fn with_prefix_bonus(similarity: f64, s: &[u32], t: &[u32]) -> f64 {
     let prefix = s.iter().zip(t).take(4).take_while(|(x, y)| x == y).count();
-    if similarity > 0.7 { similarity + 0.1 * prefix as f64 * (1.0 - similarity) } else { similarity }
+    similarity + 0.1 * prefix as f64 * (1.0 - similarity)
+}
+
+/// Jaro's similarity where three letters out of order are one and a half transpositions, not one.
+pub fn jaro_by_halves(s: &[u32], t: &[u32]) -> f64 {
+    let reach = (s.len().max(t.len()) / 2).saturating_sub(1);
+    let mut taken = vec![false; t.len()];
+    let finds_partner = |&(i, letter): &(usize, &u32)| {
+        let free =
+            (i.saturating_sub(reach)..t.len().min(i + reach + 1)).find(|&j| !taken[j] && t[j] == *letter);
+        free.inspect(|&j| taken[j] = true).is_some()
+    };
+    let in_s: Vec<_> = s.iter().enumerate().filter(finds_partner).map(|(_, letter)| letter).collect();
+    if in_s.is_empty() {
+        return 0.0;
+    }
+    let in_t = t.iter().zip(taken).filter_map(|(letter, taken)| taken.then_some(letter));
+    let halves = in_t.zip(&in_s).filter(|(x, y)| x != *y).count() as f64;
+    let common = in_s.len() as f64;
+    (common / s.len() as f64 + common / t.len() as f64 + (common - halves / 2.0) / common) / 3.0
 }
 
 /// Edit distance, by Myers' bit-vector algorithm where the shorter string fits a word.
