@@ -53,8 +53,8 @@ def test_csv_comes_back_whole(ids, tmp_path):
 def test_text_stays_text_in_a_spreadsheet(tmp_path):
     a, b = PEOPLE.a.with_columns(id=pl.format("={}", ROW)), PEOPLE.b.with_columns(id=pl.format("00{}", ROW))
     lg.link(a, b, **OPTIONS).save(tmp_path, format="csv")
-    links = pl.read_csv(tmp_path / "links.csv")
-    assert links["id_a"].str.starts_with("'=").all() and links["id_b"].str.starts_with("'00").all()
+    links = pl.read_csv(tmp_path / "links.csv", schema_overrides={"id_b": pl.String})
+    assert links["id_a"].str.starts_with("'=").all() and links["id_b"].str.starts_with("00").all()
     assert links["weight"].dtype == pl.Float64
 
 

@@ -138,7 +138,7 @@ def test_a_format_settles_the_reading(written, pattern, expected):
         (["25-Dec-09"], None, "two-digit years"),
         (["Ann", "Mark", "June"], None, "does not hold dates"),
         (["2000", "4051"], None, "does not hold dates"),
-        (["30748", "31000"], None, "does not hold dates"),
+        (["8840", "-3100"], None, "does not hold dates"),
         (["12/25/1990"], "%d/%m/%Y", "does not fit the format"),
         (["25/12/90"], "%d/%m/%Y", "does not fit the format"),
     ],

@@ -113,8 +113,8 @@ def test_numbers(written, expected):
 @pytest.mark.parametrize(
     ("written", "message"),
     [
-        (["1,500", "20"], "'1,500' could hold"),
-        (["1,5", "1.5", "2.000"], "'2.000' could hold"),
+        (["1,500", "20"], "could hold"),
+        (["1,5", "1.5", "2.000"], "could hold"),
         (["tall", "short", "1"], "does not hold numbers"),
     ],
 )

@@ -23,6 +23,7 @@ from linkgauge.splink.settings import from_splink, is_splink_model
 from linkgauge.tables.read import Source
 
 Derived: TypeAlias = Mapping[str, str | pl.Expr]
+UNSAVED = "(a polars expression)"
 
 
 class Options(TypedDict, total=False):
@@ -40,7 +41,7 @@ class Options(TypedDict, total=False):
     assumptions: Assumptions | Mapping[str, float] | None
     checks: Sequence[str] | None
     groups: Sequence[str] | None
-    encoding: str | None
+    encoding: str | Sequence[str | None] | None
     seed: int | None
     threads: int | None
     progress: bool | None
@@ -67,11 +68,28 @@ def read_options(
     model = _model(given["model"])
     if not isinstance(given["model"], str | os.PathLike):
         given["model"] = "model.json"
+    own = {column for name in DERIVING for column in validate.table(name, given.get(name, {}))}
+    derived = {
+        column: sql for name in DERIVING for column, sql in getattr(model, name).items() if column not in own
+    }
+    if unsaved := [column for column, sql in derived.items() if sql == UNSAVED]:
+        raise SpecError(
+            f"The model needs {unsaved[0]!r} derived by a polars expression. Give it in derive again."
+        )
     _add_defaults(given, {"id": model.id, **{name: getattr(model, name) for name in DERIVING}})
     implied = {"compare": _comparisons(model, given.get("compare")), "block": given.get("block", model.block)}
     spec = parse_spec(verb, list(sources), given | implied)
     settings = {name: x for name, x in spec.settings.items() if name not in implied} | plain(given)
-    return dataclasses.replace(spec, settings=settings, from_model=True), model
+    files = tuple(dataclasses.replace(file, inherited=tuple(derived)) for file in spec.files)
+    return dataclasses.replace(spec, files=files, settings=settings, from_model=True), model
+
+
+def deriving(spec: Spec) -> dict[str, dict[str, str]]:
+    """The job's derived columns, as its model keeps them."""
+    return {
+        name: {column: given if isinstance(given, str) else UNSAVED for column, given in table.items()}
+        for name, table in spec.derive.items()
+    }
 
 
 def says_what_to_compare(options: Mapping[str, Any]) -> bool:
@@ -109,7 +127,7 @@ def _add_defaults(given: dict[str, Any], defaults: Mapping[str, Any]) -> None:
     for name, default in defaults.items():
         if default and name in DERIVING:
             own = validate.table(name, given.get(name, {}))
-            given[name] = own | dict(default) | own
+            given[name] = own | {column: sql for column, sql in default.items() if sql != UNSAVED} | own
         elif default:
             given.setdefault(name, default)
 

@@ -10,6 +10,7 @@ from linkgauge.assess.planning.forecasts import Forecast, PlannedLinkage
 from linkgauge.assess.planning.spec import PlanCut, PlanOptions, parse_plan
 from linkgauge.assess.planning.strategy import forecast
 from linkgauge.base.errors import OutputError
+from linkgauge.base.folder import Folder
 from linkgauge.base.storage import FORMAT, read_json
 from linkgauge.base.threads import using_threads
 from linkgauge.tables.folders import FORMATS, write_tables
@@ -52,8 +53,8 @@ def plan(**options: Unpack[PlanOptions]) -> Plan:
     return Plan(forecasts, (spec.rows_a, spec.rows_b), spec.cut, spec.settings)
 
 
-def load_plan(folder: Path, quality: Mapping[str, Any]) -> Plan:
-    saved = read_json(folder / "replicates.json")
+def load_plan(folder: Folder, quality: Mapping[str, Any]) -> Plan:
+    saved = read_json(folder.checked("replicates.json", quality))
     forecasts = {name: Forecast.from_json(each) for name, each in saved["strategies"].items()}
     return Plan(
         forecasts, (saved["rows"][0], saved["rows"][1]), PlanCut(**quality["cut"]), quality["settings"]

@@ -10,13 +10,16 @@ import polars as pl
 
 from linkgauge.base.errors import InputError
 from linkgauge.base.estimate import Estimate
+from linkgauge.base.folder import Folder
+from linkgauge.base.storage import REPORT_FILE
 from linkgauge.base.warnings import QualityWarning
 from linkgauge.linkage.linkage import Linkage
 from linkgauge.model.gauge import Gauge, Rival
 from linkgauge.model.parameters import Model
 from linkgauge.spec.options import CHECKS, Cut
-from linkgauge.tables.folders import read_tables, write_tables
+from linkgauge.tables.folders import TYPES_FILE, read_tables, write_tables
 from linkgauge.tables.links import rows_of
+from linkgauge.tables.read import paths_of
 from linkgauge.tables.spreadsheet import from_text
 
 DERIVED = ("candidates", "links", "unlinked", "curve", "clusters")
@@ -35,11 +38,22 @@ def save(linkage: Linkage, folder: Path, format: str, others: Mapping[str, str])
         "settings": linkage.settings,
     }
     others = {"model.json": json.dumps(linkage.model.to_json(), indent=1), **others}
-    write_tables(folder, {**derived, **linkage.tables}, format, others, quality)
+    inputs = linkage.made_by.spec.inputs if linkage.made_by else ()
+    write_tables(folder, {**derived, **linkage.tables}, format, others, quality, inputs)
 
 
-def load_linkage(path: Path, saved: Mapping[str, Any]) -> Linkage:
-    tables = read_tables(path, saved["written"])
+def check_free(folder: Path, verb: str, options: Mapping[str, Any], format: str, report: bool) -> None:
+    """Refuses before the work starts, if a job's results could not be saved."""
+    names = ["curve", "passes", "strategies"]
+    if verb != "plan":
+        names = [*DERIVED[: 5 - ("b" in options)], "blocking", *filter(options.get, ("passes", "groups"))]
+    files = [f"{name}.{format}" for name in names] + ["replicates.json" if verb == "plan" else "model.json"]
+    inputs = [path for name in ("a", "b", "records", "links") for path in paths_of(options.get(name))]
+    Folder(folder).check_free(files + [TYPES_FILE] * (format == "csv") + [REPORT_FILE] * report, inputs)
+
+
+def load_linkage(folder: Folder, saved: Mapping[str, Any]) -> Linkage:
+    path, tables = folder.path, read_tables(folder, saved)
     if tables["links"].height != saved["links"]:
         raise InputError(f"{path} holds files from different runs. Run the job again.")
     ids = (tables["clusters"]["id"],) if saved["files"] == 1 else (_ids(tables, "a"), _ids(tables, "b"))
@@ -51,7 +65,7 @@ def load_linkage(path: Path, saved: Mapping[str, Any]) -> Linkage:
         Rival(tuple(x["precision"]), tuple(x["lost"]), x["matches"]) for x in saved["doubt"].get("rivals", ())
     )
     return Linkage(
-        model=Model.load(path),
+        model=Model.load(folder.checked("model.json", saved)),
         ranked=candidates.with_columns(**rows).drop("id_a", "id_b"),
         ids=ids,
         gauge=Gauge(Estimate(**saved["matches"]), **saved["doubt"] | {"rivals": rivals}),

@@ -6,7 +6,14 @@ from typing import Any, Unpack
 
 import polars as pl
 
-from linkgauge.api.options import LinkOptions, Options, chosen_spec, read_options, says_what_to_compare
+from linkgauge.api.options import (
+    LinkOptions,
+    Options,
+    chosen_spec,
+    deriving,
+    read_options,
+    says_what_to_compare,
+)
 from linkgauge.api.plan import Plan, load_plan
 from linkgauge.api.result import Result
 from linkgauge.api.saving import load_linkage
@@ -14,8 +21,9 @@ from linkgauge.assess.checks import with_checks
 from linkgauge.assess.key_search import KeySearch, search_keys_of
 from linkgauge.base import validate
 from linkgauge.base.errors import InputError, LinkgaugeError, SpecError
-from linkgauge.base.storage import Place, home_expanded, read_json
-from linkgauge.base.threads import using_threads
+from linkgauge.base.folder import Folder
+from linkgauge.base.storage import Place, home_expanded
+from linkgauge.base.threads import check_not_stuck, using_threads
 from linkgauge.estimators.key_ranking import key_sizes
 from linkgauge.linkage.choosing import as_given, by_model, by_passes
 from linkgauge.linkage.job import Job, run_job
@@ -24,7 +32,7 @@ from linkgauge.spec.options import Spec
 from linkgauge.spec.passes import KeyPass
 from linkgauge.splink.links import splink_id, splink_pairs
 from linkgauge.tables.links import Links, distinct, is_pair_index, pairs_of, read_links, with_index_as_id
-from linkgauge.tables.read import Source, describe, held
+from linkgauge.tables.read import Source, describe, held, paths_of
 
 
 def link(a: Source, b: Source, **options: Unpack[LinkOptions]) -> Result:
@@ -49,10 +57,16 @@ def _run(verb: str, given: Mapping[str, Source], options: Mapping[str, Any]) -> 
         spec, model = read_options(verb, sources, options)
     else:
         (spec, chosen), model = chosen_spec(verb, sources, options), None
+    spec = _reading(spec, *given.values())
     with using_threads(spec.threads):
         job = run_job(encode(list(sources.values()), spec), spec, model)
+        chosen |= deriving(spec)
         job = Job(spec, dataclasses.replace(job.fit, model=dataclasses.replace(job.fit.model, **chosen)))
         return Result(with_checks(by_passes(job) if spec.passes else by_model(job)))
+
+
+def _reading(spec: Spec, *sources: Any) -> Spec:
+    return dataclasses.replace(spec, inputs=tuple(path for each in sources for path in paths_of(each)))
 
 
 def dedupe(records: Source, **options: Unpack[Options]) -> Result:
@@ -81,12 +95,13 @@ def audit(
     `links` may also be recordlinkage's pairs, or Splink's predictions or clusters, as they are.
     `source_datasets` gives Splink's names for `a` and `b`, where the links do not show which is which.
     """
-    sources = {"records": a} if b is None else {"a": a, "b": b}
+    given_files = {"records": a} if b is None else {"a": a, "b": b}
+    sources = {name: held(source, name) for name, source in given_files.items()}
     spec, model = read_options("audit", sources, options)
     if spec.passes:
         raise SpecError("audit judges the links that it is given, so it takes no passes.")
     where, table = describe(links, "links"), read_links(links, "links")
-    inputs, spec = _with_implied_ids(list(sources.values()), spec, links, table)
+    inputs, spec = _with_implied_ids(list(sources.values()), _reading(spec, a, b, links), links, table)
     with using_threads(spec.threads):
         records = encode(inputs, spec)
         if splink_id(table, spec.files[0].id):
@@ -135,11 +150,12 @@ def search_keys(
 
 def load(folder: Place) -> Result | Plan:
     """Open results or a plan that `save` or the command line wrote."""
-    path = home_expanded(folder)
-    saved = read_json(path / "quality.json")
+    check_not_stuck()
+    run = Folder(path := home_expanded(folder))
+    saved = run.read()
     try:
-        return load_plan(path, saved) if "min_weight" in saved else Result(load_linkage(path, saved))
+        return load_plan(run, saved) if "min_weight" in saved else Result(load_linkage(run, saved))
     except LinkgaugeError:
         raise
     except (OSError, AttributeError, LookupError, TypeError, ValueError, pl.exceptions.PolarsError) as error:
-        raise InputError(f"{path} does not hold whole linkgauge results: {error}") from error
+        raise InputError(f"{path} does not hold whole linkgauge results ({type(error).__name__}).") from None

@@ -39,7 +39,7 @@ def explain(linkage: Linkage, id_a: Any, id_b: Any) -> Explanation:
     rows = pl.DataFrame({"a": _row(records.files[0], id_a), "b": _row(records.files[-1], id_b)})
     a, b = records.at_input_rows(rows)
     if a[0] == b[0]:
-        raise InputError(f"Both ids are {id_a!r}. Give two different records.")
+        raise InputError("The two ids are the same. Give two different records.")
     ends = np.minimum(a, b), np.maximum(a, b)
     pair, table = fit.scorer.compare(*ends), []
     for f, field in enumerate(records.fields[: records.compared]):
@@ -69,7 +69,7 @@ def explain(linkage: Linkage, id_a: Any, id_b: Any) -> Explanation:
 def _row(file: File, id: Any) -> pl.Series:
     row = rows_of(pl.Series([id]), file.ids)
     if row.has_nulls():
-        raise InputError(f"{file.name} has no record with the id {id!r}.")
+        raise InputError(f"{file.name} has no record with that id.")
     return row
 
 

@@ -1,12 +1,10 @@
-"""Writes files so that a failure leaves earlier ones whole, and reads them back."""
+"""Writes a file so that a failure leaves the earlier one whole, and reads it back."""
 
 import json
 import os
-import shutil
 import tempfile
-import zlib
-from collections.abc import Iterable, Mapping
-from concurrent.futures import ThreadPoolExecutor
+from collections.abc import Iterator
+from contextlib import contextmanager
 from pathlib import Path
 from typing import Any, TypeAlias
 
@@ -19,6 +17,7 @@ FORMAT = 2
 REPORT_FILE = "report.html"
 Place: TypeAlias = str | os.PathLike[str]
 """The path of a file or a folder."""
+Content: TypeAlias = str | bytes | pl.DataFrame
 
 
 def home_expanded(path: Place) -> Path:
@@ -26,41 +25,33 @@ def home_expanded(path: Place) -> Path:
     return Path(os.path.expanduser(path))  # noqa: PTH111
 
 
-def write_file(path: Place, content: str | bytes) -> None:
-    write_files(home_expanded(path).parent, {Path(path).name: content})
+def write_file(path: Place, content: Content) -> None:
+    """Write beside the file's place, and only then move it in."""
+    place = home_expanded(path)
+    with (
+        writing_to(place.parent),
+        tempfile.TemporaryDirectory(prefix=".writing-", dir=place.parent) as scratch,
+    ):
+        write_content(Path(scratch, place.name), content)
+        Path(scratch, place.name).replace(place)
 
 
-def write_files(
-    folder: Path, files: Mapping[str, str | bytes | pl.DataFrame], stale: Iterable[str] = ()
-) -> None:
-    """Write all files beside their places, and only then move them in and remove the `stale` ones."""
-    # Named after the last file, so that this clears up after a killed save of its own kind, and leaves
-    # alone a process that is writing something else into the folder.
-    prefix = f".writing-{zlib.crc32(os.fsencode(list(files)[-1])):08x}-"
+@contextmanager
+def writing_to(folder: Path) -> Iterator[None]:
     try:
         folder.mkdir(parents=True, exist_ok=True)
-        for abandoned in folder.glob(f"{prefix}*"):
-            shutil.rmtree(abandoned, ignore_errors=True)
-        with tempfile.TemporaryDirectory(prefix=prefix, dir=folder) as scratch:
-            with ThreadPoolExecutor(os.cpu_count()) as threads:
-                list(threads.map(lambda name: _write(Path(scratch, name), files[name]), files))
-            if blocked := [name for name in files if (folder / name).is_dir()]:
-                raise IsADirectoryError(f"{blocked[0]} is a folder")
-            for name in files:
-                Path(scratch, name).replace(folder / name)
-        for name in set(stale) - files.keys():
-            (folder / name).unlink(missing_ok=True)
+        yield
     except (OSError, pl.exceptions.PolarsError) as error:
         raise OutputError(f"Cannot write to {folder}: {error}") from error
 
 
-def _write(path: Path, content: str | bytes | pl.DataFrame) -> None:
-    if isinstance(content, str):
-        path.write_text(content, encoding="utf-8")
-    elif isinstance(content, bytes):
-        path.write_bytes(content)
-    else:
-        content.write_parquet(path, compression="snappy")
+def write_content(path: Path, content: Content) -> None:
+    with path.open("wb") as file:
+        if isinstance(content, pl.DataFrame):
+            # In one chunk, so that the bytes do not depend on how the table was made.
+            content.rechunk().write_parquet(file, compression="snappy")
+        else:
+            file.write(content.encode() if isinstance(content, str) else content)
 
 
 def read_json(path: Path) -> dict[str, Any]:

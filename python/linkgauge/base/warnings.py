@@ -25,5 +25,8 @@ class QualityWarning(str):
     def __reduce__(self) -> tuple[type[Self], tuple[str, ...]]:
         return type(self), (self.cause, str(self), self.public)
 
-    def in_stratum(self, label: object) -> "QualityWarning":
-        return QualityWarning(self.cause, f"Stratum {label}: {self}", f"In one stratum: {self.public}")
+    def in_stratum(self, number: int) -> "QualityWarning":
+        """By its place among the strata, since its label is a value."""
+        return QualityWarning(
+            self.cause, f"Stratum number {number}: {self}", f"In one stratum: {self.public}"
+        )

@@ -1,6 +1,7 @@
 """The `linkgauge` command."""
 
 import argparse
+import io
 import sys
 import tomllib
 from collections.abc import Callable, Sequence
@@ -10,6 +11,7 @@ from typing import Any, NoReturn
 
 import linkgauge
 from linkgauge.api.options import check_unambiguous, choices_for
+from linkgauge.api.saving import check_free
 from linkgauge.assess.review.sample import check_unused
 from linkgauge.assess.summary import summary
 from linkgauge.base import validate
@@ -20,7 +22,7 @@ from linkgauge.cli.reproduce import PAPERS, reproduce_paper
 from linkgauge.cli.starting_spec import starting_spec, write_new
 from linkgauge.report.privacy import MIN_GROUP
 from linkgauge.tables.folders import FORMATS
-from linkgauge.tables.read import FILE_READERS
+from linkgauge.tables.read import is_table
 
 # Each verb, what it does, and the options that its spec must have.
 VERBS = {
@@ -30,7 +32,7 @@ VERBS = {
     "plan": ("estimate what a linkage would achieve, before the files exist", ["rows_a", "rows_b"]),
 }
 REVIEW_FILE = "review.csv"
-ENCODING_HELP = "of text files that are not UTF-8, UTF-16 or Windows-1252"
+ENCODING_HELP = "of text files that are not UTF-8, UTF-16 or Windows-1252; twice for two files"
 PATH_OPTIONS = ("a", "b", "records", "links", "model")
 
 
@@ -64,7 +66,7 @@ def build_parser() -> Parser:
         if verb == "link":
             add("b", type=Path, metavar="B", nargs="?", help="the second table, to link without a spec")
         if tables:
-            add("--encoding", help=ENCODING_HELP)
+            add("--encoding", action="append", help=ENCODING_HELP)
         add("--threads", type=int, help="how many cores to use (default: all)")
         add("--report", action="store_true", help=f"also write DIR/{REPORT_FILE}")
         add("--format", choices=FORMATS, default="parquet", help="of the tables (default: %(default)s)")
@@ -75,7 +77,7 @@ def build_parser() -> Parser:
     add("a", type=Path, metavar="A")
     add("b", type=Path, metavar="B", nargs="?")
     add("--out", type=Path, metavar="FILE", help="a new file (default: standard output)")
-    add("--encoding", help=ENCODING_HELP)
+    add("--encoding", action="append", help=ENCODING_HELP)
     add = command("review", "estimate precision and recall from a clerical review", run_review)
     add("folder", type=Path, metavar="DIR", help="the results of a job run with --review")
     add("--decisions", type=Path, metavar="FILE", help=f"(default: DIR/{REVIEW_FILE})")
@@ -91,6 +93,11 @@ def build_parser() -> Parser:
     return parser
 
 
+def _encoding(arguments: argparse.Namespace) -> Any:
+    given = arguments.encoding
+    return given[0] if given and len(given) == 1 else given
+
+
 def read_spec(path: Path) -> dict[str, Any]:
     try:
         options = tomllib.loads(path.read_text(encoding="utf-8-sig"))
@@ -99,9 +106,12 @@ def read_spec(path: Path) -> dict[str, Any]:
     except ValueError as error:
         raise SpecError(f"The spec {path} is not TOML in UTF-8: {error}.") from error
     for name in options.keys() & PATH_OPTIONS:
-        if not isinstance(options[name], str):
+        if isinstance(options[name], dict) and name != "model":
+            options[name] = {"folder": path.parent} | options[name]
+        elif isinstance(options[name], str):
+            options[name] = path.parent / home_expanded(options[name])
+        else:
             raise SpecError(f"In {path}, {name} must be the path of a file, in quotes.")
-        options[name] = path.parent / home_expanded(options[name])
     return options
 
 
@@ -109,12 +119,9 @@ def _tables(arguments: argparse.Namespace) -> dict[str, Any] | None:
     """The options of a run without a spec."""
     if arguments.b:
         return {"a": arguments.spec, "b": arguments.b}
-    suffixes = {
-        Path(name).suffix.lower() for name in (arguments.spec, str(arguments.spec).rpartition("#")[0])
-    }
-    if arguments.verb not in ("link", "dedupe") or suffixes.isdisjoint(FILE_READERS):
+    if arguments.verb not in ("link", "dedupe") or not is_table(arguments.spec):
         return None
-    if ".txt" in suffixes:
+    if arguments.spec.suffix.lower() == ".txt":
         with suppress(SpecError):
             return read_spec(arguments.spec)
     if arguments.verb == "link":
@@ -132,10 +139,11 @@ def run_verb(arguments: argparse.Namespace) -> None:
         raise SpecError(
             f"A spec for {arguments.verb} must give {' and '.join(absent)}; {arguments.spec} does not."
         )
-    options |= validate.Given({"threads": arguments.threads, "encoding": arguments.encoding})
+    options |= validate.Given({"threads": arguments.threads, "encoding": _encoding(arguments)})
     if arguments.review is not None:
         check_unused(arguments.out / REVIEW_FILE)
     validate.whole("--min-group", arguments.min_group, 1)
+    check_free(home_expanded(arguments.out), arguments.verb, options, arguments.format, arguments.report)
     result = getattr(linkgauge, arguments.verb)(**options)
     result.save(
         arguments.out, format=arguments.format, report=arguments.report, min_group=arguments.min_group
@@ -143,7 +151,7 @@ def run_verb(arguments: argparse.Namespace) -> None:
     print(summary(result.linkage) if isinstance(result, linkgauge.Result) else repr(result))
     print(f"Results are in {arguments.out}")
     if not arguments.report and (arguments.out / REPORT_FILE).exists():
-        print(f"Warning: {REPORT_FILE} there is from an earlier run. Add --report to replace it.")
+        print(f"Warning: {REPORT_FILE} there is not of this run.")
     if arguments.review is not None:
         result.review_sample(arguments.review, path=arguments.out / REVIEW_FILE)
         print(f"Fill in {arguments.out / REVIEW_FILE}, then run: linkgauge review {arguments.out}")
@@ -151,9 +159,9 @@ def run_verb(arguments: argparse.Namespace) -> None:
 
 def run_init(arguments: argparse.Namespace) -> None:
     paths = {"a": arguments.a, "b": arguments.b} if arguments.b else {"records": arguments.a}
-    choices = choices_for("init", paths, {"encoding": arguments.encoding})
+    choices = choices_for("init", paths, {"encoding": _encoding(arguments)})
     text = starting_spec(
-        paths, choices, arguments.out.parent if arguments.out else Path(), arguments.encoding
+        paths, choices, arguments.out.parent if arguments.out else Path(), _encoding(arguments)
     )
     if arguments.out:
         write_new(arguments.out, text)
@@ -178,6 +186,9 @@ def run_reproduce(arguments: argparse.Namespace) -> None:
 
 
 def main(argv: Sequence[str] | None = None) -> int:
+    for stream in (sys.stdout, sys.stderr):
+        if isinstance(stream, io.TextIOWrapper):
+            stream.reconfigure(errors="backslashreplace")
     arguments = build_parser().parse_args(argv)
     try:
         arguments.run(arguments)

@@ -14,7 +14,7 @@ from linkgauge.spec.compare import KINDS
 DERIVED = {"derive_a": "file A", "derive_b": "file B"}
 
 
-def starting_spec(paths: Mapping[str, Path], choices: Choices, folder: Path, encoding: str | None) -> str:
+def starting_spec(paths: Mapping[str, Path], choices: Choices, folder: Path, encoding: object) -> str:
     """The choices that a run without a spec would make, with paths that hold from `folder`."""
     options, verb = choices.options, "link" if len(paths) > 1 else "dedupe"
     sections = [
@@ -64,7 +64,11 @@ def _seen_from(folder: Path, path: Path) -> str:
     path = home_expanded(path)
     if path.is_absolute():
         return path.as_posix()
-    relative = Path(os.path.relpath(path.parent.resolve() / path.name, folder.resolve())).as_posix()
+    whole = path.parent.resolve() / path.name
+    try:
+        relative = Path(os.path.relpath(whole, folder.resolve())).as_posix()
+    except ValueError:  # On Windows, no relative path leads to another drive.
+        return whole.as_posix()
     return f"./{relative}" if relative.startswith("~") else relative
 
 

@@ -10,7 +10,7 @@ from numpy.typing import NDArray
 
 from linkgauge.base import validate
 from linkgauge.base.errors import SpecError
-from linkgauge.base.storage import write_files
+from linkgauge.base.folder import write_files
 from linkgauge.datasets.population import population
 from linkgauge.datasets.recording import record
 

@@ -79,8 +79,8 @@ def fit_exposure(
     whole = model.summarise(labels)
     by_stratum = {} if strata is None else {label: model.summarise([label]) for label in labels}
     warnings = whole.warnings + tuple(
-        warning.in_stratum(label)
-        for label, part in by_stratum.items()
+        warning.in_stratum(number)
+        for number, part in enumerate(by_stratum.values(), start=1)
         for warning in part.warnings
         if warning not in whole.warnings
     )

@@ -87,6 +87,6 @@ def _object_codes(values: npt.NDArray[np.object_]) -> Codes:
             else 0
             for code, value in enumerate(dict.fromkeys(flat), 1)
         }
-    except TypeError as error:
-        raise SpecError(f"Keys must be numbers, text or dates: {error}.") from error
+    except TypeError:
+        raise SpecError("Keys must be numbers, text or dates.") from None
     return np.array([numbers[value] for value in flat], np.uint32).reshape(values.shape)

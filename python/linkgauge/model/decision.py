@@ -8,7 +8,7 @@ import polars as pl
 
 from linkgauge.base import _core
 from linkgauge.base.arrays import Floats, Integers, Mask, Rows
-from linkgauge.base.limits import KEPT_PAIRS
+from linkgauge.base.memory import most_pairs
 from linkgauge.model.constants import NEGLIGIBLE, REFUSED, TINY
 from linkgauge.model.contest import Partners, Sizes
 from linkgauge.model.fitting import Fitting
@@ -103,7 +103,7 @@ def _clusters(fitting: Fitting, sizes: Sizes) -> Decision:
     by_size, comparer = (math.log(prior), sizes.log_units.tolist(), most_added), pairs.records.comparer
     forbidden: list[tuple[int, int]] = []
     while True:
-        a, b, inside = _core.cluster(comparer, weights, evidence, by_size, forbidden, KEPT_PAIRS)
+        a, b, inside = _core.cluster(comparer, weights, evidence, by_size, forbidden, most_pairs())
         if (met := pairs.allows(a, b)).all():
             break
         forbidden += zip(a[~met].tolist(), b[~met].tolist(), strict=True)

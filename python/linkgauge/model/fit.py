@@ -86,6 +86,7 @@ def fit_model(
         model = given or _learnt(run(None), assumed)
         fitting = run(model)
         decision = decide(fitting)
+        pairs.copies.check_size(decision.a, decision.b)
         gauge, doubts = gauge_of(fitting, decision, units)
     if given is None and min(map(len, records.files)) < FEWEST_RECORDS:
         text = "There are too few records to fit a model, so the quality of the links is unknown."

@@ -11,6 +11,7 @@ import polars as pl
 from linkgauge.base import validate
 from linkgauge.base.arrays import Floats
 from linkgauge.base.errors import InputError, SpecError
+from linkgauge.base.folder import Folder
 from linkgauge.base.storage import FORMAT, Place, home_expanded, read_json, write_file
 from linkgauge.spec.assumptions import Assumptions, parse_assumptions
 from linkgauge.spec.chances import Chances
@@ -67,6 +68,8 @@ class Model:
             chances = self.chances(label)
             if chances is None or not len(chances.m) == len(chances.u) == len(comparison.outcomes):
                 raise SpecError(f"The model needs m and u for each level of {label!r}.")
+            if not (any(chances.m) and any(chances.u)):
+                raise SpecError(f"The model's m or u for {label!r} is 0 at every level.")
 
     @property
     def comparisons(self) -> dict[str, Comparison]:
@@ -120,7 +123,7 @@ class Model:
     def load(cls, path: Place) -> "Model":
         """Read a model file, or the one in a folder of results."""
         given = home_expanded(path)
-        file = given / "model.json" if given.is_dir() else given
+        file = Folder(given).find("model.json") if given.is_dir() else given
         saved = read_json(file)
         try:
             fitted = {f: _chances(x) for f, x in saved.get("fitted", {}).items()}

@@ -8,7 +8,8 @@ import polars as pl
 
 from linkgauge.base.arrays import Floats, Integers, Rows
 from linkgauge.base.errors import LimitError
-from linkgauge.base.limits import KEPT_PAIRS
+from linkgauge.base.limits import BYTES_PER_LINK, KEPT_PAIRS
+from linkgauge.base.memory import check_memory
 from linkgauge.records.records import Records
 
 MANY_COPIES = 10
@@ -34,6 +35,13 @@ class Copies:
         x, y = self.weight[a] ** (not self.exclusive[1]), self.weight[b] ** (not self.exclusive[0])
         return np.where(a == b, x * (x - 1) // 2, x * y)
 
+    def check_size(self, a: Rows, b: Rows) -> None:
+        total = int(self.times(a, b).sum()) if self.groups.height else 0
+        what, remedy = f"Groups of identical rows make {total:,} pairs", "Keep one row of each group."
+        if total > KEPT_PAIRS:
+            raise LimitError(f"{what}, and the limit is {KEPT_PAIRS:,}. {remedy}")
+        check_memory(total * BYTES_PER_LINK, f"{what}. They", remedy)
+
     def with_own_pairs(self, a: Rows, b: Rows, probability: Floats) -> tuple[Rows, Rows, Floats]:
         """In one file's ranked pairs, a record's own copies join it as soon as any other record does."""
         ends = np.column_stack([a, b]).ravel()
@@ -44,11 +52,6 @@ class Copies:
 
     def spread(self, a: Rows, b: Rows) -> pl.DataFrame:
         """All the pairs that these stand for, in order: `a`, `b`, and the `index` of its source."""
-        if (total := int(self.times(a, b).sum())) > KEPT_PAIRS:
-            raise LimitError(
-                f"Groups of identical rows would make {total:,} links, and the limit is {KEPT_PAIRS:,}. "
-                "Keep one row of each group, or declare their values as missing."
-            )
         pairs = pl.LazyFrame({"a": a, "b": b, "within": a == b}).with_row_index()
         for end, one in zip("ba", self.exclusive, strict=True):
             members = (

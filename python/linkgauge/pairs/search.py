@@ -9,7 +9,15 @@ import polars as pl
 from linkgauge.base import _core
 from linkgauge.base.arrays import Rows
 from linkgauge.base.errors import LimitError
-from linkgauge.base.limits import CANDIDATE_PAIRS, KEPT_PAIRS
+from linkgauge.base.limits import (
+    BYTES_PER_VALUE,
+    BYTES_TO_CLUSTER,
+    BYTES_TO_FIT,
+    BYTES_TO_KEEP,
+    CANDIDATE_PAIRS,
+    KEPT_PAIRS,
+)
+from linkgauge.base.memory import check_memory, free_memory
 from linkgauge.base.progress import progress_bar
 from linkgauge.pairs.blocking import choose_rules
 from linkgauge.pairs.chance import random_pairs
@@ -68,22 +76,33 @@ def keep_pairs(
     """The blocked pairs that reach the threshold and meet the condition, and how many each rule covers."""
     blocking = scorer.records.blocking(rules, *pool)
     total = checked_pairs(blocking, rules)
-    if total > KEPT_PAIRS:
+    if total > KEPT_PAIRS or (total > TRIAL_PAIRS and total * BYTES_TO_KEEP > free_memory()):
         # Records are in a random order, so every n-th is a fair sample.
         step = math.ceil(math.sqrt(total / TRIAL_PAIRS))
         trial = [np.ascontiguousarray(rows[::step]) for rows in pool if rows is not None]
         expected = len(scorer.keep(scorer.records.blocking(rules, *trial), threshold)) * step**2
+        about = f"About {float(f'{expected:.2g}'):,.0f} pairs are alike enough to keep"
         if expected > KEPT_PAIRS:
-            count, rule = max(zip(blocking.pairs(), rules, strict=True))
-            raise LimitError(
-                f"About {float(f'{expected:.2g}'):,.0f} pairs are alike enough to keep, and the limit is "
-                f"{KEPT_PAIRS:,}. The blocking rule {list(rule)} gives {count:,} pairs. Add a column to it, "
-                "compare more fields, or declare placeholder values as missing."
-            )
+            raise LimitError(f"{about}, and the limit is {KEPT_PAIRS:,}. {_remedy(blocking, rules)}")
+        check_memory(expected * BYTES_TO_KEEP, f"{about}. They", _remedy(blocking, rules))
     with progress_bar("Comparing", total, "pairs", progress) as report:
         # A better rival counts for nothing if the condition may yet rule it out.
         kept = scorer.keep(blocking, threshold, report, (False, False) if condition else exclusive)
-    return kept[condition.holds(kept.a, kept.b)] if condition else kept, blocking.pairs()
+    kept = kept[condition.holds(kept.a, kept.b)] if condition else kept
+    needed = (
+        len(kept) * (BYTES_TO_CLUSTER if pool[1] is None else BYTES_TO_FIT)
+        + len(scorer.records) * len(scorer.chances) * BYTES_PER_VALUE
+    )
+    check_memory(needed, f"Fitting a model to {len(kept):,} pairs", _remedy(blocking, rules))
+    return kept, blocking.pairs()
+
+
+def _remedy(blocking: _core.Blocking, rules: Sequence[Sequence[str]]) -> str:
+    count, rule = max(zip(blocking.pairs(), rules, strict=True))
+    return (
+        f"The blocking rule {list(rule)} gives {count:,} pairs. Add a column to it, compare more fields, or "
+        "declare placeholder values as missing."
+    )
 
 
 def checked_pairs(blocking: _core.Blocking, rules: Sequence[Sequence[str]]) -> int:

@@ -94,6 +94,8 @@ def clean_sex(text: pl.Series) -> pl.Series:
 
 
 CLEANERS: dict[str, Callable[[pl.Series], pl.Series]] = {
+    # Values stay as written, but for the .0 that a whole number gains in some files.
+    "conditions": lambda text: text.str.replace(r"^(-?[0-9]+)\.0$", "${1}"),
     "exact": clean_exact,
     "name": clean_name,
     "words": clean_words,

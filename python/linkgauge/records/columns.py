@@ -10,8 +10,7 @@ import numpy as np
 import polars as pl
 
 from linkgauge.base.arrays import Rows
-from linkgauge.base.errors import InputError, LimitError
-from linkgauge.base.limits import VALUE_LENGTH
+from linkgauge.base.errors import InputError
 from linkgauge.records.dictionary import clean_column
 from linkgauge.records.files import code_text, read_columns
 from linkgauge.records.meanings import header_words
@@ -86,8 +85,6 @@ class Column:
             return "it looks like an id; compare it only if it is a real identifier, recorded twice"
         if self.profile.values.n_unique() < 2:
             return "it has one value at most"
-        if not is_list(self.whole) and (as_text(self.whole).str.len_chars() > VALUE_LENGTH).any():
-            return "its values are too long"
         if self.dated and not self.profile.holds("birth_date"):
             try:
                 clean_column(self.whole.alias("dates"), Date(), format=None, missing=code_text(()), where="")
@@ -129,7 +126,7 @@ class Column:
         kind = self.kind if self.kind in ("address", "organisation", "full_name", "phone") else "identifier"
         for name in ["birth_date"] * self.dated + [kind]:
             comparison = parse_comparison(self.name, name)
-            with suppress(InputError, LimitError):
+            with suppress(InputError):
                 cleaned = clean_column(column, comparison, format=None, missing=code_text(()), where="")
                 values = cleaned.values.str.replace_all("^0+| ", "")
                 return values.clear(1).append(values).gather(cleaned.codes).alias("bare")

@@ -7,7 +7,8 @@ import polars as pl
 from linkgauge.base.arrays import Mask, Rows
 from linkgauge.base.errors import SpecError
 from linkgauge.records.records import Records
-from linkgauge.tables.derive import first_line, typed
+from linkgauge.tables.derive import without_values
+from linkgauge.tables.operands import typed
 
 
 @dataclass(frozen=True, eq=False)
@@ -33,7 +34,7 @@ class Condition:
         try:
             met = pl.DataFrame([pl.Series("pair", a), *columns]).with_columns(met=self.where)["met"]
         except pl.exceptions.PolarsError as error:
-            raise SpecError(f"where cannot be evaluated: {first_line(error)}") from error
+            raise SpecError(f"where cannot be evaluated: {without_values(error)}") from None
         if met.dtype != pl.Boolean:
             raise SpecError(f"where must be true or false for a pair, but it gives {met.dtype} values.")
         return met.fill_null(False).to_numpy()

@@ -1,5 +1,6 @@
 """Cleans columns and replaces their values by codes that all files share."""
 
+import zlib
 from collections.abc import Sequence
 from dataclasses import dataclass
 
@@ -8,13 +9,12 @@ import polars as pl
 
 from linkgauge.base import _core
 from linkgauge.base.arrays import Codes, Floats, Integers
-from linkgauge.base.errors import LimitError
 from linkgauge.base.limits import VALUE_LENGTH
 from linkgauge.base.warnings import QualityWarning
 from linkgauge.records.cleaning import CLEANERS, cleaned
 from linkgauge.spec.comparisons import Comparison, Date
 from linkgauge.tables.dates import normalise_dates, to_dates, without_filler
-from linkgauge.tables.values import as_text, parse_numbers
+from linkgauge.tables.values import as_text, naming_rows, parse_numbers
 
 EARTH_RADIUS = 6_371_000.0
 
@@ -44,16 +44,32 @@ def clean_column(
     column: pl.Series, comparison: Comparison, *, format: str | None, missing: pl.Series, where: str
 ) -> Cleaned:
     """Clean each distinct value once. `missing` holds declared codes, which a date may spell another way."""
-    text, reads = as_text(column), comparison.reads
+    with naming_rows(text := as_text(column)):
+        return _clean(column, text, comparison, format, missing, where)
+
+
+def _shortened(values: pl.Series) -> pl.Series:
+    """A very long value keeps its start, and a digest of the whole so that it equals only its like."""
+    long = (values.str.len_bytes() > VALUE_LENGTH).arg_true()
+    cut = [
+        f"{x[:VALUE_LENGTH]} {zlib.crc32(x.encode())}" if len(x) > VALUE_LENGTH else x
+        for x in values.gather(long)
+    ]
+    return values.clone().scatter(long, cut) if cut else values
+
+
+def _clean(
+    column: pl.Series,
+    text: pl.Series,
+    comparison: Comparison,
+    format: str | None,
+    missing: pl.Series,
+    where: str,
+) -> Cleaned:
     codes, first_rows = _core.encode(text.to_frame())
-    raw = text.gather(first_rows)
-    if len(long := (raw.str.len_chars() > VALUE_LENGTH).arg_true()):
-        raise LimitError(
-            f"{where}, data row {first_rows[long[0]] + 1}: a value is longer than {VALUE_LENGTH:,} "
-            "characters. Derive a shorter column."
-        )
+    raw, reads = text.gather(first_rows), comparison.reads
     if reads in CLEANERS:
-        return Cleaned(codes, cleaned(raw, comparison), column.dtype.is_numeric(), [])
+        return Cleaned(codes, _shortened(cleaned(raw, comparison)), column.dtype.is_numeric(), [])
     counts = np.bincount(codes, minlength=len(raw) + 1)[1:]
     if reads == "date":
         partial = isinstance(comparison, Date) and comparison.partial

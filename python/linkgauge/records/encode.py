@@ -13,7 +13,8 @@ import numpy as np
 import polars as pl
 
 from linkgauge.base.errors import InputError, LimitError
-from linkgauge.base.limits import FIELDS, LIST_ELEMENTS
+from linkgauge.base.limits import BYTES_PER_VALUE, FIELDS, LIST_ELEMENTS
+from linkgauge.base.memory import check_memory
 from linkgauge.records.dictionary import (
     Cleaned,
     clean_column,
@@ -40,6 +41,8 @@ def encode(sources: Sequence[Source], spec: Spec) -> Records:
         compare = spec.compare if spec.from_model else understood(spec, frames, files)
         modelled = _with_exact(compare, _blocked(spec))
         comparisons = _with_exact(modelled, _in_passes(spec))
+        values = sum(map(len, files)) * len(comparisons)
+        check_memory(values * BYTES_PER_VALUE, f"Encoding {values:,} values", "Split the job.")
         tasks = {
             label: [
                 threads.submit(_clean, frame, label, each, at, files[at]) for at, frame in enumerate(frames)

@@ -1,6 +1,6 @@
 """One input file, ready to encode: missing codes blanked, derived columns added and ids checked."""
 
-import os
+import dataclasses
 import zlib
 from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass
@@ -11,10 +11,10 @@ import polars as pl
 from linkgauge.base import _core
 from linkgauge.base.arrays import Rows
 from linkgauge.base.errors import InputError
-from linkgauge.base.storage import home_expanded
 from linkgauge.spec.options import FileSpec
 from linkgauge.tables.derive import with_derived
-from linkgauge.tables.read import Source, describe, read_table
+from linkgauge.tables.headers import MissingColumnError
+from linkgauge.tables.read import Source, describe, paths_of, read_table
 from linkgauge.tables.values import as_text, clean_exact, is_list, is_pattern
 
 
@@ -55,14 +55,9 @@ class File:
 
 
 def stamp(source: Source) -> tuple[int, ...]:
-    """A file is known by its size and its time of last change. A table in memory has neither."""
-    if not isinstance(source, str | os.PathLike):
-        return ()
-    try:
-        status = home_expanded(source).stat()
-    except (OSError, ValueError):
-        return ()
-    return status.st_size, status.st_mtime_ns
+    """Files are known by their sizes and their times of last change. A table in memory has neither."""
+    files = [path.stat() for path in paths_of(source) if path.is_file()]
+    return tuple(value for status in files for value in (status.st_size, status.st_mtime_ns))
 
 
 def _digest(frame: pl.DataFrame, names: Sequence[str]) -> tuple[int, ...]:
@@ -82,7 +77,19 @@ def read_columns(
             derived[name] = expression
     required = list(needed) or None  # With no column at all, the number of rows would be lost.
     extra = [name for name in optional if name not in needed and name not in derived]
-    frame = read_table(source, name=file.name, columns=required, optional=extra, encoding=file.encoding)
+    try:
+        frame = read_table(source, name=file.name, columns=required, optional=extra, encoding=file.encoding)
+    except MissingColumnError:
+        held = read_table(
+            source, name=file.name, columns=(), optional=[*needed, *derived], encoding=file.encoding
+        )
+        lacking = (
+            name for name, x in derived.items() if not {*x.meta.root_names()} <= {*held.columns, *derived}
+        )
+        if not (ready := {name for name in lacking if name in file.inherited and name in held}):
+            raise
+        derive = {name: expression for name, expression in file.derive.items() if name not in ready}
+        return read_columns(source, dataclasses.replace(file, derive=derive), columns, optional)
     frame = _without_codes(frame, file.missing, frame.columns)
     for name, expression in reversed(derived.items()):
         frame = with_derived(frame, name, expression, describe(source, file.name))

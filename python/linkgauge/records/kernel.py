@@ -7,14 +7,11 @@ import polars as pl
 
 from linkgauge.base.arrays import Codes, Floats
 from linkgauge.base.errors import InputError
-from linkgauge.records.cleaning import CLEANERS
 from linkgauge.records.field import Field
 from linkgauge.records.vocabulary import nickname_table
 from linkgauge.spec.kinds import Conditions, FullName
 from linkgauge.spec.levels import JOINS, Clause, KindLevel, Level, Part, Threshold
 
-# Values stay as written, but for the .0 that a whole number gains in some files.
-CLEANERS[Conditions.kind] = lambda text: text.str.replace(r"^(-?[0-9]+)\.0$", "${1}")
 ITEM = "\x1f"
 """The kernel finds it before each item of a part."""
 IN_FLOWCHARTS = {

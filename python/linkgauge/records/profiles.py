@@ -16,7 +16,7 @@ from linkgauge.records.meanings import Meaning, header_words, meaning_of
 from linkgauge.records.placeholders import UNKNOWN
 from linkgauge.records.vocabulary import SEX_OF, STREET_WORDS, given_names, legal_form_pattern
 from linkgauge.tables.dates import likely, normalise_dates
-from linkgauge.tables.derive import LOOKS_LIKE_DATE
+from linkgauge.tables.operands import LOOKS_LIKE_DATE
 from linkgauge.tables.values import as_text, clean_exact, clean_name, clean_words, is_list, parse_numbers
 
 SAMPLED_ROWS = 5_000
@@ -78,7 +78,8 @@ class Profile:
     @cached_property
     def dates(self) -> pl.Series | None:
         """As YYYYMMDD, if it holds dates. Their order is a guess where the values do not show it."""
-        if self.share(LOOKS_LIKE_DATE + r"|^\d{7,8}$") < (0.2 if self.means("birth date") else 0.6):
+        digits = r"|^\d{7,8}$" + r"|^\d{5}$" * (self.means("birth date") or self.means("death date"))
+        if self.share(LOOKS_LIKE_DATE + digits) < (0.2 if self.means("birth date") else 0.6):
             return None
         counted = self.values.value_counts().sort("text")
         for format in (None, *DATE_FORMATS):

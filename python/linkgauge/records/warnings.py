@@ -24,6 +24,7 @@ def _problem(field: Field, records: Records) -> QualityWarning | None:
             "uninformative_field", f"Field {field.label!r} {state}, so it carries no weight."
         )
     only_equal = len(field.columns) == 1 and field.comparison.reads not in ("number", "place", "words")
+    only_equal &= field.starts_equal or field.comparison.kind != "conditions"
     if len(held) == 2 and only_equal and held.sum(axis=1).min() >= 30 and not _shares_a_value(field):
         return QualityWarning(
             "no_shared_values",

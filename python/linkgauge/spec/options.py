@@ -59,6 +59,8 @@ class FileSpec:
     derive: dict[str, pl.Expr]
     missing: dict[str, tuple[Any, ...]]
     encoding: str | None
+    inherited: tuple[str, ...] = ()
+    """The derived columns that came with a model. A file that lacks their inputs may hold them ready."""
 
 
 @dataclass(frozen=True)
@@ -83,9 +85,13 @@ class Spec:
     progress: bool | None
     settings: dict[str, Any]
     """The verb and the options as plain data, to repeat the run."""
+    derive: dict[str, dict[str, Any]]
+    """The options that derive columns, as they were given."""
     from_model: bool = False
     """Whether the comparisons are a given model's, and so must keep their levels."""
     warnings: tuple[QualityWarning, ...] = ()
+    inputs: tuple[Path, ...] = ()
+    """The files that the job reads, which a save must spare."""
 
     def loosest_agreement(self, name: str) -> int | None:
         """Only a tolerance that the user gave counts in a key."""
@@ -123,6 +129,7 @@ def parse_spec(verb: str, files: Sequence[str], options: Mapping[str, Any]) -> S
         threads=given.checked("threads", validate.whole, 1, 1024) or 0,
         progress=given.checked("progress", validate.flag),
         settings={"verb": verb, "version": _core.__version__, "seed": DEFAULT_SEED} | plain(given),
+        derive={name: dict(table) for name, table in given.items() if name.startswith("derive")},
     )
 
 
@@ -164,11 +171,12 @@ def _codes(name: str, given: Any) -> tuple[Any, ...]:
 
 
 def _files(names: Sequence[str], given: validate.Given) -> tuple[FileSpec, ...]:
-    ids = given.get("id")
-    if ids is None or isinstance(ids, str):
-        ids = [ids] * len(names)
-    elif len(ids := [validate.text("id", each) for each in validate.items("id", ids)]) != len(names):
-        raise SpecError("id is one column name, or a list with one for each file.")
+    def for_each(option: str) -> list[str | None]:
+        many = isinstance(value := given.get(option), list | tuple)
+        values = list(value) if many else [value] * len(names)  # type: ignore[arg-type]
+        if len(values) != len(names):
+            raise SpecError(f"{option} is one name, or a list with one for each file.")
+        return [x if x is None and (option != "id" or not many) else validate.text(option, x) for x in values]
 
     def derived(option: str) -> dict[str, pl.Expr]:
         table = validate.table(option, given.get(option, {}))
@@ -176,11 +184,8 @@ def _files(names: Sequence[str], given: validate.Given) -> tuple[FileSpec, ...]:
 
     declared = validate.table("missing", given.get("missing", {}))
     missing = {column: _codes(f"missing.{column}", codes) for column, codes in declared.items()}
-    encoding = given.checked("encoding", validate.text)
     # A file's own columns come first, so that shared ones can build on what it renamed.
     return tuple(
-        FileSpec(
-            name, column, (own := derived(f"derive_{name}")) | derived("derive") | own, missing, encoding
-        )
-        for name, column in zip(names, ids, strict=True)
+        FileSpec(name, id, (own := derived(f"derive_{name}")) | derived("derive") | own, missing, encoding)
+        for name, id, encoding in zip(names, for_each("id"), for_each("encoding"), strict=True)
     )

@@ -13,8 +13,8 @@ import numpy as np
 import numpy.typing as npt
 import polars as pl
 
-from linkgauge.base.errors import InputError, SpecError
-from linkgauge.tables.values import narrowed
+from linkgauge.base.errors import SpecError
+from linkgauge.tables.values import CellError, narrowed
 
 MONTHS = ["jan", "feb", "mar", "apr", "may", "jun", "jul", "aug", "sep", "oct", "nov", "dec"]
 MONTH_NAME = rf"(?:^|[^a-z])({'|'.join(MONTHS)})"
@@ -27,6 +27,8 @@ NUMBERS_BY_A_MONTH = r"^\D*(\d+)(?:\D+(\d+))?(\D*)$"  # Three groups, like the o
 DIRECTIVES = {"Y": "y", "y": "y", "m": "m", "b": "m", "B": "m", "d": "d", "e": "d"}
 # A lead this small may be the work of typing slips in a column that fits both orders.
 DECISIVE_SHARE = 0.02
+SERIAL_OF_1970, LAST_SERIAL = 25_569, 73_051
+"""A workbook counts days from the end of 1899. The second is the year 2100."""
 
 TEXT, ROWS = pl.col("text"), pl.col("rows")
 FIRST, SECOND, THIRD = pl.col("first"), pl.col("second"), pl.col("third")
@@ -48,7 +50,9 @@ def normalise_dates(
     The order of the parts comes from the strftime pattern `format`, or else from what most rows fit. With
     `partial`, a column may hold years alone, and 00 or 99 is an unknown month or day.
     """
-    values = _split(narrowed(text), counts)
+    values = _split(
+        narrowed(text) if format and "%y" in format else from_serials(narrowed(text), counts), counts
+    )
     if format is not None:
         dates = _read(values, _layout(format, where))
     elif 2 * (short := _with_short_years(values))["rows"].sum() > values.filter(TEXT != "")["rows"].sum():
@@ -60,6 +64,19 @@ def normalise_dates(
     _refuse_other_content(values, years, format, where)
     too_few_digits = dates.str.count_matches("?", literal=True).fill_null(0) > 4
     return dates.set(too_few_digits, None).alias(text.name)
+
+
+def from_serials(text: pl.Series, counts: npt.NDArray[np.integer]) -> pl.Series:
+    """With a workbook's serial numbers as dates. Among mostly five digits, four are one too, and no year."""
+    digits = text.str.extract(r"^\s*(-?\d+)(?:\.\d*)?\s*$").str.len_chars().fill_null(0).to_numpy()
+    days = text.str.strip_chars().cast(pl.Float64, strict=False)
+    five, six = (counts @ (digits == length) for length in (5, 6))
+    # Six digits are dates without separators, of which five have lost a zero. Stata and SAS count from 1960.
+    if five <= six or (days < 0).any():
+        return text
+    serial = pl.Series((digits == 5) | ((digits == 4) & (2 * five > counts.sum()))) & (days < LAST_SERIAL)
+    dates = (days.set(~serial.fill_null(False), None).floor() - SERIAL_OF_1970).cast(pl.Int32).cast(pl.Date)
+    return dates.cast(pl.String).fill_null(text)
 
 
 def without_filler(yyyymmdd: pl.Series) -> pl.Series:
@@ -214,9 +231,9 @@ def _day_or_month_first(values: pl.DataFrame, where: str) -> pl.Series:
     if _prevails(values, month_first, day_first):
         return month_first
     at_stake = values.filter((likely(day_first) | likely(month_first)) & (day_first != month_first))
-    raise InputError(
-        f"{where}: dates such as {_commonest(at_stake)!r} do not show whether the day or the month comes "
-        "first. Give the format, such as '%d/%m/%Y' or '%m/%d/%Y'."
+    problem = "dates such as this do not show whether the day or the month comes first. "
+    raise CellError(
+        where, problem + "Give the format, such as '%d/%m/%Y' or '%m/%d/%Y'.", _commonest(at_stake)
     )
 
 
@@ -241,10 +258,9 @@ def _short_year_layout(short: pl.DataFrame, where: str) -> Layout:
     for layout, reading in zip(layouts, readings, strict=True):
         if all(_prevails(short, reading, rival) for rival in readings):
             return layout
-    raise InputError(
-        f"{where}: dates such as {_commonest(short)!r} have two-digit years and do not show their order. "
-        "Give the format, such as '%d/%m/%y' for the last hundred years or '%d/%m/19%y' for one century."
-    )
+    problem = "dates such as this have two-digit years and do not show their order. "
+    remedy = "Give the format, such as '%d/%m/%y' for the last hundred years or '%d/%m/19%y' for one century."
+    raise CellError(where, problem + remedy, _commonest(short))
 
 
 def _refuse_other_content(values: pl.DataFrame, dates: pl.Series, format: str | None, where: str) -> None:
@@ -257,10 +273,8 @@ def _refuse_other_content(values: pl.DataFrame, dates: pl.Series, format: str | 
     others = values.filter(evidence & ~real)
     if others["rows"].sum() > values["rows"].filter(real).sum():
         problem = "does not hold dates" if format is None else f"does not fit the format {format!r}"
-        raise InputError(
-            f"{where} {problem}: it has values such as {_commonest(others)!r}. "
-            "Give the right format, declare such values as missing, or compare it another way."
-        )
+        remedy = "Give the right format, declare such values as missing, or compare it another way."
+        raise CellError(where, f"by values such as this, the column {problem}. {remedy}", _commonest(others))
 
 
 def _commonest(values: pl.DataFrame) -> str:

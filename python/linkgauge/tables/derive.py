@@ -1,19 +1,19 @@
 """Expressions over a file's columns: derived columns, and the types that a condition needs."""
 
+import bisect
 import functools
 import itertools
 import re
 from collections.abc import Callable, Sequence
 from typing import Any
 
-import numpy as np
 import polars as pl
 
 from linkgauge.base import _core
 from linkgauge.base.errors import InputError, SpecError
-from linkgauge.tables.dates import normalise_dates, to_dates
-from linkgauge.tables.sql import tokens
-from linkgauge.tables.values import as_text, clean_exact, clean_name, parse_numbers
+from linkgauge.tables.operands import as_dates, typed, with_typed_operands
+from linkgauge.tables.sql import looks_beyond_its_row, tokens
+from linkgauge.tables.values import as_text, clean_exact, clean_name
 
 PHONETIC_METHODS = ("soundex", "nysiis", "metaphone", "double_metaphone", "cologne")
 SEX_CODES = {
@@ -25,11 +25,6 @@ SEX_CODES = {
     }.items()
     for spelling in (code, *spellings.split())
 }
-LOOKS_LIKE_DATE = (
-    r"^\s*(\d{1,4}[-/. ]\w{1,9}[-/. ]\d{2,4}|[A-Za-z]{3,9}\.? \d{1,2},? \d{4}|\d{1,2}[A-Za-z]{3}\d{4})"
-)
-# Two columns that are added or ordered, as polars prints them. On text, that would join or spell them.
-ADDED_OR_ORDERED = r'col\("([^"]*)"\)\)? (?:\+|[<>]=?) \(?col\("([^"]*)"\)(?!\.)'
 
 
 def phonetic(column: str, method: str = "soundex") -> pl.Expr:
@@ -75,7 +70,7 @@ def slk581(
             raise InputError(
                 f"SLK-581 cannot read column {sex!r}. Derive one that holds M and F, or 1 and 2."
             )
-        date = _dates(as_text(born), format, f"Column {birth_date!r}").dt.to_string("%d%m%Y")
+        date = as_dates(as_text(born), format, f"Column {birth_date!r}").dt.to_string("%d%m%Y")
         parts = {3: letters(family, [1, 2, 4]), 2: letters(given, [1, 2]), 8: pl.lit(date), 1: pl.lit(codes)}
         filled = [part.fill_null("9" * width) if partial else part for width, part in parts.items()]
         return pl.select(pl.concat_str(filled)).to_series()
@@ -115,6 +110,8 @@ def parse_expression(name: str, given: Any) -> pl.Expr:
         return given
     if not isinstance(given, str):
         raise SpecError(f"{name} must be SQL text or a polars expression, not {given!r}.")
+    if looks_beyond_its_row(given):
+        raise SpecError(f"{name} may use only the columns of its own row: no query, window or aggregate.")
     ready_made = READY_MADE.get(given.partition("(")[0].strip().lower())
     try:
         if ready_made and (arguments := _arguments(given)):
@@ -139,47 +136,38 @@ def first_line(error: Exception) -> str:
     return str(error).partition("\n")[0]
 
 
+def without_values(error: Exception) -> str:
+    """Why an expression failed. Of polars' words, those that come before any value."""
+    return re.split(r"""[:\[]|(?<!\w)["']| for \d| value""", first_line(error))[0].strip() + "."
+
+
 def with_derived(frame: pl.DataFrame, name: str, expression: pl.Expr, table: str) -> pl.DataFrame:
     """Add a column. A CSV file has only text, so an expression that fails is tried on typed columns."""
     inputs = [frame[column] for column in set(expression.meta.root_names())]
-    operands: dict[str, pl.Series] = {}
-    for pair in re.findall(ADDED_OR_ORDERED, str(expression)):
-        both = {each: typed(frame[each], table) for each in pair}
-        if all(column.dtype != pl.String for column in both.values()):
-            operands |= both
+    wider, expression = with_typed_operands(frame, expression, table)
+
+    def derived(rows: pl.DataFrame) -> pl.Series:
+        return rows.with_columns(expression.alias(name))[name]
+
     failures = []
-    for convert in (
-        lambda column: operands.get(column.name, column),
-        lambda column: typed(column, table),
-        as_text,
-    ):
+    for convert in (lambda column: column, lambda column: typed(column, table), as_text):
         try:
-            derived = frame.with_columns(map(convert, inputs)).with_columns(expression.alias(name))
-            return frame.with_columns(derived[name])
-        except pl.exceptions.PolarsError as error:
+            return frame.with_columns(derived(wider.with_columns(map(convert, inputs))))
+        except (pl.exceptions.PolarsError, ValueError) as error:
+            if isinstance(error, InputError):
+                raise
             failures.append(error)
-    first = failures[0]
-    raise SpecError(f"Column {name!r} cannot be derived in {table}: {first_line(first)}") from first
 
-
-def _dates(text: pl.Series, format: str | None, where: str) -> pl.Series:
-    counted = text.drop_nulls().rename("text").value_counts()
-    dates = normalise_dates(counted["text"], np.asarray(counted["count"]), format=format, where=where)
-    return text.replace_strict(counted["text"], to_dates(dates), default=None, return_dtype=pl.Date)
-
-
-def typed(column: pl.Series, table: str, format: str | None = None) -> pl.Series:
-    """Text that is mostly dates or numbers, as dates or numbers, so that it sorts and subtracts properly."""
-    if column.dtype != pl.String and format is None:
-        return column
-    text = as_text(column).str.strip_chars().replace("", None)
-    where = f"{table}, column {column.name!r}"
-    if format or (text.str.contains(LOOKS_LIKE_DATE).mean() or 0) > 0.9:  # type: ignore[operator]
-        return _dates(text, format, where)
-    if text.str.contains(r"^[-+]?[\d.,]+$").all():
-        whole = text.cast(pl.Int64, strict=False)
+    def fails(rows: int) -> bool:
         try:
-            return whole if whole.null_count() == text.null_count() else parse_numbers(text, where=where)
-        except InputError:
-            pass
-    return text
+            derived(wider.head(rows))
+        except (pl.exceptions.PolarsError, ValueError):
+            return True
+        return False
+
+    row = bisect.bisect(range(frame.height), False, key=fails)
+    where = f"{table}, data row {row}" if row else table
+    columns = ", ".join(sorted(repr(column.name) for column in inputs))
+    raise SpecError(
+        f"Column {name!r} cannot be derived from {columns} in {where}: {without_values(failures[0])}"
+    )

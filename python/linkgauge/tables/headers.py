@@ -3,6 +3,8 @@
 from collections.abc import Sequence
 from dataclasses import dataclass
 
+import polars as pl
+
 from linkgauge.base.errors import InputError, nearest
 
 HEADER_SEARCH_LINES = 100
@@ -11,6 +13,24 @@ HEADER_SEARCH_LINES = 100
 def header_key(header: str) -> str:
     """What two spellings of one header have in common."""
     return "_".join(header.casefold().split())
+
+
+class MissingColumnError(InputError):
+    pass
+
+
+def looks_like_a_row(cells: Sequence[str], rows: pl.DataFrame) -> bool:
+    """Whether each cell is shaped as some in its column are, and one has a digit or recurs there."""
+
+    def shapes(text: pl.Series) -> pl.Series:
+        return text.str.replace_all(r"\p{L}[\p{L}\s'.-]*", "a").str.replace_all(r"\d+", "9")
+
+    filled = [
+        (pl.Series([cell]), column) for cell, column in zip(cells, rows.head(1000), strict=False) if cell
+    ]
+    recurs = [column.eq(cell[0]).any() for cell, column in filled]
+    telling = any(cell.str.contains(r"\d")[0] for cell, _ in filled) or (any(recurs) and not all(recurs))
+    return telling and sum(shapes(cell)[0] in shapes(column) for cell, column in filled) > 0.8 * len(filled)
 
 
 @dataclass(frozen=True)
@@ -46,8 +66,19 @@ class Wanted:
         at = list(map(is_full, rows, filled)).index(True)
         return at, (0, filled[at])
 
-    def locate(self, headers: Sequence[str]) -> dict[str, int]:
-        """The name to give each column that is read, and its position, in the table's order."""
+    def check_header(self, headers: Sequence[str], rows: pl.DataFrame) -> None:
+        """Where no wanted name shows which line is the header, a record must not be taken for it."""
+        if not self._names_any(headers) and looks_like_a_row(headers, rows):
+            raise InputError(f"{self.table} seems to have no header. Add a line that names its columns.")
+
+    def locate(self, headers: Sequence[str], *, guessed: bool = False) -> dict[str, int]:
+        """The name to give each column that is read, and its position, in the table's order.
+
+        Headers that were `guessed` may be a record's values, which no message may quote.
+        """
+        if guessed and self.required and not self._names_any(headers):
+            near = nearest(self.required[0], headers, least=0.8) or " Check that it has a header."
+            raise MissingColumnError(f"{self.table} has no column {self.required[0]!r}.{near}")
         found = {name: at for name in self.names if (at := self._position(name, headers)) is not None}
         if self.everything:
             taken = set(found.values())
@@ -59,6 +90,9 @@ class Wanted:
                     found[name] = at
         return dict(sorted(found.items(), key=lambda item: item[1]))
 
+    def _names_any(self, headers: Sequence[str]) -> bool:
+        return not {*map(header_key, self.names)}.isdisjoint(map(header_key, headers))
+
     def _position(self, name: str, headers: Sequence[str]) -> int | None:
         alike = [at for at, header in enumerate(headers) if header_key(header) == header_key(name)]
         matches = [at for at in alike if headers[at] == name] or alike
@@ -68,5 +102,5 @@ class Wanted:
                 f"{self.table} has more than one column {name!r} ({listed}). Rename all but one."
             )
         if not matches and name in self.required:
-            raise InputError(f"{self.table} has no column {name!r}.{nearest(name, headers)}")
+            raise MissingColumnError(f"{self.table} has no column {name!r}.{nearest(name, headers)}")
         return matches[0] if matches else None

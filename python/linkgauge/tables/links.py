@@ -7,7 +7,8 @@ from typing import Any, TypeAlias
 import polars as pl
 
 from linkgauge.base.errors import InputError
-from linkgauge.tables.read import Source, describe, read_table
+from linkgauge.tables.read import Source, describe, paths_of, read_table
+from linkgauge.tables.spreadsheet import TEXT_MARK, unmarked
 from linkgauge.tables.values import as_text
 
 GROUP_COLUMNS = ("cluster", "entity")
@@ -44,7 +45,10 @@ def read_links(links: Any, name: str) -> pl.DataFrame:
         links = links.as_pyarrow_table()
     elif hasattr(links, "as_pandas_dataframe"):
         links = links.as_pandas_dataframe()
-    return read_table(links, name=name, columns=None, optional=["id_a", "id_b", "id", *GROUP_COLUMNS])
+    table = read_table(links, name=name, columns=None, optional=["id_a", "id_b", "id", *GROUP_COLUMNS])
+    if any(suffix.lower() == ".csv" for path in paths_of(links) for suffix in path.suffixes):
+        return table.with_columns(unmarked(column) for column in table if column.dtype == pl.String)
+    return table
 
 
 def rows_of(wanted: pl.Series, ids: pl.Series) -> pl.Series:
@@ -52,7 +56,12 @@ def rows_of(wanted: pl.Series, ids: pl.Series) -> pl.Series:
     if wanted.dtype != ids.dtype:
         wanted, ids = as_text(wanted), as_text(ids)
     known = ids.to_frame("id").with_row_index("row")
-    return wanted.to_frame("id").join(known, on="id", how="left", maintain_order="left")["row"]
+    rows = wanted.to_frame("id").join(known, on="id", how="left", maintain_order="left")["row"]
+    if rows.has_nulls() and wanted.dtype == pl.String and wanted.str.starts_with(TEXT_MARK).any():
+        # The CSV files of format 1 mark most ids as text.
+        bare = wanted.str.strip_prefix(TEXT_MARK).to_frame("id")
+        return rows.fill_null(bare.join(known, on="id", how="left", maintain_order="left")["row"])
+    return rows
 
 
 def read_pairs(source: Links, name: str, ids: Sequence[pl.Series]) -> pl.DataFrame:
@@ -75,8 +84,7 @@ def pairs_of(table: pl.DataFrame, where: str, ids: Sequence[pl.Series]) -> pl.Da
         pairs = _pairs_in_groups(table.select("id", group=group).drop_nulls("group"), ids, where)
     else:
         raise InputError(
-            f"{where} must have the columns id_a and id_b, or id and {' or '.join(GROUP_COLUMNS)}. "
-            f"It has {', '.join(table.columns)}."
+            f"{where} must have the columns id_a and id_b, or id and {' or '.join(GROUP_COLUMNS)}."
         )
     return distinct(pairs, len(ids))
 

@@ -3,29 +3,33 @@
 import polars as pl
 
 TEXT_MARK = "'"
-SPREADSHEET_DIGITS = 15
-"""A spreadsheet rounds longer numbers."""
+FORMULA = r"'*\s*[=+\-@\t\r\uff1d\uff0b\uff0d\uff20]"
+"""With any marks before it, so that marking can always be undone."""
+
+
+def defused(column: pl.Series) -> pl.Series:
+    """With a mark before each value that a spreadsheet would run."""
+    if column.dtype.is_float() or column.dtype.is_integer() or column.dtype == pl.Boolean:
+        return column
+    text = to_text(column)
+    runs = text.str.contains(f"^{FORMULA}") & ~text.str.contains(r"^[-+]?[\d.]+$")
+    return text.zip_with(~runs.fill_null(False), TEXT_MARK + text).alias(text.name)
+
+
+def unmarked(text: pl.Series) -> pl.Series:
+    return text.str.replace(f"^{TEXT_MARK}({FORMULA})", "${1}")
 
 
 def marked(text: pl.Series) -> pl.Series:
-    """With a mark before each value that a spreadsheet might take for anything but text."""
+    """With a mark before each value that a spreadsheet might change, for a file that is saved from one."""
     words = text.str.contains(r"^\p{L}[\p{L} '.-]*$") & ~text.str.contains(r"(?i)^(true|false) *$")
     return text.zip_with(words.fill_null(True), TEXT_MARK + text).alias(text.name)
 
 
 def to_csv(table: pl.DataFrame) -> bytes:
     """For a table whose text is already marked."""
-    headers = {name: TEXT_MARK + name for name in table.columns if not name[:1].isalnum()}
-    return table.rename(headers).write_csv(include_bom=True).encode()
-
-
-def for_spreadsheet(column: pl.Series) -> pl.Series:
-    if column.dtype.is_float() or column.dtype == pl.Boolean:
-        return column
-    text = to_text(column)
-    if column.dtype.is_integer():
-        return text.zip_with((text.str.len_bytes() <= SPREADSHEET_DIGITS).fill_null(True), marked(text))
-    return marked(text)
+    headers = defused(pl.Series(table.columns, dtype=pl.String))
+    return table.rename(dict(zip(table.columns, headers, strict=True))).write_csv(include_bom=True).encode()
 
 
 def to_text(column: pl.Series) -> pl.Series:

@@ -1,6 +1,7 @@
 """Turn a column into comparable text or numbers. Null means missing, in and out."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
 
 import polars as pl
 
@@ -13,6 +14,25 @@ PLAIN_LETTERS = {
     "æ": "ae", "œ": "oe", "ø": "o", "ł": "l", "đ": "d", "ð": "d", "þ": "th", "ħ": "h", "\u0131": "i",
 }  # fmt: skip
 APOSTROPHES_AND_STOPS = "[.'`\u2018\u2019\u02bb\u02bc]"
+
+
+class CellError(InputError):
+    """About a value, which the message does not show."""
+
+    def __init__(self, where: str, problem: str, value: object) -> None:
+        super().__init__(f"{where}: {problem}")
+        self.where, self.problem, self.value = where, problem, str(value).strip()
+
+
+@contextmanager
+def naming_rows(text: pl.Series) -> Iterator[None]:
+    """Adds the row to an error about one of this column's values."""
+    try:
+        yield
+    except CellError as error:
+        rows = (narrowed(text).str.strip_chars() == error.value).arg_true()
+        where = f"{error.where}, data row {rows[0] + 1}" if len(rows) else error.where
+        raise InputError(f"{where}: {error.problem}") from None
 
 
 def is_pattern(name: str) -> bool:
@@ -47,7 +67,9 @@ def as_text(column: pl.Series) -> pl.Series:
     """Any scalar column as text, spelt so that equal values of different types are equal."""
     column, dtype = safely_named(column), column.dtype
     if dtype.is_nested():
-        raise InputError(f"Column {column.name!r} holds {dtype} values. Give it one plain value per row.")
+        raise InputError(
+            f"Column {column.name!r} holds {dtype.base_type()} values. Give it one plain value per row."
+        )
     if dtype.is_float():
         whole = column.cast(pl.Int64, strict=False).cast(pl.String)
         text = column.fill_nan(None).cast(pl.String)
@@ -63,10 +85,10 @@ def as_text(column: pl.Series) -> pl.Series:
         return pl.Series(column.name, [None if value is None else str(value) for value in column], pl.String)
     try:
         return column.cast(pl.String)
-    except pl.exceptions.PolarsError as error:
+    except pl.exceptions.PolarsError:
         raise InputError(
             f"Column {column.name!r} holds {dtype} values that are not text. Convert it."
-        ) from error
+        ) from None
 
 
 def clean_exact(text: pl.Series) -> pl.Series:
@@ -139,10 +161,9 @@ def parse_numbers(text: pl.Series, *, where: str) -> pl.Series:
         numbers = _parse_grouped(text, where).fill_null(numbers)
     unreadable = text.filter(numbers.is_null()).drop_nulls()
     if len(unreadable) > numbers.count():
-        raise InputError(
-            f"{where} does not hold numbers: it has values such as {unreadable.min()!r}. "
-            "Compare it another way, or declare such values as missing."
-        )
+        problem = "this is no number, and the column mostly does not hold numbers. "
+        remedy = "Compare it another way, or declare such values as missing."
+        raise CellError(where, problem + remedy, unreadable[0])
     return numbers.set(~numbers.is_finite().fill_null(True), None)
 
 
@@ -156,10 +177,9 @@ def _parse_grouped(text: pl.Series, where: str) -> pl.Series:
         return by_comma.fill_null(by_point)
     doubtful = text.filter(by_point != by_comma)
     if only_point <= 4 * only_comma and (doubtful.str.contains(",").any() or (only_comma and len(doubtful))):
-        raise InputError(
-            f"{where}: {doubtful.min()!r} could hold a decimal mark or a thousands separator. "
-            "Write the column with decimal points and no thousands separators."
-        )
+        problem = "this could hold a decimal mark or a thousands separator. "
+        remedy = "Write the column with decimal points and no thousands separators."
+        raise CellError(where, problem + remedy, doubtful[0])
     return by_point.fill_null(by_comma)
 
 

@@ -1,27 +1,29 @@
 """Read the sheet of a workbook that holds the wanted columns."""
 
-from pathlib import Path
 from typing import Any
 
 import polars as pl
 
 from linkgauge.base.errors import InputError, nearest
 from linkgauge.tables.extras import import_extra
-from linkgauge.tables.headers import HEADER_SEARCH_LINES, Wanted
+from linkgauge.tables.headers import HEADER_SEARCH_LINES, Wanted, looks_like_a_row
+from linkgauge.tables.parts import Part
 from linkgauge.tables.values import whole_if_possible, without_blank_rows
 
 WORKBOOK_SUFFIXES = (".xlsx", ".xlsm", ".xlsb", ".xls", ".ods")
 
 
-def read_workbook(path: Path, wanted: Wanted, sheet: str | None) -> pl.DataFrame:
+def read_workbook(part: Part, wanted: Wanted, sheet: str | None) -> pl.DataFrame:
     fastexcel = import_extra("fastexcel", "excel", wanted.table)
     try:
-        book = fastexcel.read_excel(path)
+        book = fastexcel.read_excel(part.content())
         if sheet is not None and sheet not in book.sheet_names:
-            raise InputError(f"{path.name} has no sheet {sheet!r}.{nearest(sheet, book.sheet_names)}")
+            raise InputError(f"{part.place.name} has no sheet {sheet!r}.{nearest(sheet, book.sheet_names)}")
         return _read_best_sheet(book, book.sheet_names if sheet is None else [sheet], wanted)
-    except fastexcel.FastExcelError as error:
-        raise InputError(f"{wanted.table} cannot be read: {str(error).splitlines()[0]}") from error
+    except fastexcel.FastExcelError:
+        raise InputError(
+            f"{wanted.table} cannot be read: it is damaged, has a password, or is no workbook."
+        ) from None
 
 
 def _read_best_sheet(book: Any, names: list[str], wanted: Wanted) -> pl.DataFrame:
@@ -39,13 +41,21 @@ def _read_best_sheet(book: Any, names: list[str], wanted: Wanted) -> pl.DataFram
         return pl.DataFrame(schema=dict.fromkeys(wanted.required, pl.String))
     best = max(ranks, key=ranks.__getitem__)
     cells, at, headers = sheets[best]
-    positions = wanted.locate(headers)
+    positions = wanted.locate(headers, guessed=True)
     if len(tied := [name for name in ranks if ranks[name] == ranks[best]]) > 1:
         raise InputError(
             f"{wanted.table} has the columns on more than one sheet ({', '.join(map(repr, tied))}). "
             f"Add the sheet to the path, as in {f'{wanted.table}#{best}'!r}."
         )
     rows = without_blank_rows(cells.slice(at + 1))
+    wanted.check_header(headers, rows)
+    for name, (other, _, _) in sheets.items():
+        first = [cell or "" for row in without_blank_rows(other).head(1).rows() for cell in row]
+        if name != best and ranks[name][1] and 2 * len(first) > rows.width and looks_like_a_row(first, rows):
+            raise InputError(
+                f"{wanted.table} seems to go on in the sheet {name!r}, which has no header. Put all rows "
+                f"in one CSV file, or read one sheet alone as {f'{wanted.table}#{best}'!r}."
+            )
     columns = {x: rows.to_series(x).str.strip_suffix(" 00:00:00") for x in positions.values()}
     columns |= _number_columns(book, best, at + 1, columns)
     return pl.DataFrame({name: columns[position] for name, position in positions.items()})

@@ -216,8 +216,8 @@ def _estimate(
                 dataclasses.replace(group, p_bar=anything, identified=False) if request.large_units else group
             )
 
-    for label, each in zip(labels, found, strict=True):
-        warnings += [text.in_stratum(label) for text in each.warnings if text not in warnings]
+    for number, each in enumerate(found, start=1):
+        warnings += [text.in_stratum(number) for text in each.warnings if text not in warnings]
     if request.large_units:
         effect = "the mixture takes true links for false ones" if fits else "only p-bar and precision hold"
         warnings.append(QualityWarning("large_units", f"Many units have three or more records, so {effect}."))

@@ -26,10 +26,10 @@ def calibrate(linkage: Linkage, columns: str | Sequence[str]) -> pl.DataFrame:
         groups = grouping(records, 0, frame[name])
         totals, group = np.bincount(groups.of_row), groups.of_row[rows]
         if len(empty := np.flatnonzero(np.bincount(group, minlength=len(totals)) == 0)):
-            label = groups.labels[int(empty[0])]
+            row = int((groups.of_row == empty[0]).argmax()) + 1
             raise InputError(
                 f"Column {name!r} has {len(empty):,} of its groups without a link, first "
-                f"{'the missing values' if label is None else repr(label)}, so no weights give its totals. "
+                f"that of data row {row}, so no weights give its totals. "
                 "Derive a column that merges them with others."
             )
         margins.append((group, totals))

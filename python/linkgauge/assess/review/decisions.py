@@ -115,7 +115,7 @@ def _read_decisions(linkage: Linkage, pairs: pl.DataFrame, source: Source) -> pl
     match = words.replace_strict(DECISIONS, default=None, return_dtype=pl.Boolean)
     unknown = match.is_null() & words.is_not_null()
     choices = ", ".join(map("/".join, WORDS))
-    refuse(unknown, f"{words.filter(unknown).first()!r} is no decision. Write {choices}, or nothing.")
+    refuse(unknown, f"that is no decision. Write {choices}, or nothing.")
     rows = pl.DataFrame(
         {
             "a": _rows(table["id_a"], linkage.ids[0]),

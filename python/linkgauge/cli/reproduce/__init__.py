@@ -7,7 +7,7 @@ from pathlib import Path
 
 from linkgauge.base import validate
 from linkgauge.base.errors import OutputError
-from linkgauge.base.storage import write_files
+from linkgauge.base.folder import write_files
 
 PAPERS = ("precision", "duplicates")
 """Each is a module here, whose `reproduce(rows, seed, ...)` gives a summary and the files to write."""

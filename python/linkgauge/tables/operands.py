@@ -1,0 +1,144 @@
+"""A CSV file holds only text. This gives an expression the numbers and dates that it takes the text for."""
+
+import io
+import json
+from collections.abc import Iterator
+from typing import Any
+
+import numpy as np
+import polars as pl
+
+from linkgauge.tables.dates import normalise_dates, to_dates
+from linkgauge.tables.values import CellError, as_text, naming_rows, parse_numbers
+
+LOOKS_LIKE_DATE = (
+    r"^\s*(\d{1,4}[-/. ]\w{1,9}[-/. ]\d{2,4}|[A-Za-z]{3,9}\.? \d{1,2},? \d{4}|\d{1,2}[A-Za-z]{3}\d{4})"
+)
+CONSTANT = "a constant of the expression"
+NUMBER = r"^[-+]?[\d.,]+(?:[eE][-+]?\d+)?$"
+ORDERING = (
+    "Plus",
+    "Lt",
+    "LtEq",
+    "Gt",
+    "GtEq",
+    "MinHorizontal",
+    "MaxHorizontal",
+    "SumHorizontal",
+    "IsBetween",
+)
+EQUATING = ("Eq", "NotEq", "EqValidity", "NotEqValidity", "IsIn")
+CHOOSING = ("Coalesce", "FillNull", "Plus", "MinHorizontal", "MaxHorizontal")
+"""Operations as polars names them: those that mean something else on text, and those that pass a value on."""
+
+
+def with_typed_operands(frame: pl.DataFrame, expression: pl.Expr, table: str) -> tuple[pl.DataFrame, pl.Expr]:
+    """Wherever text is added or ordered, or dates are equated, the expression reads typed copies instead."""
+    try:
+        tree = json.loads(expression.meta.serialize(format="json"))
+    except pl.exceptions.PolarsError:
+        return frame, expression
+    copies: list[pl.Expr] = []
+    for name, operands in _operations(tree):
+        leaves = (leaf for each in operands for leaf in _leaves(each))
+        given = [(leaf, x) for leaf in leaves if (x := _given(leaf, frame)) is not None]
+        for (leaf, old), values in zip(
+            given, _typed_operands(name, [x for _, x in given], table), strict=False
+        ):
+            if values is not old:
+                copy = pl.lit(values).first() if "Literal" in leaf else pl.lit(values)
+                copies.append(copy.alias(alias := f"typed operand {len(copies)}"))
+                leaf.clear()
+                leaf["Column"] = alias
+    if not copies:
+        return frame, expression
+    return frame.with_columns(copies), pl.Expr.deserialize(io.StringIO(json.dumps(tree)), format="json")
+
+
+def _typed_operands(operation: str, given: list[pl.Series], table: str) -> list[pl.Series]:
+    """None at all if the operation is right on them as they are."""
+    text = [x for x in given if x.dtype == pl.String]
+    columns = [x for x in given if x.name != CONSTANT]
+    dated = any(x.dtype.is_temporal() or (x.dtype == pl.String and _holds_dates(x)) for x in columns)
+    # To add a constant in quotes, or a word, is to join text.
+    joins = operation == "Plus" and any(x.name == CONSTANT or not x.str.contains(NUMBER).any() for x in text)
+    if not (text and columns) or joins or not (operation in ORDERING or (dated and operation in EQUATING)):
+        return []
+    values = [typed(x, table, strict=True) for x in given]
+    if operation == "IsIn" or any(x.dtype == pl.String for x in values):
+        # What meets real text is text. But dates can still be written so that they sort.
+        return [x.cast(pl.String) if x.dtype == pl.Date else y for x, y in zip(values, given, strict=True)]
+    return values
+
+
+def _parts(node: Any) -> tuple[str, list[Any]]:
+    """An operation's name and operands."""
+    if binary := node.get("BinaryExpr"):
+        return binary["op"], [binary["left"], binary["right"]]
+    if ternary := node.get("Ternary"):
+        return "Coalesce", [ternary["truthy"], ternary["falsy"]]
+    name = (function := node.get("Function", {})).get("function", "")
+    while isinstance(name, dict):
+        name = name["Boolean"] if "Boolean" in name else next(iter(name))
+    return name, function.get("input", [])
+
+
+def _operations(node: Any) -> Iterator[tuple[str, list[Any]]]:
+    if isinstance(node, dict):
+        yield _parts(node)
+    for child in node.values() if isinstance(node, dict) else node if isinstance(node, list) else ():
+        yield from _operations(child)
+
+
+def _leaves(node: Any) -> list[Any]:
+    name, operands = _parts(node)
+    return [leaf for each in operands for leaf in _leaves(each)] if name in CHOOSING else [node]
+
+
+def _given(leaf: Any, frame: pl.DataFrame) -> pl.Series | None:
+    """A column of the file, or a constant in quotes."""
+    if (name := leaf.get("Column")) in frame:
+        return frame[name]
+    constant = next(iter(leaf.get("Literal", {"": {}}).values()))
+    value = constant.get("String", constant.get("Str")) if isinstance(constant, dict) else None
+    return None if value is None else pl.Series(CONSTANT, [value])
+
+
+def _typed_constant(text: pl.Series, operation: str) -> pl.Series:
+    """What is added in quotes is meant to be joined on."""
+    return text if operation == "Plus" else typed(text, "The expression")
+
+
+def _holds_dates(text: pl.Series) -> bool:
+    return (text.str.contains(LOOKS_LIKE_DATE).sum() or 0) > text.str.contains(r"\d").sum() / 2
+
+
+def as_dates(text: pl.Series, format: str | None, where: str) -> pl.Series:
+    counted = text.drop_nulls().rename("text").value_counts()
+    with naming_rows(text):
+        dates = normalise_dates(counted["text"], np.asarray(counted["count"]), format=format, where=where)
+    return text.replace_strict(counted["text"], to_dates(dates), default=None, return_dtype=pl.Date)
+
+
+def typed(column: pl.Series, table: str, format: str | None = None, *, strict: bool = False) -> pl.Series:
+    """Text that is mostly dates or numbers, as dates or numbers, so that it sorts and subtracts properly.
+
+    Numbers among which there is other text stay text, or if `strict` are an error.
+    """
+    if column.dtype != pl.String and format is None:
+        return column
+    text = as_text(column).str.strip_chars().replace("", None)
+    where, numeric = f"{table}, column {column.name!r}", text.str.contains(NUMBER)
+    if format or _holds_dates(text):
+        return as_dates(text, format, where)
+    if (whole := text.cast(pl.Int64, strict=False)).null_count() == text.null_count():
+        return whole
+    if 2 * numeric.sum() <= text.count() or not (strict or numeric.all()):
+        return text
+    with naming_rows(text):
+        if not numeric.all():
+            problem = (
+                "this is no number, unlike most of the column. Declare such values as missing, or use CAST."
+            )
+            raise CellError(where, problem, text.filter(~numeric)[0])
+        return parse_numbers(text, where=where)
