@@ -15,8 +15,8 @@ import os, sys, polars
 from linkgauge.cli import main
 write = polars.DataFrame.write_parquet
 def stop(table, path, **options):
-    if path.name == "links.parquet":
-        path.write_bytes(b"half")
+    if path.name.endswith("links.parquet"):
+        path.write(b"half")
         os.kill(os.getpid(), int(sys.argv[1]))
     else:
         write(table, path, **options)

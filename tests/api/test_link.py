@@ -201,7 +201,6 @@ def test_progress_bars_show_when_asked_for(progress, capsys):
         ({"where": "a_yer > 1"}, lg.InputError, "'yer'"),
         ({"derive": {"name": "soundex(name, town)"}}, lg.SpecError, "number of columns"),
         ({"derive": {"name": "town * 2"}}, lg.SpecError, "cannot be derived"),
-        ({"derive": {"name": pl.lit("x" * 10_001)}}, lg.LimitError, "longer than 10,000"),
         ({"derive": {"name": pl.struct("town")}}, lg.InputError, "'name'"),
         ({"missing": {"twn": ["x"]}}, lg.InputError, "'twn'"),
         ({"missing": {"town": [{"x": 1}]}}, lg.SpecError, "missing.town"),

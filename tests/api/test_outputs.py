@@ -117,7 +117,7 @@ def test_fields_add_up_to_the_weight(result):
         assert found.linked == (pair["assigned"] and pair["probability"] > 0.5)
     strangers = result.explain(result.links["id_a"][0], result.links["id_b"][1])
     assert strangers.probability < 1e-4 and "different" in strangers.fields["level"]
-    with pytest.raises(lg.InputError, match="no record with the id 'nobody'"):
+    with pytest.raises(lg.InputError, match="no record with that id"):
         result.explain("nobody", result.links["id_b"][0])
 
 

@@ -16,7 +16,8 @@ CAPPED = """
 import resource
 resource.setrlimit(resource.RLIMIT_AS, (4 * 2**30, 4 * 2**30))
 import numpy as np, polars as pl, linkgauge as lg
-rng, options = np.random.default_rng(0), {"compare": dict.fromkeys("xyz", "exact"), "block": [[*"xyz"]], "threads": 2}
+rng = np.random.default_rng(0)
+options = {"compare": dict.fromkeys("xyz", "exact"), "block": [[*"xyz"]], "threads": 2}
 weak = lambda rows: pl.DataFrame({name: rng.integers(6, size=rows) for name in "xyz"})
 people = lg.datasets.one_file(30_000).records
 assert lg.link(weak(2000), weak(2000), **options).quality.links >= 0
@@ -53,7 +54,7 @@ def python(*arguments, **environment):
     [
         "lg.link(weak(130_000), weak(130_000), **options)",
         "lg.dedupe(weak(80_000), **options)",
-        "lg.dedupe(pl.concat([people, people.drop_nulls()[[0] * 9000]]), compare=lg.datasets.COMPARE, threads=2)",
+        "lg.dedupe(pl.concat([people, people.drop_nulls()[[0] * 9000]]), compare=lg.datasets.COMPARE)",
     ],
 )
 def test_a_job_that_is_too_large_is_refused(job):

@@ -35,7 +35,7 @@ def test_a_model_is_fitted_from_pairs_alone_and_each_stage_can_be_sent_elsewhere
     with using_threads(1):
         fit = copied(fit_model(copied(find_pairs(records, spec.block, exclusive=(True, True)))))
     result = lg.link(PEOPLE.a, PEOPLE.b, **OPTIONS)
-    assert copied(fit.model) == result.model
+    assert copied(fit.model) == dataclasses.replace(result.model, derive={})
     assert np.array_equal(fit.probability, result.linkage.job.fit.probability)
 
 

@@ -71,7 +71,7 @@ def test_no_errors_and_no_decisions_leave_doubt(result):
 
 def test_bad_rows_are_named(result):
     sample = result.review_sample(20)
-    with pytest.raises(lg.InputError, match="row 3: 'maybe'"):
+    with pytest.raises(lg.InputError, match="row 3: that is no decision"):
         result.reviewed(sample.with_columns(decision=pl.Series(["no", None, "maybe"] + ["match"] * 17)))
     with pytest.raises(lg.InputError, match="row 21: this pair is in an earlier"):
         result.reviewed(pl.concat([sample, sample]))

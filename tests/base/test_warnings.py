@@ -18,7 +18,7 @@ PEOPLE = lg.datasets.two_files(300)
 
 @pytest.fixture(scope="module")
 def result():
-    """Its groups fail for a reason that quotes a value."""
+    """Its groups fail on a value."""
     a = PEOPLE.a.with_columns(site=pl.lit("x"), note=pl.lit("Secret"))
     b = PEOPLE.b.with_columns(site=pl.lit("x"))
     compare, derive = COMPARE | {"site": "exact"}, {"ward": "CAST(note AS INT)"}
@@ -41,14 +41,13 @@ def test_a_warning_is_text_with_a_cause_that_survives_saving_and_pickling(result
     assert typed(pickle.loads(pickle.dumps(warnings))) == typed(warnings)
 
 
-@pytest.mark.parametrize("as_first_released", [False, True])
-def test_the_report_leaves_out_the_reason_for_a_failure(result, tmp_path, as_first_released):
-    assert "Secret" in result.quality.warnings[1]
+def test_the_report_leaves_out_the_first_releases_reason_for_a_failure(result, tmp_path):
+    assert "Secret" not in result.quality.warnings[1]
     result.save(tmp_path)
-    if as_first_released:
-        saved = json.loads((tmp_path / "quality.json").read_text())
-        del saved["warning_types"]
-        (tmp_path / "quality.json").write_text(json.dumps(saved))
+    saved = json.loads((tmp_path / "quality.json").read_text())
+    del saved["warning_types"]
+    saved["warnings"][1] += " It failed on Secret."
+    (tmp_path / "quality.json").write_text(json.dumps(saved))
     lg.load(tmp_path).report(tmp_path / "report.html")
     page = (tmp_path / "report.html").read_text()
     assert "The groups could not be made." in page and "has only one value" in page and "Secret" not in page

@@ -200,9 +200,8 @@ def test_the_command_writes_it_with_the_other_files(people, tmp_path, monkeypatc
     command, report = ["link", "job.toml", "--out", "out"], tmp_path / "out/report.html"
     assert main([*command, "--report", "--min-group", "3"]) == 0
     assert "Tinyclan" in report.read_text("utf-8")
-    assert main(command) == 0 and "from an earlier run" in capsys.readouterr().out
+    assert main(command) == 0 and not report.exists()
 
-    report.unlink()
     report.mkdir()
     before = (tmp_path / "out/quality.json").read_bytes()
     (tmp_path / "job.toml").write_text("min_probability = 0.99\n" + spec)

@@ -180,7 +180,7 @@ def test_western_names_need_no_encoding(tmp_path):
         "Niccolò",
         "Cantù",
         "Guðrún",
-        "O’Neil",
+        "O\N{RIGHT SINGLE QUOTATION MARK}Neil",
         "£12",
         "5m³",
     ]
@@ -253,7 +253,21 @@ def test_a_file_with_no_header(tmp_path, capsys):
     A.write_csv(path := tmp_path / "a.csv", include_header=False)
     assert run_command(path)[0] == 1
     assert "header" in capsys.readouterr().err
-    with pytest.raises(lg.InputError, match=r"^a\.csv has no column 'id'\. Check that it has a header\.$"):
+    with pytest.raises(lg.InputError, match=r"^a\.csv seems to have no header\. Add a line that names its"):
         link(path)
     with pytest.raises(lg.InputError, match="seems to have no header"):
         lg.dedupe(path)
+
+
+def test_a_row_of_totals_is_no_record(tmp_path):
+    (tmp_path / "a.csv").write_bytes(CSV + b",Total,,,200,\n")
+    assert_links_as_clean(tmp_path / "a.csv")
+    write_sheets(tmp_path / "a.xlsx", [A.columns, *A.rows(), ["Total", 200]])
+    assert link(tmp_path / "a.xlsx").joined()["surname_a"].dtype == pl.String
+    assert read_table(tmp_path / "a.xlsx", name="a", columns=None).height == A.height
+
+
+def test_number_cells_among_text_agree_with_their_zeros(tmp_path):
+    rows = [[*row[:4], int(row[4]) if row[4] and n % 5 else row[4], row[5]] for n, row in enumerate(A.rows())]
+    write_sheets(tmp_path / "a.xlsx", [A.columns, *rows])
+    assert_links_as_clean(tmp_path / "a.xlsx")

@@ -59,10 +59,14 @@ def _run(verb: str, given: Mapping[str, Source], options: Mapping[str, Any]) -> 
         (spec, chosen), model = chosen_spec(verb, sources, options), None
     spec = _reading(spec, *given.values())
     with using_threads(spec.threads):
-        job = run_job(encode(list(sources.values()), spec), spec, model)
-        chosen |= deriving(spec)
-        job = Job(spec, dataclasses.replace(job.fit, model=dataclasses.replace(job.fit.model, **chosen)))
+        job = _repeatable(run_job(encode(list(sources.values()), spec), spec, model), chosen)
         return Result(with_checks(by_passes(job) if spec.passes else by_model(job)))
+
+
+def _repeatable(job: Job, chosen: Mapping[str, Any]) -> Job:
+    """With a model that holds what was chosen or derived for it."""
+    model = dataclasses.replace(job.fit.model, **{**chosen, **deriving(job.spec)})
+    return Job(job.spec, dataclasses.replace(job.fit, model=model))
 
 
 def _reading(spec: Spec, *sources: Any) -> Spec:
@@ -108,7 +112,7 @@ def audit(
             given = distinct(splink_pairs(table, where, records.files, source_datasets), len(inputs))
         else:
             given = pairs_of(table, where, records.ids)
-        return Result(with_checks(as_given(run_job(records, spec, model), given)))
+        return Result(with_checks(as_given(_repeatable(run_job(records, spec, model), {}), given)))
 
 
 def _with_implied_ids(

@@ -27,7 +27,7 @@ RUNNERS: dict[str, Callable[[Linkage], dict[str, Any]]] = {
 
 
 def with_checks(linkage: Linkage) -> Linkage:
-    """One that cannot be made costs a warning, and not the links. Its reason may quote a record."""
+    """One that cannot be made costs a warning, and not the links."""
     spec, checks, failures = linkage.job.spec, {}, {}
     tables = {**linkage.tables, "blocking": blocking_table(linkage.job.fit)}
     for name in spec.checks:

@@ -9,6 +9,7 @@ from linkgauge.base.errors import SpecError
 from linkgauge.records.records import Records
 from linkgauge.tables.derive import without_values
 from linkgauge.tables.operands import typed
+from linkgauge.tables.values import plain_text
 
 
 @dataclass(frozen=True, eq=False)
@@ -63,7 +64,7 @@ def _columns(names: list[str], side: int, records: Records) -> list[tuple[pl.Ser
     file = records.files[side]
     frame = file.read([name[2:] for name in names]) if names else pl.DataFrame()
     formats = {field.name: x for field in records.fields if (x := field.comparison.format_of(side))}
-    given = {name: frame[name[2:]].gather(file.order) for name in names}
+    given = {name: plain_text(frame[name[2:]]).gather(file.order) for name in names}
     return [
         (x.alias(name), typed(x, file.name, formats.get(x.name)).alias(name)) for name, x in given.items()
     ]

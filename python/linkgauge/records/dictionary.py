@@ -14,7 +14,7 @@ from linkgauge.base.warnings import QualityWarning
 from linkgauge.records.cleaning import CLEANERS, cleaned
 from linkgauge.spec.comparisons import Comparison, Date
 from linkgauge.tables.dates import normalise_dates, to_dates, without_filler
-from linkgauge.tables.values import as_text, naming_rows, parse_numbers
+from linkgauge.tables.values import MIXED_CELLS, as_text, naming_rows, parse_numbers
 
 EARTH_RADIUS = 6_371_000.0
 
@@ -69,7 +69,8 @@ def _clean(
     codes, first_rows = _core.encode(text.to_frame())
     raw, reads = text.gather(first_rows), comparison.reads
     if reads in CLEANERS:
-        return Cleaned(codes, _shortened(cleaned(raw, comparison)), column.dtype.is_numeric(), [])
+        numeric = column.dtype.is_numeric() or column.dtype == MIXED_CELLS
+        return Cleaned(codes, _shortened(cleaned(raw, comparison)), numeric, [])
     counts = np.bincount(codes, minlength=len(raw) + 1)[1:]
     if reads == "date":
         partial = isinstance(comparison, Date) and comparison.partial

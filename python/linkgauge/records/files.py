@@ -15,7 +15,7 @@ from linkgauge.spec.options import FileSpec
 from linkgauge.tables.derive import with_derived
 from linkgauge.tables.headers import MissingColumnError
 from linkgauge.tables.read import Source, describe, paths_of, read_table
-from linkgauge.tables.values import as_text, clean_exact, is_list, is_pattern
+from linkgauge.tables.values import as_text, clean_exact, is_list, is_pattern, plain_text
 
 
 @dataclass(frozen=True, eq=False)
@@ -46,7 +46,8 @@ class File:
     def read_as_given(self, only: Sequence[str] | None = None) -> pl.DataFrame:
         self._check_unchanged()
         name, encoding, columns = self.spec.name, self.spec.encoding, None if only is None else ()
-        return read_table(self.source, name=name, columns=columns, optional=only or (), encoding=encoding)
+        table = read_table(self.source, name=name, columns=columns, optional=only or (), encoding=encoding)
+        return pl.DataFrame([plain_text(column) for column in table]) if table.width else table
 
     def _check_unchanged(self) -> None:
         now = stamp(self.source) or _digest(read_columns(self.source, self.spec, self.used), self.used)
@@ -128,6 +129,7 @@ def identify(
 ) -> File:
     """Check a file's ids, or number its rows if it has none."""
     ids = frame[file.id] if file.id else pl.int_range(frame.height, eager=True)
+    ids = plain_text(ids)
     if is_pattern(ids.name):
         ids = ids.alias("id")
     text, where = as_text(ids), f"{describe(source, file.name)}: the id column {file.id!r}"

@@ -12,7 +12,7 @@ import polars as pl
 from linkgauge.base.errors import InputError, SpecError
 from linkgauge.tables.headers import HEADER_SEARCH_LINES, Wanted
 from linkgauge.tables.parts import Part
-from linkgauge.tables.values import without_blank_rows
+from linkgauge.tables.values import without_blank_rows, without_totals
 
 LONGEST_ROW = 2**24
 DELIMITED_SUFFIXES = (".csv", ".tsv", ".txt", ".tab", ".psv")
@@ -128,7 +128,7 @@ def _read_rows(data: bytes, header: Header, table: str) -> pl.DataFrame:
     # A quote that is never closed would swallow the rows after it without complaint.
     if quoted and rows.select(pl.any_horizontal(pl.all().str.contains(r"[\r\n]").any())).item():
         _check_rows(data, header, table)
-    return without_blank_rows(rows)
+    return without_totals(without_blank_rows(rows))
 
 
 def _check_rows(data: bytes, header: Header, table: str) -> None:

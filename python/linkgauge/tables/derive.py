@@ -13,7 +13,7 @@ from linkgauge.base import _core
 from linkgauge.base.errors import InputError, SpecError
 from linkgauge.tables.operands import as_dates, typed, with_typed_operands
 from linkgauge.tables.sql import looks_beyond_its_row, tokens
-from linkgauge.tables.values import as_text, clean_exact, clean_name
+from linkgauge.tables.values import as_text, clean_exact, clean_name, plain_text
 
 PHONETIC_METHODS = ("soundex", "nysiis", "metaphone", "double_metaphone", "cologne")
 SEX_CODES = {
@@ -143,8 +143,8 @@ def without_values(error: Exception) -> str:
 
 def with_derived(frame: pl.DataFrame, name: str, expression: pl.Expr, table: str) -> pl.DataFrame:
     """Add a column. A CSV file has only text, so an expression that fails is tried on typed columns."""
-    inputs = [frame[column] for column in set(expression.meta.root_names())]
-    wider, expression = with_typed_operands(frame, expression, table)
+    inputs = [plain_text(frame[column]) for column in set(expression.meta.root_names())]
+    wider, expression = with_typed_operands(frame.with_columns(inputs), expression, table)
 
     def derived(rows: pl.DataFrame) -> pl.Series:
         return rows.with_columns(expression.alias(name))[name]

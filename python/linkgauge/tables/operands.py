@@ -40,7 +40,7 @@ def with_typed_operands(frame: pl.DataFrame, expression: pl.Expr, table: str) ->
         return frame, expression
     copies: list[pl.Expr] = []
     for name, operands in _operations(tree):
-        leaves = (leaf for each in operands for leaf in _leaves(each))
+        leaves = (leaf for each in operands for leaf in _leaves(each) if isinstance(leaf, dict))
         given = [(leaf, x) for leaf in leaves if (x := _given(leaf, frame)) is not None]
         for (leaf, old), values in zip(
             given, _typed_operands(name, [x for _, x in given], table), strict=False
@@ -73,6 +73,8 @@ def _typed_operands(operation: str, given: list[pl.Series], table: str) -> list[
 
 def _parts(node: Any) -> tuple[str, list[Any]]:
     """An operation's name and operands."""
+    if not isinstance(node, dict):
+        return "", []
     if binary := node.get("BinaryExpr"):
         return binary["op"], [binary["left"], binary["right"]]
     if ternary := node.get("Ternary"):
@@ -84,8 +86,7 @@ def _parts(node: Any) -> tuple[str, list[Any]]:
 
 
 def _operations(node: Any) -> Iterator[tuple[str, list[Any]]]:
-    if isinstance(node, dict):
-        yield _parts(node)
+    yield _parts(node)
     for child in node.values() if isinstance(node, dict) else node if isinstance(node, list) else ():
         yield from _operations(child)
 

@@ -1,5 +1,6 @@
 """Turn a column into comparable text or numbers. Null means missing, in and out."""
 
+import re
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 
@@ -13,6 +14,8 @@ FOLDED = {"ß": "ss", "ς": "σ", "\u00ad": "", "\u200b": "", "\u200e": "", "\u2
 PLAIN_LETTERS = {
     "æ": "ae", "œ": "oe", "ø": "o", "ł": "l", "đ": "d", "ð": "d", "þ": "th", "ħ": "h", "\u0131": "i",
 }  # fmt: skip
+MIXED_CELLS = pl.Categorical(pl.Categories("numbers and text"))
+"""The type of a workbook's column in which numbers, which may have lost their zeros, stand among text."""
 APOSTROPHES_AND_STOPS = "[.'`\u2018\u2019\u02bb\u02bc]"
 
 
@@ -52,10 +55,20 @@ def without_blank_rows(text: pl.DataFrame) -> pl.DataFrame:
     return text.filter(~pl.int_range(pl.len()).is_in(blank.implode())) if len(blank) else text
 
 
+def without_totals(text: pl.DataFrame) -> pl.DataFrame:
+    last = [cell.strip() for row in text.tail(1).rows() for cell in row if cell and cell.strip()]
+    totals = re.fullmatch(r"(?i)(grand )?totals?:?( [-\d.,]+)*", " ".join(last))
+    return text.head(-1) if totals and 2 * len(last) <= text.width else text
+
+
 def whole_if_possible(numbers: pl.Series) -> pl.Series:
     """Integers from a format that stores every number as a float."""
     whole = numbers.cast(pl.Int64, strict=False)
     return whole if whole.eq_missing(numbers).all() else numbers
+
+
+def plain_text(column: pl.Series) -> pl.Series:
+    return column.cast(pl.String) if column.dtype == MIXED_CELLS else column
 
 
 def is_list(column: pl.Series) -> bool:

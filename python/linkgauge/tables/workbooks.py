@@ -8,7 +8,7 @@ from linkgauge.base.errors import InputError, nearest
 from linkgauge.tables.extras import import_extra
 from linkgauge.tables.headers import HEADER_SEARCH_LINES, Wanted, looks_like_a_row
 from linkgauge.tables.parts import Part
-from linkgauge.tables.values import whole_if_possible, without_blank_rows
+from linkgauge.tables.values import MIXED_CELLS, whole_if_possible, without_blank_rows, without_totals
 
 WORKBOOK_SUFFIXES = (".xlsx", ".xlsm", ".xlsb", ".xls", ".ods")
 
@@ -58,7 +58,17 @@ def _read_best_sheet(book: Any, names: list[str], wanted: Wanted) -> pl.DataFram
             )
     columns = {x: rows.to_series(x).str.strip_suffix(" 00:00:00") for x in positions.values()}
     columns |= _number_columns(book, best, at + 1, columns)
-    return pl.DataFrame({name: columns[position] for name, position in positions.items()})
+    table = pl.DataFrame({name: _if_mixed(columns[position]) for name, position in positions.items()})
+    return table.head(without_totals(rows).height)
+
+
+def _if_mixed(column: pl.Series) -> pl.Series:
+    if column.dtype != pl.String:
+        return column
+    lengths = column.filter(column.str.contains(r"^\d+$")).str.len_bytes()
+    return (
+        column.cast(MIXED_CELLS) if 2 * len(lengths) > column.count() and lengths.n_unique() > 1 else column
+    )
 
 
 def _number_columns(
