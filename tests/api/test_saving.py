@@ -180,3 +180,22 @@ def test_ids_in_csv_join_back_and_can_be_audited(tmp_path):
     assert lg.load(tmp_path).links.equals(result.links)
     audited = lg.audit(a, B, links=tmp_path / "links.csv", id="id", compare=COMPARE)
     assert {*audited.links.select("id_a", "id_b").rows()} == {*result.links.select("id_a", "id_b").rows()}
+
+
+def test_a_report_that_was_added_to_its_run_goes_with_it(tmp_path):
+    OLD.save(tmp_path)
+    OLD.report(tmp_path / "report.html")
+    assert whole_run(tmp_path) is OLD
+    NEW.save(tmp_path)
+    assert not (tmp_path / "report.html").exists()
+    OLD.report(tmp_path / "report.html")
+    OLD.save(tmp_path)
+    assert (tmp_path / "report.html").exists()
+
+
+def test_a_report_or_a_model_replaces_no_table(tmp_path):
+    A.write_csv(path := tmp_path / "a.csv")
+    for write in (OLD.report, OLD.model.save):
+        with pytest.raises(lg.OutputError, match="holds something else"):
+            write(path)
+    assert path.read_text("utf-8") == A.write_csv()

@@ -77,3 +77,13 @@ def test_no_password_or_value_is_shown_or_saved(uri, tmp_path, monkeypatch):
     with pytest.raises(lg.InputError, match="authentication failed") as caught:
         link(inline | {"uri": uri.replace("@", ":mistyped@")})
     assert "mistyped" not in str(caught.value)
+
+
+def test_an_address_in_place_of_a_path_is_not_shown(tmp_path, capsys):
+    address = "postgresql://linker:hunter2@127.0.0.1/health"
+    (tmp_path / "job.toml").write_text(tomlkit.dumps({"records": address}))
+    for given in (["dedupe", address], ["link", address, address], ["dedupe", str(tmp_path / "job.toml")]):
+        assert main([*given, "--out", str(tmp_path / "out")]) == 1
+    with pytest.raises(lg.InputError, match="An address is no path"):
+        link(address)
+    assert "hunter2" not in capsys.readouterr().err

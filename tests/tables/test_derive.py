@@ -114,3 +114,22 @@ def test_a_model_asks_for_what_it_could_not_save():
 @pytest.mark.parametrize(("method", "longest"), [("metaphone", 4), ("double_metaphone", 4), ("nysiis", 6)])
 def test_phonetic_codes_are_cut_short(method, longest):
     assert len(derived(pl.DataFrame({"name": ["Brandtstromberg"]}), f"{method}(name)")[0]) == longest
+
+
+@pytest.mark.parametrize(
+    ("condition", "holds"),
+    [
+        ("a_at < b_at", True),
+        ("a_at >= b_at", False),
+        ("b_at - a_at < interval '2 hours'", False),
+        ("a_alive = true", True),
+        ("a_alive = 'True'", True),
+        ("a_alive AND a_alive = b_alive", True),
+    ],
+)
+def test_times_and_truths_in_text(condition, holds):
+    a = A.with_columns(at=pl.lit("25/03/2020 9:00 am"), alive=pl.lit("True"))
+    b = B.with_columns(at=pl.lit("2020-03-25T16:00:00+01:00"), alive=True)
+    assert (link(a, b, where=condition).quality.links > 0) == holds
+    row = a.head(1).select(a_at="at", a_alive="alive").hstack(b.head(1).select(b_at="at", b_alive="alive"))
+    assert derived(row, condition) == [holds]

@@ -82,7 +82,7 @@ def test_a_folder_as_spark_writes_it_and_an_arrow_dataset(tmp_path):
     dataset = pyarrow.dataset.dataset(folder, partitioning="hive")
     assert weights(link(dataset).links) == weights(link(dataset.scanner()).links) == clean_weights()
     assert main(["dedupe", str(folder), "--out", str(tmp_path / "one")]) == 0
-    assert main(["dedupe", str(folder), "--out", str(folder)]) == 1
+    assert main(["dedupe", str(folder), "--out", str(folder / "out")]) == 1
 
 
 def test_a_pattern_of_parts(tmp_path, capsys):
@@ -155,6 +155,7 @@ def test_a_workbook_that_goes_on_in_another_sheet(tmp_path, capsys):
             for name in ("Dvořák", "Němec", "Černý", "Łukasz", "Michał", "Dąbrowski", "Perić")
         ),
         *((name, "cp1250") for name in ("Erdős", "Ştefan", "Żak")),
+        *((name, encoding) for name in ("René", "Jörg Müller") for encoding in ("cp850", "mac_roman")),
         ("Иванов", "cp1251"),
         ("山田太郎", "shift_jis"),
     ],
@@ -271,3 +272,21 @@ def test_number_cells_among_text_agree_with_their_zeros(tmp_path):
     rows = [[*row[:4], int(row[4]) if row[4] and n % 5 else row[4], row[5]] for n, row in enumerate(A.rows())]
     write_sheets(tmp_path / "a.xlsx", [A.columns, *rows])
     assert_links_as_clean(tmp_path / "a.xlsx")
+
+
+def test_files_that_were_joined_end_to_end(tmp_path, capsys):
+    path, dashes = tmp_path / "a.csv", ",".join(["---"] * A.width)
+    path.write_text(
+        A[:80].write_csv().replace("\n", f"\n{dashes}\n", 1) + A[80:].write_csv() + "\x1a", "utf-8"
+    )
+    assert read_table(path, name="a", columns=None).equals(A)
+    path.write_text(A[:80].write_csv() + A[80:].select(reversed(A.columns)).write_csv(), "utf-8")
+    assert_refused(path, "data row 81: the header comes again", capsys)
+
+
+def test_numbers_among_text_agree_with_their_zeros_in_any_table(tmp_path):
+    numbers = A[100:].with_columns(pl.col("postcode").cast(int))
+    A[:100].write_parquet(tmp_path / "part-1.parquet")
+    numbers.write_parquet(tmp_path / "part-2.parquet")
+    assert_links_as_clean(tmp_path / "part-*.parquet")
+    assert weights(link(pd.DataFrame([*A[:100].to_dicts(), *numbers.to_dicts()])).links) == clean_weights()

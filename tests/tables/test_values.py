@@ -121,3 +121,7 @@ def test_numbers(written, expected):
 def test_doubtful_numbers_are_refused(written, message):
     with pytest.raises(InputError, match=f"^here.*{message}"):
         parse_numbers(text(*written), where="here")
+
+
+def test_a_code_that_was_written_with_an_exponent():
+    assert clean_exact(pl.Series(["1e+05", "1.234567E+06", "1e5"])).to_list() == ["100000", "1234567", "1e5"]

@@ -5,6 +5,7 @@ from functools import cached_property
 from pathlib import Path
 
 from linkgauge.assess.planning.forecasts import PlannedLinkage
+from linkgauge.base.folder import Folder
 from linkgauge.base.storage import REPORT_FILE, Place, home_expanded, write_file
 from linkgauge.linkage.linkage import Linkage
 from linkgauge.report.charts import Charts
@@ -28,7 +29,9 @@ class Publishing(ABC):
 
     def report(self, path: Place, *, min_group: int = MIN_GROUP) -> None:
         """Write the quality report, as docs/report.md describes. Smaller groups are suppressed."""
-        write_file(path, render(self._published, min_group))
+        write_file(place := home_expanded(path), render(self._published, min_group))
+        if place.name == REPORT_FILE and (place.parent / "quality.json").exists():
+            Folder(place.parent).adopt(REPORT_FILE, self._published.quality.to_json())
 
     def save(
         self, folder: Place, *, format: str = "parquet", report: bool = False, min_group: int = MIN_GROUP

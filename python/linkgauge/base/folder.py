@@ -16,7 +16,7 @@ from pathlib import Path
 from typing import Any
 
 from linkgauge.base.errors import InputError, OutputError
-from linkgauge.base.storage import FORMAT, Content, read_json, write_content, writing_to
+from linkgauge.base.storage import FORMAT, Content, read_json, write_content, write_file, writing_to
 
 SCRATCH, WAITING, LOCK = ".writing", ".written", ".writing.lock"
 SAME_SAVE = 2
@@ -45,6 +45,7 @@ class Folder:
 
     def check_free(self, names: Iterable[str], inputs: Collection[Path]) -> None:
         """Refuses now what `save` would refuse."""
+        self._check_outside(inputs)
         if self.path.exists():
             with writing_to(self.path), self._locked():
                 self._replaceable(names, inputs)
@@ -71,9 +72,11 @@ class Folder:
             else:
                 continue
             raise OutputError(f"{path} {problem}, and would be lost. Save in another folder, or move it.")
-        if any(each.is_dir() and self.path.is_dir() and each.samefile(self.path) for each in inputs):
-            raise OutputError(f"{self.path} is an input of this job. Save in another folder.")
         return own
+
+    def _check_outside(self, inputs: Collection[Path]) -> None:
+        if any(each.is_dir() and self.path.resolve().is_relative_to(each.resolve()) for each in inputs):
+            raise OutputError(f"{self.path} is in a folder that this job reads. Save in another folder.")
 
     def save(
         self,
@@ -82,6 +85,7 @@ class Folder:
         inputs: Collection[Path] = (),
     ) -> None:
         """Replaces the last run by these files, and by a manifest that also says this `about` them."""
+        self._check_outside(inputs)
         scratch = self.path / SCRATCH
 
         def write(name: str) -> str:
@@ -105,6 +109,15 @@ class Folder:
             finally:
                 shutil.rmtree(scratch, ignore_errors=True)
                 self._settle()
+
+    def adopt(self, name: str, about: Mapping[str, Any]) -> None:
+        """Counts a file among the run's, if the manifest says this `about` the run."""
+        with suppress(InputError), writing_to(self.path), self._locked():
+            saved = self.read()
+            if saved.get("digest") == _seal(saved) and saved == saved | json.loads(json.dumps(about)):
+                saved["digests"][name] = _digest(self.path / name)
+                saved["written"] = list(saved["digests"])
+                write_file(self.find(self.manifest), json.dumps(saved | {"digest": _seal(saved)}, indent=1))
 
     @contextmanager
     def _locked(self) -> Iterator[None]:

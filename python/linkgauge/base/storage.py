@@ -2,6 +2,7 @@
 
 import json
 import os
+import re
 import tempfile
 from collections.abc import Iterator
 from contextlib import contextmanager
@@ -22,12 +23,24 @@ Content: TypeAlias = str | bytes | pl.DataFrame
 
 def home_expanded(path: Place) -> Path:
     """Unlike `Path.expanduser`, this leaves a name such as `~old.csv` as it is."""
+    if re.search(r"[A-Za-z]{2}[\w+]*:/.*(:.*@|password=)|^\w{2}[\w+]*://", str(path)):
+        raise InputError(
+            "An address is no path. Give a database as a table with a uri, and a query or table."
+        )
     return Path(os.path.expanduser(path))  # noqa: PTH111
 
 
 def write_file(path: Place, content: Content) -> None:
     """Write beside the file's place, and only then move it in."""
     place = home_expanded(path)
+    if (
+        place.is_file()
+        and place.stat().st_size
+        and place.suffix.lower() not in (".html", ".htm", ".json", ".svg")
+    ):
+        with writing_to(place.parent), place.open("rb") as old:
+            if not isinstance(content, str) or old.read(2) != content[:2].encode():
+                raise OutputError(f"{place} holds something else, which would be lost. Name another file.")
     with (
         writing_to(place.parent),
         tempfile.TemporaryDirectory(prefix=".writing-", dir=place.parent) as scratch,

@@ -100,7 +100,7 @@ def _encoding(arguments: argparse.Namespace) -> Any:
 
 def read_spec(path: Path) -> dict[str, Any]:
     try:
-        options = tomllib.loads(path.read_text(encoding="utf-8-sig"))
+        options = tomllib.loads(home_expanded(path).read_text(encoding="utf-8-sig"))
     except OSError as error:
         raise SpecError(f"The spec {path} cannot be read: {error.strerror}.") from error
     except ValueError as error:
@@ -119,7 +119,7 @@ def _tables(arguments: argparse.Namespace) -> dict[str, Any] | None:
     """The options of a run without a spec."""
     if arguments.b:
         return {"a": arguments.spec, "b": arguments.b}
-    if arguments.verb not in ("link", "dedupe") or not is_table(arguments.spec):
+    if arguments.verb not in ("link", "dedupe") or not is_table(home_expanded(arguments.spec)):
         return None
     if arguments.spec.suffix.lower() == ".txt":
         with suppress(SpecError):

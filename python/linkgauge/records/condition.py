@@ -1,5 +1,6 @@
 """The `where` condition that every link must meet."""
 
+import re
 from dataclasses import dataclass
 
 import polars as pl
@@ -52,6 +53,8 @@ def read_condition(where: pl.Expr, records: Records) -> Condition:
     # A column that is text in one file is text in both, unless it is to be ordered or added up as such.
     only_equality = not set("<>+-*/") & set(str(where))
     text = {x.name[2:] for side in sides for _, x in side if x.dtype == pl.String and only_equality}
+    if re.search(r'(?i)"(true|false)"', str(where)):
+        text |= {x.name[2:] for side in sides for _, x in side if x.dtype == pl.Boolean}
     read = (
         [given if given.dtype == pl.String and x.name[2:] in text else x for given, x in side]
         for side in sides

@@ -20,8 +20,9 @@ SEPARATORS = ",;\t|"
 NOT_WESTERN = re.compile(
     r"[ÂÃÄÅÐÑ][\xa0-\xbf\u0152-\u0192\u02c6-\u2122]|â€|ï»¿|[^\x00-\x7f\xa0]{4}|[\u0192\u02c6\u02dc\u0178]\w"
     r"|[A-Za-z][³¹¿º¾][a-z]|[a-z]{2}[³¹]|[£¯ª][a-z]{2}|\bÈ(?!ve)[a-zá]|[ìù][a-zèøšž]|ø[áí]|iæ\b|õ(?![ei])"
+    r"|[a-z][\u201a\u201e\u2021ŠŽŸ¤¢]|[a-z]\u201d[a-z]"
 )
-"""How UTF-8, Central European and non-Latin text look when they are taken for Windows-1252."""
+"""How UTF-8, DOS, Mac, Central European and non-Latin text look when they are taken for Windows-1252."""
 
 
 class Header(NamedTuple):
@@ -32,13 +33,14 @@ class Header(NamedTuple):
 
 
 def read_delimited(part: Part, wanted: Wanted, encoding: str | None) -> pl.DataFrame:
-    data = decoded(part, encoding).encode()
+    data = decoded(part, encoding).rstrip("\x1a").encode()
     if not data or data.isspace():
         return pl.DataFrame(schema=dict.fromkeys(wanted.required, pl.String))
     header = _find_header(data, wanted)
     positions = wanted.locate(header.cells, guessed=True)
     rows = _read_rows(data, header, wanted.table)
     wanted.check_header(header.cells, rows)
+    rows = _without_headers(rows, header.cells, wanted.table)
     return pl.DataFrame({name: rows.to_series(at) for name, at in positions.items()})
 
 
@@ -73,6 +75,21 @@ def decoded(part: Part, encoding: str | None) -> str:
             "'cp1250' or 'cp1252'. If it mixes two, export it again."
         )
     return str(match).removeprefix("\ufeff")
+
+
+def _without_headers(rows: pl.DataFrame, cells: list[str], table: str) -> pl.DataFrame:
+    """Files that were joined end to end repeat their header, and some databases rule a line under it."""
+    if rows.width < 2 or not rows.height:
+        return rows
+    repeats = [0] * all(cell and not cell.strip("- ") for cell in rows.row(0))
+    for at in rows.to_series(1).is_in(cells).arg_true().to_list():
+        row = [(cell or "").removeprefix("\ufeff") for cell in rows.row(at)]
+        if row != cells and sorted(row) == sorted(cells):
+            raise InputError(
+                f"{table}, data row {at + 1}: the header comes again in another order. Split the file."
+            )
+        repeats += [at] * (row == cells)
+    return rows.filter(~pl.int_range(pl.len()).is_in(repeats)) if repeats else rows
 
 
 def _lines(data: bytes) -> io.TextIOWrapper:

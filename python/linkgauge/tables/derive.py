@@ -138,7 +138,7 @@ def first_line(error: Exception) -> str:
 
 def without_values(error: Exception) -> str:
     """Why an expression failed. Of polars' words, those that come before any value."""
-    return re.split(r"""[:\[]|(?<!\w)["']| for \d| value""", first_line(error))[0].strip() + "."
+    return re.split(r""":| [\[(]|(?<!\w)["']| for \d| value""", first_line(error))[0].strip() + "."
 
 
 def with_derived(frame: pl.DataFrame, name: str, expression: pl.Expr, table: str) -> pl.DataFrame:

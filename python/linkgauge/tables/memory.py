@@ -2,13 +2,14 @@
 
 import sys
 from collections.abc import Iterable, Sequence
+from numbers import Number
 from typing import Any
 
 import polars as pl
 
 from linkgauge.base.errors import InputError
 from linkgauge.tables.headers import Wanted
-from linkgauge.tables.values import as_text
+from linkgauge.tables.values import MIXED_CELLS, as_text
 
 
 def read_memory(source: Any, wanted: Wanted) -> pl.DataFrame:
@@ -56,7 +57,8 @@ def from_values(values: Iterable[Any]) -> pl.Series:
     except (pa.ArrowException, OverflowError, TypeError):
         pass
     text = pl.Series([None if value is None else str(value) for value in values], dtype=pl.String)
-    return text.str.replace(r"^(\d{4}-\d\d-\d\d) 00:00:00$|^(-?\d+)\.0$", "${1}${2}")
+    text = text.str.replace(r"^(\d{4}-\d\d-\d\d) 00:00:00$|^(-?\d+)\.0$", "${1}${2}")
+    return text.cast(MIXED_CELLS) if any(issubclass(each, Number) for each in types) else text
 
 
 def stacked(parts: Sequence[pl.DataFrame]) -> pl.DataFrame:
@@ -68,7 +70,9 @@ def stacked(parts: Sequence[pl.DataFrame]) -> pl.DataFrame:
 
     mixed = set(filter(is_mixed, {name for part in parts for name in part.columns}))
     alike = (part.with_columns(as_text(x).alias(x.name) for x in part if x.name in mixed) for part in parts)
-    return pl.concat(alike, how="diagonal_relaxed")
+    numeric = {x.name for part in parts for x in part if x.dtype.is_numeric() or x.dtype == MIXED_CELLS}
+    table = pl.concat(alike, how="diagonal_relaxed")
+    return table.with_columns(table[name].cast(MIXED_CELLS) for name in mixed & numeric)
 
 
 def _from_arrow(values: Any) -> pl.Series:

@@ -15,6 +15,10 @@ LOOKS_LIKE_DATE = (
     r"^\s*(\d{1,4}[-/. ]\w{1,9}[-/. ]\d{2,4}|[A-Za-z]{3,9}\.? \d{1,2},? \d{4}|\d{1,2}[A-Za-z]{3}\d{4})"
 )
 CONSTANT = "a constant of the expression"
+TIME = (
+    r"(?i)\d[T ]+(?<h>[0-9]{1,2}):(?<m>[0-9]{2})(?::(?<s>[0-9]{2}(?:\.[0-9]+)?))? ?(?:(?<half>[ap])m)?"
+    r"(?:(?<sign>[-+])(?<zh>[0-9]{2}):?(?<zm>[0-9]{2})?)?"
+)
 NUMBER = r"^[-+]?[\d.,]+(?:[eE][-+]?\d+)?$"
 ORDERING = (
     "Plus",
@@ -33,7 +37,7 @@ CHOOSING = ("Coalesce", "FillNull", "Plus", "MinHorizontal", "MaxHorizontal")
 
 
 def with_typed_operands(frame: pl.DataFrame, expression: pl.Expr, table: str) -> tuple[pl.DataFrame, pl.Expr]:
-    """Wherever text is added or ordered, or dates are equated, the expression reads typed copies instead."""
+    """Where text is added or ordered, or dates or truths are equated, the expression reads typed copies."""
     try:
         tree = json.loads(expression.meta.serialize(format="json"))
     except pl.exceptions.PolarsError:
@@ -59,15 +63,20 @@ def _typed_operands(operation: str, given: list[pl.Series], table: str) -> list[
     """None at all if the operation is right on them as they are."""
     text = [x for x in given if x.dtype == pl.String]
     columns = [x for x in given if x.name != CONSTANT]
-    dated = any(x.dtype.is_temporal() or (x.dtype == pl.String and _holds_dates(x)) for x in columns)
+    respelt = any(x.dtype.is_temporal() or x.dtype == pl.Boolean for x in columns) or any(
+        _holds_dates(x) or _holds_truths(x) for x in text if x.name != CONSTANT
+    )
     # To add a constant in quotes, or a word, is to join text.
     joins = operation == "Plus" and any(x.name == CONSTANT or not x.str.contains(NUMBER).any() for x in text)
-    if not (text and columns) or joins or not (operation in ORDERING or (dated and operation in EQUATING)):
+    if not (text and columns) or joins or not (operation in ORDERING or (respelt and operation in EQUATING)):
         return []
     values = [typed(x, table, strict=True) for x in given]
     if operation == "IsIn" or any(x.dtype == pl.String for x in values):
         # What meets real text is text. But dates can still be written so that they sort.
-        return [x.cast(pl.String) if x.dtype == pl.Date else y for x, y in zip(values, given, strict=True)]
+        return [
+            x.cast(pl.String) if x.dtype in (pl.Date, pl.Datetime) else y
+            for x, y in zip(values, given, strict=True)
+        ]
     return values
 
 
@@ -114,6 +123,23 @@ def _holds_dates(text: pl.Series) -> bool:
     return (text.str.contains(LOOKS_LIKE_DATE).sum() or 0) > text.str.contains(r"\d").sum() / 2
 
 
+def _holds_truths(text: pl.Series) -> bool:
+    return bool(text.count() and text.str.contains(r"(?i)^(true|false)$").all())
+
+
+def _with_times(dates: pl.Series, text: pl.Series) -> pl.Series:
+    """With their times of day, if any has one. A time with an offset becomes UTC."""
+    parts = text.str.extract_groups(TIME).struct.unnest()
+    hour, minute, second, *zone = (
+        pl.col(x).cast(pl.Float64).fill_null(0) for x in ("h", "m", "s", "zh", "zm")
+    )
+    half = pl.col("half").str.to_lowercase()
+    hour = pl.when(half.is_null()).then(hour).otherwise(hour % 12 + 12 * (half == "p"))
+    offset = (60 * zone[0] + zone[1]) * pl.when(pl.col("sign") == "-").then(-1).otherwise(1)
+    micros = parts.select((1e6 * (60 * (60 * hour + minute - offset) + second)).round()).to_series()
+    return dates.cast(pl.Datetime("us")) + micros.cast(pl.Duration("us")) if (micros != 0).any() else dates
+
+
 def as_dates(text: pl.Series, format: str | None, where: str) -> pl.Series:
     counted = text.drop_nulls().rename("text").value_counts()
     with naming_rows(text):
@@ -131,7 +157,9 @@ def typed(column: pl.Series, table: str, format: str | None = None, *, strict: b
     text = as_text(column).str.strip_chars().replace("", None)
     where, numeric = f"{table}, column {column.name!r}", text.str.contains(NUMBER)
     if format or _holds_dates(text):
-        return as_dates(text, format, where)
+        return _with_times(as_dates(text, format, where), text)
+    if _holds_truths(text):
+        return text.str.to_lowercase() == "true"
     if (whole := text.cast(pl.Int64, strict=False)).null_count() == text.null_count():
         return whole
     if 2 * numeric.sum() <= text.count() or not (strict or numeric.all()):

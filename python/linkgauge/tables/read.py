@@ -38,7 +38,7 @@ Source: TypeAlias = str | os.PathLike[str] | pl.DataFrame | pl.LazyFrame | Arrow
 
 def describe(source: Source, name: str) -> str:
     """What messages call a table: a file by its file name, anything else by `name`."""
-    return Path(source).name if isinstance(source, str | os.PathLike) else name
+    return home_expanded(source).name if isinstance(source, str | os.PathLike) else name
 
 
 def held(source: Source, name: str) -> Source:

@@ -15,7 +15,7 @@ PLAIN_LETTERS = {
     "æ": "ae", "œ": "oe", "ø": "o", "ł": "l", "đ": "d", "ð": "d", "þ": "th", "ħ": "h", "\u0131": "i",
 }  # fmt: skip
 MIXED_CELLS = pl.Categorical(pl.Categories("numbers and text"))
-"""The type of a workbook's column in which numbers, which may have lost their zeros, stand among text."""
+"""The type of a column in which numbers, which may have lost their zeros, stand among text."""
 APOSTROPHES_AND_STOPS = "[.'`\u2018\u2019\u02bb\u02bc]"
 
 
@@ -132,6 +132,12 @@ def _fold(text: pl.Series) -> pl.Series:
         _beyond_ascii(text),
         lambda some: some.str.normalize("NFKC").str.to_lowercase().str.replace_many(FOLDED),
     ).str.to_lowercase()
+    # R writes the code 100000 as 1e+05.
+    text = _apply_where(
+        text,
+        text.str.contains(r"^\d(?:\.\d+)?e\+\d\d?$"),
+        lambda some: as_text(some.cast(pl.Float64, strict=False)).fill_null(some),
+    )
     return _apply_where(
         text,
         text.str.contains(".0", literal=True),
