@@ -124,12 +124,18 @@ class Folder:
         """Saves take turns. The system frees the lock of one that is killed."""
         from filelock import FileLock
 
-        with FileLock(self.path / LOCK):
-            try:
-                yield
-            finally:
-                with suppress(OSError):
-                    (self.path / LOCK).unlink()
+        path, held = self.path / LOCK, list[int]()
+        while True:
+            with FileLock(path, on_acquired=held.append):
+                # Each holder removes the file, and a lock on one that is gone keeps nobody out.
+                if not os.fstat(held[-1]).st_nlink:
+                    continue
+                try:
+                    yield
+                    return
+                finally:
+                    with suppress(OSError):
+                        path.unlink()
 
     def _settle(self) -> None:
         """Moves a waiting run into place. The old files go first, so that no program sees a mix."""
