@@ -77,3 +77,14 @@ def test_an_equal_identifier_outweighs_differences_that_come_together():
     result = lg.link(a, b, id="id", compare=JOB["compare"] | {"number": "identifier"})
     wanted = people.truth.filter(pl.col("id_b").is_in(b["id"].head(60).implode()))
     assert result.links.join(wanted, ["id_a", "id_b"]).height >= 0.85 * wanted.height
+
+
+def test_variants_of_a_product_are_doubted_though_their_brand_is_equal():
+    rng, words = np.random.default_rng(0), ONE.records["street"].drop_nulls().unique().sort().to_numpy()
+    lines = zip(rng.choice(words[:30], 900), rng.choice(words, 900), rng.choice(words, 900), strict=True)
+    rows = [(f"{b} {x} {y} {colour}", b) for b, x, y in lines for colour in ("black", "white", "red")]
+    products = pl.DataFrame(rows + rows[::16], ["title", "brand"], orient="row")
+    result = lg.dedupe(products, compare={"title": "text", "brand": lg.Name(role="own")})
+    assert result.quality.links > 3 * len(rows[::16])
+    assert "unsupported_links" in causes(result)
+    assert result.quality.precision.low < 0.5

@@ -31,7 +31,7 @@ def unsupported(fitting: Fitting, links: Compared) -> Floats:
     """
     pairs, roles, scorer = fitting.pairs, roles_of(fitting.pairs), fitting.pairs.scorer
     times = pairs.copies.times(links.a, links.b)
-    telling = [x.chance_of_equality < COMMON for x in pairs.records.fields]
+    telling = (chances := np.array([x.chance_of_equality for x in pairs.records.fields])) < COMMON
     naming = roles.own & telling if (roles.own & telling).any() else roles.guessed & telling
 
     def beyond(doubted: Mask, usual: float) -> Floats:
@@ -45,6 +45,9 @@ def unsupported(fitting: Fitting, links: Compared) -> Floats:
     # Identical rows may make their own values common.
     supported[np.concatenate([links.a[sound], links.b[sound], pairs.copies.groups["row"].to_numpy()])] = True
     contested = any(pairs.exclusive) and fitting.contest.open_share(fitting.matched) < 1 / 2
+    # Beside a title, an equal brand says little about which of its variants this is.
+    titles = naming & [x.comparison.kind in ("text", "organisation") for x in pairs.records.fields]
+    naming &= chances**2 <= chances[titles].min(initial=1)
     unequal = ~((links.patterns == 0) @ naming | contested)[links.pattern]
     # In a cluster, one record's slip is in many links.
     usual = MINORITY if any(pairs.exclusive) else 1 / 2

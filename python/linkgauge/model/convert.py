@@ -20,9 +20,8 @@ from linkgauge.spec.levels import KindLevel
 def independent_agreement(scorer: Scorer) -> Agreement:
     m = np.concatenate([given_presence(x.m) for x in scorer.chances])
     u = np.concatenate([given_presence(x.u) for x in scorer.chances])
-    return Agreement(
-        Levels(scorer.records.fields), m, u, np.zeros((1, len(scorer.chances)), bool), np.ones(1)
-    )
+    unrelated = np.zeros((1, len(scorer.chances)), bool)
+    return Agreement(Levels(scorer.records.fields), m, u, unrelated, np.ones(1))
 
 
 def starting_agreement(scorer: Scorer, u: Floats, classes: Classes, assumed: Assumptions) -> Agreement:

@@ -117,9 +117,8 @@ def _clusters(fitting: Fitting, sizes: Sizes) -> Decision:
     most = np.where(single[x] & single[y], 0.5, np.maximum(merged, REFUSED))
     alone, rest = np.minimum(fitting.probability[apart], most), merged == 0
     seen = seen_matches(fitting, inside[linked], a[linked], b[linked]) + seen_matches(fitting, alone, x, y)
-    return Decision(
-        np.append(a, x[rest]), np.append(b, y[rest]), np.append(inside, alone[rest]), np.arange(len(a)), seen
-    )
+    ends = np.append(a, x[rest]), np.append(b, y[rest])
+    return Decision(*ends, np.append(inside, alone[rest]), np.arange(len(a)), seen)
 
 
 def _look_up(a: Rows, b: Rows, probability: Floats, x: Rows, y: Rows) -> Floats:

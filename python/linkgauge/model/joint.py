@@ -34,9 +34,8 @@ class Joint(Value):
     def classes(self) -> _core.Classes:
         fields = [self.records.fields[f] for f in self.fields]
         columns, sizes = [x.columns[0] for x in fields], [x.counts.shape[1] for x in fields]
-        return _core.Classes(
-            self.records.codes, self.sample, columns, sizes, LATENT_ROUNDS, self.records.seed
-        )
+        codes, seed = self.records.codes, self.records.seed
+        return _core.Classes(codes, self.sample, columns, sizes, LATENT_ROUNDS, seed)
 
     @property
     def records(self) -> Records:
