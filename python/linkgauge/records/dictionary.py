@@ -70,7 +70,9 @@ def _clean(
     raw, reads = text.gather(first_rows), comparison.reads
     if reads in CLEANERS:
         numeric = column.dtype.is_numeric() or column.dtype == MIXED_CELLS
-        return Cleaned(codes, _shortened(cleaned(raw, comparison)), numeric, [])
+        values = cleaned(raw, comparison)
+        # Splink's conditions are taken at their word, and a vector cut short would be another vector.
+        return Cleaned(codes, values if comparison.kind == "conditions" else _shortened(values), numeric, [])
     counts = np.bincount(codes, minlength=len(raw) + 1)[1:]
     if reads == "date":
         partial = isinstance(comparison, Date) and comparison.partial

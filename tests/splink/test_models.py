@@ -1,99 +1,14 @@
-"""Splink's models and output, against Splink itself."""
+"""Splink's models, against Splink itself."""
 
-import datetime
 import json
-import random
 import re
 
-import pandas as pd
 import polars as pl
 import pytest
 
 import linkgauge as lg
 from linkgauge.cli import main
-
-splink = pytest.importorskip("splink")
-duckdb = pytest.importorskip("duckdb")
-cl = pytest.importorskip("splink.comparison_library")
-cll = pytest.importorskip("splink.comparison_level_library")
-COMPARE = {"name": "name", "born": "date", "email": "exact"}
-
-
-def people(seed, rows=60):
-    rng = random.Random(seed)
-
-    def word():
-        return rng.choice("abA") + "".join(rng.choices("abcdé. -", k=rng.randint(1, 7)))
-
-    def day():
-        return datetime.date(rng.choice([1980, 1981, 1990]), rng.choice([1, 2, 10, 11]), rng.randint(1, 12))
-
-    makers = {
-        "name": word,
-        "born": lambda: rng.choice([str(day())] * 9 + ["1980-02-31"]),
-        "day": day,
-        "seen": lambda: f"2020-01-0{rng.randint(1, 2)}T0{rng.randint(0, 5)}:00:0{rng.randint(0, 1)}Z",
-        "email": lambda: (
-            f"{rng.choice(['jo.li', 'jo.lin', 'al', 'xy' + word()])}@{rng.choice(['x.io', 'longer.org'])}"
-        ),
-        "postcode": lambda: rng.choice(["n1 1", "n1 2", "n12 1", "se1 1", "9"]) + rng.choice(["aa", "ab"]),
-        "size": lambda: rng.choice([1.0, 1.1, 90.0, 91.0, 100.0, 102.0, -5.0, -50.0, 0.0]),
-        "first": lambda: rng.choice(["Anna", "anna", "Annah", "Martin", "Martin", "Martine", "Li"]),
-        "last": lambda: rng.choice(["Martin", "Martins", "Li", "Li", "Li", "Anna", "Okafor"]),
-        "code": lambda: "".join(rng.choices("01", k=4)),
-        "short": lambda: f"{rng.choice(['', ' '])}{rng.randint(1, 12)}/1/{rng.choice([68, 69, 70])}",
-        "lat": lambda: 51.5 + rng.choice([0, 0.005, 0.05, 0.5, 5]),
-        "long": lambda: rng.choice([0.0, 0.001, -0.1]),
-        "tags": lambda: rng.choices(["red", "reed", "Red", "a, b", "a", "b", "", None], k=rng.randint(0, 4)),
-        "vector": lambda: [rng.uniform(-0.3, 1) for _ in range(3)],
-    }
-    columns = {
-        name: [make() if rng.random() > 0.1 else None for _ in range(rows)] for name, make in makers.items()
-    }
-    table = pl.DataFrame({"unique_id": range(rows), **columns})
-    vector = pl.col("vector").cast(pl.Array(pl.Float32, 3))
-    return table.with_columns(
-        vector,
-        sounds=pl.col("tags").list.filter(pl.element() > "a"),
-        whole=pl.col("first") + " " + pl.col("last"),
-    )
-
-
-A, B = people(1), people(2)
-
-
-def flat(table):
-    return table.drop("tags", "sounds", "vector")
-
-
-def settings_of(comparisons, rules=(), kind="link_only", dialect="duckdb", **more):
-    """Each level gets its own weight, so that equal weights mean equal levels."""
-    creator = splink.SettingsCreator(kind, list(comparisons), list(rules), 0.01, **more)
-    settings = creator.get_settings(dialect).as_dict()
-    for comparison in settings["comparisons"]:
-        scored = [x for x in comparison["comparison_levels"] if not x.get("is_null_level")]
-        for at, level in enumerate(scored):
-            level.update(m_probability=0.7 / (at + 1), u_probability=0.013 * (at + 1) ** 2)
-    return settings
-
-
-def linker(comparisons, rules=(), tables=(A, B), kind=None, **more):
-    settings = settings_of(
-        comparisons, rules, kind or ("link_only" if len(tables) == 2 else "dedupe_only"), **more
-    )
-    connection = duckdb.connect()
-    connection.execute("SET lambda_syntax = 'ENABLE_SINGLE_ARROW'")  # As Splink writes them.
-    api = splink.DuckDBAPI(connection)
-    names = ("zebra", "aardvark")
-    frames = [api.register(x.to_arrow(), dataset_display_name=n) for x, n in zip(tables, names, strict=False)]
-    return splink.Linker(frames, settings)
-
-
-def predicted(job):
-    """Splink sorts the sources by name, so its left record is from B."""
-    table = pl.from_arrow(job.inference.predict().as_pyarrow_table())
-    assert set(table["source_dataset_l"]) == {"aardvark"}
-    return table.with_columns(id_a="unique_id_r", id_b="unique_id_l")
+from splink_jobs import A, B, cl, cll, flat, linker, predicted, settings_of, splink
 
 
 def assert_weights(ours, theirs, model):
@@ -446,80 +361,14 @@ def test_a_date_format_may_hold_a_comma_and_its_column_brackets():
     assert result.explain(1, 1).weight > 0 > result.explain(2, 1).weight
 
 
-def audited(links, *tables, **options):
-    return set(lg.audit(*(tables or (A, B)), links=links, compare=COMPARE, **options).links[:, :2].rows())
+def test_a_long_vector_is_compared_whole():
+    def padded(table):
+        vectors = [[0.001] * 2500 + x if x else None for x in table["vector"].to_list()]
+        return table.with_columns(vector=pl.Series(vectors, dtype=pl.Array(pl.Float32, 2503)))
 
-
-def test_predictions_in_every_form(tmp_path):
-    job = linker([cl.ExactMatch("name")], [splink.block_on("born")])
-    links, expected = job.inference.predict(), set(predicted(job).select("id_a", "id_b").rows())
-    links.to_csv(str(tmp_path / "links.csv"))
-    for form in (links, links.as_pandas_dataframe(), tmp_path / "links.csv"):
-        assert audited(form) == expected
-    assert audited(links, B, A) == {(b, a) for a, b in expected}
-
-    bare = pl.from_arrow(links.as_pyarrow_table()).select("^(unique_id|source_dataset)_.$")
-    with pytest.raises(lg.InputError, match="source_datasets"):
-        audited(bare)
-    assert audited(bare, source_datasets=["zebra", "aardvark"]) == expected
-    assert audited(bare.clear()) == set()
-    shifted = bare.with_columns(pl.col("unique_id_l") + 100)
-    assert audited(shifted, A, B.with_columns(pl.col("unique_id") + 100)) == {
-        (a, b + 100) for a, b in expected
-    }
-
-
-@pytest.mark.parametrize("files", [1, 2])
-def test_clusters_with_an_id_column_of_their_own(files):
-    tables = [x.rename({"unique_id": "key"}) for x in (A, B)[:files]]
-    job = linker([cl.ExactMatch("born")], [splink.block_on("born")], tables, unique_id_column_name="key")
-    links = job.inference.predict()
-    clusters = job.clustering.cluster_pairwise_predictions_at_threshold(links, 0.1)
-    pairs = tables[0].join(tables[-1], on="born").select("key", "key_right").rows()
-    expected = {(a, b) for a, b in pairs if files == 2 or a < b}
-    for form in (links, clusters):
-        assert {x if files == 2 else tuple(sorted(x)) for x in audited(form, *tables, id="key")} == expected
-
-
-@pytest.mark.parametrize("source", ["source_dataset", "origin"])
-@pytest.mark.parametrize("in_files", [False, True])
-def test_pairs_within_a_file_are_no_links(tmp_path, source, in_files):
-    named = [flat(x).with_columns(pl.lit(name).alias(source)) for x, name in ((A, "zebra"), (B, "aardvark"))]
-    a, b = named if in_files else (flat(A), flat(B))
-    born = [cl.ExactMatch("born")], [splink.block_on("born")]
-    job = linker(*born, named, "link_and_dedupe", source_dataset_column_name=source)
-    links = job.inference.predict()
-    clusters = job.clustering.cluster_pairwise_predictions_at_threshold(links, 0.1)
-    across, within = (set(a.join(x, on="born").select("unique_id", "unique_id_right").rows()) for x in (b, a))
-    within = {(i, j) for i, j in within if i < j}
-    assert across
-    assert within
-    for form in (links, clusters):
-        assert audited(form, a, b) == audited(form, a, b, source_datasets=["zebra", "aardvark"]) == across
-        assert {tuple(sorted(x)) for x in audited(form, a, source_datasets=["zebra"])} == within
-        with pytest.raises(lg.InputError, match="source_datasets") as error:
-            audited(form, a)
-        assert "zebra" not in str(error.value)
-
-    links.to_csv(str(tmp_path / "links.csv"))
-    a.write_csv(tmp_path / "a.csv")
-    b.write_csv(tmp_path / "b.csv")
-    (tmp_path / "job.toml").write_text('a = "a.csv"\nb = "b.csv"\nlinks = "links.csv"\ncompare.born = "date"')
-    assert main(["audit", str(tmp_path / "job.toml"), "--out", str(tmp_path / "out")]) == 0
-    assert set(lg.load(tmp_path / "out").links[:, :2].cast(pl.Int64).rows()) == across
-
-
-def test_without_a_source_the_ids_tell_the_files():
-    links = pl.DataFrame({"unique_id_l": [1, 103, 5, 106], "unique_id_r": [102, 4, 6, 107]})
-    assert audited(links, A, B.with_columns(pl.col("unique_id") + 100)) == {(1, 102), (4, 103)}
-
-
-def test_pairs_in_a_pandas_index_name_index_labels():
-    a, b = (
-        A.to_pandas().set_axis(range(59, -1, -1)),
-        B.to_pandas().rename(index="r{}".format).rename_axis("name"),
-    )
-    pairs = pd.MultiIndex.from_tuples([(3, "r7"), (0, "r1")])
-    for form in (pairs, pd.Series(1.0, pairs), pd.DataFrame({0: 1.0}, pairs)):
-        assert audited(form, a, b) == set(pairs)
-    assert audited(pairs[:0], a, b) == set()
+    tables = [padded(A[:20]), padded(B[:20])]
+    job = linker([cl.CosineSimilarityAtThresholds("vector")], tables=tables)
+    model = lg.from_splink(job.misc.save_model_to_json())
+    result, theirs = lg.link(*tables, model=model), predicted(job)
+    assert theirs["match_weight"].n_unique() > 1
+    assert_weights(result.candidates, theirs, model)
