@@ -114,11 +114,6 @@ def _given(leaf: Any, frame: pl.DataFrame) -> pl.Series | None:
     return None if value is None else pl.Series(CONSTANT, [value])
 
 
-def _typed_constant(text: pl.Series, operation: str) -> pl.Series:
-    """What is added in quotes is meant to be joined on."""
-    return text if operation == "Plus" else typed(text, "The expression")
-
-
 def _holds_dates(text: pl.Series) -> bool:
     return (text.str.contains(LOOKS_LIKE_DATE).sum() or 0) > text.str.contains(r"\d").sum() / 2
 
