@@ -2,8 +2,8 @@
 
 from linkgauge import datasets, estimators, kernels
 from linkgauge.api.plan import Plan, plan
-from linkgauge.api.result import Result
-from linkgauge.api.verbs import audit, dedupe, link, load, search_keys
+from linkgauge.api.result import ManyResult, Result
+from linkgauge.api.verbs import audit, dedupe, link, link_many, load, search_keys
 from linkgauge.assess.counts.estimate import link_counts
 from linkgauge.assess.counts.figures import LinkCounts
 from linkgauge.assess.key_search import KeySearch
@@ -13,6 +13,8 @@ from linkgauge.base.errors import InputError, LimitError, LinkgaugeError, Output
 from linkgauge.base.estimate import Estimate
 from linkgauge.linkage.linkage import Quality
 from linkgauge.model.parameters import Model
+from linkgauge.register.change import Change
+from linkgauge.register.register import Register
 from linkgauge.spec.assumptions import Assumptions
 from linkgauge.spec.comparisons import Date, Exact, Levels, Name, Number, Text
 from linkgauge.spec.kinds import (
@@ -52,6 +54,7 @@ from linkgauge.tables.derive import phonetic, slk581
 __all__ = [
     "Address", "Assumptions",
     "BirthDate",
+    "Change",
     "Cosine",
     "DamerauLevenshtein",
     "Date",
@@ -77,6 +80,7 @@ __all__ = [
     "LinkCounts",
     "LinkgaugeError",
     "Location",
+    "ManyResult",
     "Model",
     "Name",
     "Number",
@@ -88,6 +92,7 @@ __all__ = [
     "Plan",
     "Postcode",
     "Quality",
+    "Register",
     "Result",
     "Sex",
     "SpecError",
@@ -106,6 +111,7 @@ __all__ = [
     "kernels",
     "link",
     "link_counts",
+    "link_many",
     "load",
     "phonetic",
     "plan",

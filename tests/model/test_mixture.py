@@ -6,17 +6,18 @@ import numpy as np
 import pytest
 
 import linkgauge as lg
+from linkgauge.model.evidence import match_ratios
 from linkgauge.model.classes import Classes
 from linkgauge.model.roles import Roles
 
 
 def test_a_pairs_odds_are_those_of_the_three_sorts():
     people = lg.datasets.two_files(1500, overlap=0.5)
-    fitting = lg.link(people.a, people.b, id="id", compare=lg.datasets.COMPARE).linkage.job.fit.judge.__self__
+    fitting = lg.link(people.a, people.b, id="id", compare=lg.datasets.COMPARE).linkage.job.fit.fittings[0]
     mixture, evidence, pairs = fitting.estimator.mixture, fitting.evidence, fitting.pairs.kept[np.arange(200)]
     shared, u = mixture.levels.split(mixture.shared), mixture.levels.split(mixture.u)
     densities, weighed = mixture.densities(pairs.patterns), evidence.weigh(pairs)
-    for pair, ratio in enumerate(evidence.ratios(weighed, densities)):
+    for pair, ratio in enumerate(match_ratios(weighed, densities, evidence.frequencies.rarity)):
         levels, rarity = pairs.patterns[pairs.pattern[pair]], evidence.frequencies.rarity[pairs.a[pair]]
         shown = [f for f, level in enumerate(levels) if level < len(u[f])]
         in_class = [

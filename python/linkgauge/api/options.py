@@ -97,11 +97,14 @@ def says_what_to_compare(options: Mapping[str, Any]) -> bool:
 
 
 def choices_for(verb: str, sources: Mapping[str, Source], options: Mapping[str, Any]) -> Choices:
-    """A column that `derive` adds to both files is taken to be for blocking or grouping."""
     spec, _ = read_options(verb, sources, {**options, "compare": {"any": Exact()}})
+    return choose(list(sources.values()), spec.files, skipped_columns(spec, options), spec.seed)
+
+
+def skipped_columns(spec: Spec, options: Mapping[str, Any]) -> list[str]:
+    """A column that `derive` adds to every file is taken to be for blocking or grouping."""
     added = [name for name, x in spec.files[0].derive.items() if name not in x.meta.root_names()]
-    skip = [name for name in added if name in (options.get("derive") or ())]
-    return choose(list(sources.values()), spec.files, skip, spec.seed)
+    return [name for name in added if name in (options.get("derive") or ())]
 
 
 def chosen_spec(

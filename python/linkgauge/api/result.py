@@ -4,7 +4,7 @@ import dataclasses
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Any, Unpack
+from typing import Any, Self, Unpack
 
 import polars as pl
 
@@ -32,6 +32,7 @@ from linkgauge.estimators.independence import Independence
 from linkgauge.estimators.replicates import Simulation
 from linkgauge.linkage.choosing import by_other_passes
 from linkgauge.linkage.linkage import Linkage, Quality
+from linkgauge.linkage.many import ManyLinkage
 from linkgauge.model.parameters import Model
 from linkgauge.spec.options import Cut
 from linkgauge.spec.passes import Pass
@@ -100,13 +101,15 @@ class Result(Publishing):
     @property
     def blocking(self) -> pl.DataFrame:
         """A row per blocking rule, with its pairs and its share of the matches; then those never seen."""
+        if "blocking" not in self.tables:
+            raise SpecError("Only a job on one file or two has this table.")
         return self.tables["blocking"]
 
-    def at(self, *, min_probability: float | None = None, min_precision: float | None = None) -> "Result":
+    def at(self, *, min_probability: float | None = None, min_precision: float | None = None) -> Self:
         """Cut again at a probability, or at the most links that reach a precision. Nothing is refitted."""
         if min_probability is None and min_precision is None:
             raise SpecError("Give min_probability or min_precision.")
-        return Result(cut_again(self.linkage, Cut(min_probability, min_precision)))
+        return type(self)(cut_again(self.linkage, Cut(min_probability, min_precision)))
 
     def with_passes(self, passes: Sequence[Pass | Mapping[str, Any]]) -> "Result":
         """The links of other passes over the same columns, judged by the same model."""
@@ -186,3 +189,27 @@ class Result(Publishing):
 
     def __repr__(self) -> str:
         return overview(self.linkage)
+
+
+@dataclass(frozen=True, repr=False, eq=False)
+class ManyResult(Result):
+    """Of `link_many`. Its tables name each record by its `source` and its `id`."""
+
+    linkage: ManyLinkage
+
+    @property
+    def source_pairs(self) -> pl.DataFrame:
+        """The links, precision, recall and matches between each two sources, and within those that repeat."""
+        return self.linkage.source_pairs
+
+    @property
+    def overlaps(self) -> pl.DataFrame:
+        """How many `units` are in each set of sources, and in no other."""
+        return self.linkage.overlaps
+
+    def between(self, first: str, second: str) -> Result:
+        """The links of two sources, with `first` as file A. Name a source twice for those within it."""
+        return Result(self.linkage.between(first, second))
+
+    def __getstate__(self) -> dict[str, Any]:
+        return {"linkage": dataclasses.replace(self.linkage, files=())}

@@ -9,46 +9,74 @@ from typing import Any
 import polars as pl
 
 from linkgauge.base.errors import InputError
-from linkgauge.base.estimate import Estimate
 from linkgauge.base.folder import Folder
 from linkgauge.base.storage import REPORT_FILE
 from linkgauge.base.warnings import QualityWarning
 from linkgauge.linkage.linkage import Linkage
-from linkgauge.model.gauge import Gauge, Rival
+from linkgauge.linkage.many import ManyLinkage
+from linkgauge.linkage.source_pairs import SourcePair
+from linkgauge.model.gauge import Gauge
 from linkgauge.model.parameters import Model
 from linkgauge.spec.options import CHECKS, Cut
+from linkgauge.spec.sources import split_sources
 from linkgauge.tables.folders import TYPES_FILE, read_tables, write_tables
-from linkgauge.tables.links import rows_of
+from linkgauge.tables.links import member_rows, rows_of
 from linkgauge.tables.read import paths_of
 from linkgauge.tables.spreadsheet import from_text
 
 DERIVED = ("candidates", "links", "unlinked", "curve", "clusters")
 """The tables that follow from a linkage's pairs and its cut."""
+OF_SOURCES = ("source_pairs", "overlaps")
 
 
 def save(linkage: Linkage, folder: Path, format: str, others: Mapping[str, str]) -> None:
     derived = {name: getattr(linkage, name) for name in DERIVED if name != "clusters" or linkage.one_file}
+    inputs = linkage.made_by.spec.inputs if linkage.made_by else ()
+    if isinstance(linkage, ManyLinkage):
+        derived |= {name: getattr(linkage, name) for name in OF_SOURCES}
+        inputs = linkage.inputs
     quality = {
         **linkage.quality.to_json(),
         **linkage.checks,
         "warning_types": [vars(warning) for warning in linkage.warnings],
+        **(_sources_json(linkage) if isinstance(linkage, ManyLinkage) else {}),
         "files": len(linkage.ids),
         "cut": dataclasses.asdict(linkage.cut),
         "doubt": {name: x for name, x in dataclasses.asdict(linkage.gauge).items() if name != "matches"},
         "settings": linkage.settings,
     }
     others = {"model.json": json.dumps(linkage.model.to_json(), indent=1), **others}
-    inputs = linkage.made_by.spec.inputs if linkage.made_by else ()
     write_tables(folder, {**derived, **linkage.tables}, format, others, quality, inputs)
+
+
+def _sources_json(linkage: ManyLinkage) -> dict[str, Any]:
+    parts = [
+        {
+            "sources": part.two,
+            "model": part.model and part.model.to_json(),
+            "gauge": dataclasses.asdict(part.gauge),
+            "warnings": part.warnings,
+            "warning_types": [vars(warning) for warning in part.warnings],
+        }
+        for part in linkage.parts
+    ]
+    return {
+        "sources": {"names": linkage.names, "unique": linkage.unique, "sizes": linkage.sizes},
+        "parts": parts,
+    }
 
 
 def check_free(folder: Path, verb: str, options: Mapping[str, Any], format: str, report: bool) -> None:
     """Refuses before the work starts, if a job's results could not be saved."""
     names = ["curve", "passes", "strategies"]
-    if verb != "plan":
+    if verb == "link_many":
+        names = [*DERIVED, *OF_SOURCES]
+    elif verb != "plan":
         names = [*DERIVED[: 5 - ("b" in options)], "blocking", *filter(options.get, ("passes", "groups"))]
     files = [f"{name}.{format}" for name in names] + ["replicates.json" if verb == "plan" else "model.json"]
-    inputs = [path for name in ("a", "b", "records", "links") for path in paths_of(options.get(name))]
+    tables = [options.get(name) for name in ("a", "b", "records", "links")]
+    tables += split_sources(options["sources"], options)[0].values() if verb == "link_many" else []
+    inputs = [path for table in tables for path in paths_of(table)]
     Folder(folder).check_free(files + [TYPES_FILE] * (format == "csv") + [REPORT_FILE] * report, inputs)
 
 
@@ -58,23 +86,39 @@ def load_linkage(folder: Folder, saved: Mapping[str, Any]) -> Linkage:
         raise InputError(f"{path} holds files from different runs. Run the job again.")
     ids = (tables["clusters"]["id"],) if saved["files"] == 1 else (_ids(tables, "a"), _ids(tables, "b"))
     candidates = tables["candidates"]
-    rows = {"a": rows_of(candidates["id_a"], ids[0]), "b": rows_of(candidates["id_b"], ids[-1])}
+    if "sources" in saved:
+        rows = {
+            x: member_rows(candidates[f"source_{x}"], candidates[f"id_{x}"], tables["clusters"]) for x in "ab"
+        }
+        candidates = candidates.drop("source_a", "source_b")
+    else:
+        rows = {"a": rows_of(candidates["id_a"], ids[0]), "b": rows_of(candidates["id_b"], ids[-1])}
     if any(each.has_nulls() for each in rows.values()):
         raise InputError(f"{path} holds tables whose ids differ. Run the job again.")
-    rivals = tuple(
-        Rival(tuple(x["precision"]), tuple(x["lost"]), x["matches"]) for x in saved["doubt"].get("rivals", ())
-    )
-    return Linkage(
+    linkage = Linkage(
         model=Model.load(folder.checked("model.json", saved)),
         ranked=candidates.with_columns(**rows).drop("id_a", "id_b"),
         ids=ids,
-        gauge=Gauge(Estimate(**saved["matches"]), **saved["doubt"] | {"rivals": rivals}),
+        gauge=Gauge.from_json(saved["doubt"] | {"matches": saved["matches"]}),
         cut=Cut(**saved["cut"]),
         warnings=_warnings(saved),
         settings=saved["settings"],
         checks={name: saved[name] for name in CHECKS if name in saved},
-        tables={name: table for name, table in tables.items() if name not in DERIVED},
+        tables={name: table for name, table in tables.items() if name not in DERIVED + OF_SOURCES},
     )
+    if "sources" not in saved:
+        return linkage
+    parts = tuple(
+        SourcePair(
+            tuple(x["sources"]),
+            x["model"] and Model.from_json(x["model"], path),
+            Gauge.from_json(x["gauge"]),
+            _warnings(x),
+        )
+        for x in saved["parts"]
+    )
+    names, unique, sizes = (tuple(saved["sources"][x]) for x in ("names", "unique", "sizes"))
+    return ManyLinkage(**vars(linkage), names=names, unique=unique, sizes=sizes, parts=parts)
 
 
 def _warnings(saved: Mapping[str, Any]) -> tuple[QualityWarning, ...]:

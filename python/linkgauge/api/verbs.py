@@ -15,8 +15,9 @@ from linkgauge.api.options import (
     says_what_to_compare,
 )
 from linkgauge.api.plan import Plan, load_plan
-from linkgauge.api.result import Result
+from linkgauge.api.result import ManyResult, Result
 from linkgauge.api.saving import load_linkage
+from linkgauge.api.sources import ManyOptions, read_sources
 from linkgauge.assess.checks import with_checks
 from linkgauge.assess.key_search import KeySearch, search_keys_of
 from linkgauge.base import validate
@@ -27,6 +28,9 @@ from linkgauge.base.threads import check_not_stuck, using_threads
 from linkgauge.estimators.key_ranking import key_sizes
 from linkgauge.linkage.choosing import as_given, by_model, by_passes
 from linkgauge.linkage.job import Job, run_job
+from linkgauge.linkage.many import ManyLinkage
+from linkgauge.linkage.opinions import opinions_on
+from linkgauge.linkage.uniting import united
 from linkgauge.records.encode import encode
 from linkgauge.spec.options import Spec
 from linkgauge.spec.passes import KeyPass
@@ -80,6 +84,20 @@ def dedupe(records: Source, **options: Unpack[Options]) -> Result:
     every record. The links are all pairs inside clusters, and precision and recall count those pairs.
     """
     return _run("dedupe", {"records": records}, options)
+
+
+def link_many(sources: Mapping[str, Source], **options: Unpack[ManyOptions]) -> ManyResult:
+    """Find one set of units among any number of named sources, and estimate how good it is.
+
+    `unique` names the sources that hold each unit at most once. A source may lack fields. To give it options
+    of its own, write it as `{"data": table, "id": "number", "derive": {"surname": "last_name"}}`.
+    docs/many-files.md has the rest.
+    """
+    validate.known_options("link_many", options, ManyOptions.__annotations__)
+    tables, spec, _ = read_sources("link_many", sources, options)
+    with using_threads(spec.threads):
+        records = encode(tables, spec)
+        return ManyResult(united(records, spec, opinions_on(records, spec)))
 
 
 def audit(
@@ -158,7 +176,10 @@ def load(folder: Place) -> Result | Plan:
     run = Folder(path := home_expanded(folder))
     saved = run.read()
     try:
-        return load_plan(run, saved) if "min_weight" in saved else Result(load_linkage(run, saved))
+        if "min_weight" in saved:
+            return load_plan(run, saved)
+        linkage = load_linkage(run, saved)
+        return ManyResult(linkage) if isinstance(linkage, ManyLinkage) else Result(linkage)
     except LinkgaugeError:
         raise
     except (OSError, AttributeError, LookupError, TypeError, ValueError, pl.exceptions.PolarsError) as error:

@@ -4,9 +4,11 @@ from dataclasses import dataclass, field
 
 import polars as pl
 
+from linkgauge.base.errors import InputError
 from linkgauge.linkage.linkage import Linkage
-from linkgauge.tables.links import read_pairs, undirected
-from linkgauge.tables.read import Source
+from linkgauge.linkage.many import ManyLinkage
+from linkgauge.tables.links import member_rows, pairs_of, read_links, read_pairs, undirected
+from linkgauge.tables.read import Source, describe
 
 
 @dataclass(frozen=True)
@@ -25,7 +27,11 @@ class Evaluation:
 
 
 def evaluate(linkage: Linkage, truth: Source) -> Evaluation:
-    true = read_pairs(truth, "truth", linkage.ids)
+    true = (
+        _across_sources(linkage, truth)
+        if isinstance(linkage, ManyLinkage)
+        else read_pairs(truth, "truth", linkage.ids)
+    )
     # In a 1-1 linkage a match is a unit, however often a file repeats it.
     by_unit = "group" in true and not linkage.one_file and linkage.settings.get("cardinality", "1:1") == "1:1"
     true = true.select("a", "b", match="group" if by_unit else pl.int_range(pl.len()))
@@ -58,3 +64,15 @@ def evaluate(linkage: Linkage, truth: Source) -> Evaluation:
             link_rate=pl.col("links") / (matches or None),
         ),
     )
+
+
+def _across_sources(linkage: ManyLinkage, truth: Source) -> pl.DataFrame:
+    """An id needs its source beside it, unless no two sources share an id."""
+    table, where, ids = read_links(truth, "truth"), describe(truth, "truth"), linkage.ids
+    ends = [end for end in ("", "_a", "_b") if f"id{end}" in table]
+    if all(f"source{end}" in table for end in ends):
+        rows = {f"id{x}": member_rows(table[f"source{x}"], table[f"id{x}"], linkage.members) for x in ends}
+        table, ids = table.with_columns(**rows), (pl.int_range(len(ids[0]), dtype=pl.UInt32, eager=True),)
+    elif ids[0].is_duplicated().any():
+        raise InputError(f"The sources share ids, so {where} must have the columns source, id and entity.")
+    return pairs_of(table, where, ids)

@@ -4,10 +4,15 @@ from collections.abc import Collection
 
 import polars as pl
 
-from linkgauge.linkage.linkage import Linkage
+from linkgauge.base.errors import InputError
+from linkgauge.linkage.linkage import NO_RECORDS, Linkage
+from linkgauge.linkage.many import ManyLinkage
+from linkgauge.tables.memory import stacked
 
 
 def joined(linkage: Linkage) -> pl.DataFrame:
+    if isinstance(linkage, ManyLinkage):
+        return _stacked(linkage)
     files = linkage.job.records.files
     frames = [file.read_as_given() for file in files]
     if linkage.one_file:
@@ -22,6 +27,13 @@ def joined(linkage: Linkage) -> pl.DataFrame:
         if own.width:
             table = _beside(table, own[linkage.linked[side]], f"_{side}", shared)
     return table
+
+
+def _stacked(linkage: ManyLinkage) -> pl.DataFrame:
+    if not linkage.files:
+        raise InputError(NO_RECORDS)
+    records = stacked([file.read_as_given() for file in linkage.files])
+    return _beside(linkage.clusters.drop("id"), records, "_record", ())
 
 
 def _beside(table: pl.DataFrame, records: pl.DataFrame, suffix: str, shared: Collection[str]) -> pl.DataFrame:

@@ -7,6 +7,8 @@ import polars as pl
 
 from linkgauge.base.estimate import Estimate, share_lines
 from linkgauge.linkage.linkage import Linkage
+from linkgauge.linkage.many import ManyLinkage
+from linkgauge.linkage.source_pairs import title_of
 from linkgauge.model.parameters import Model
 from linkgauge.spec.passes import rule_name
 
@@ -62,8 +64,19 @@ def _field_lines(model: Model) -> list[str]:
     return lines
 
 
+def _source_lines(linkage: ManyLinkage) -> list[str]:
+    titles = [title_of(part.two, linkage.names) for part in linkage.parts]
+    lines, width = ["By source:"], max(map(len, titles), default=0)
+    for title, part in zip(titles, linkage.parts, strict=True):
+        quality = linkage.between(*(linkage.names[x] for x in part.two)).quality
+        shares = f"precision {quality.precision.show()}, recall {quality.recall.show()}"
+        lines.append(f"  {title:{width}}  {quality.links:>9,} links, {shares}")
+    return lines
+
+
 def overview(linkage: Linkage) -> str:
     quality, sizes = linkage.quality, " and ".join(f"{len(ids):,}" for ids in linkage.ids)
+    many = isinstance(linkage, ManyLinkage)
     units = f", in {linkage.clusters['cluster'].n_unique():,} clusters" if linkage.one_file else ""
     lines = [
         f"{quality.links:,} links among {sizes} records{units}",
@@ -71,9 +84,11 @@ def overview(linkage: Linkage) -> str:
         f"  matches    {quality.matches.show(',.0f')}",
         "Estimated without labels, with 95% intervals.",
     ]
+    if isinstance(linkage, ManyLinkage):
+        lines += _source_lines(linkage)
     if any(each.placeholders for each in linkage.model.comparisons.values()):
         lines += ["Fields were read as:", *_field_lines(linkage.model)]
-    if "block" not in linkage.settings and "model" not in linkage.settings:
+    if "block" not in linkage.settings and "model" not in linkage.settings and not many:
         lines.append(f"Blocking chosen: {'; '.join(map(rule_name, linkage.model.block))}")
     return "\n".join(lines + [f"Warning: {text}" for text in quality.warnings])
 

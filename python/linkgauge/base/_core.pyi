@@ -4,6 +4,7 @@ from typing import Self, final
 import polars as pl
 
 from linkgauge.base.arrays import (
+    Bits,
     Codes,
     ComparedArrays,
     Floats,
@@ -17,6 +18,7 @@ __all__ = [
     "Blocking",
     "Classes",
     "Comparer",
+    "TrigramRarities",
     "__version__",
     "assign_greedy",
     "assign_optimal",
@@ -56,7 +58,7 @@ def cluster(
     weights: WeightArguments,
     pairs: tuple[Rows, Rows, Floats],
     prior: tuple[float, Sequence[float], float],
-    forbidden: Sequence[tuple[int, int]],
+    apart: tuple[Sequence[tuple[int, int]], Bits],
     limit: int,
 ) -> tuple[Rows, Rows, Floats]: ...
 
@@ -70,6 +72,7 @@ class Blocking:
 @final
 class Comparer:
     def __new__(cls, codes: Codes, fields: Sequence[object]) -> Self: ...
+    def on(self, codes: Codes) -> Self: ...
     def keep(
         self,
         blocking: Blocking,
@@ -86,6 +89,10 @@ class Comparer:
         self, keys: Sequence[tuple[Sequence[int], Sequence[tuple[int, int]]]], a: Rows, b: Rows
     ) -> list[tuple[Rows, Rows]]: ...
     def compare(self, a: Rows, b: Rows, weights: WeightArguments) -> ComparedArrays: ...
+
+@final
+class TrigramRarities:
+    def __new__(cls, values: pl.DataFrame) -> Self: ...
 
 @final
 class Classes:

@@ -3,7 +3,6 @@
 import argparse
 import io
 import sys
-import tomllib
 from collections.abc import Callable, Sequence
 from contextlib import suppress
 from pathlib import Path
@@ -18,7 +17,9 @@ from linkgauge.base import validate
 from linkgauge.base.errors import LinkgaugeError, SpecError
 from linkgauge.base.storage import REPORT_FILE, home_expanded
 from linkgauge.cli.demo import run_demo
+from linkgauge.cli.register import add_actions
 from linkgauge.cli.reproduce import PAPERS, reproduce_paper
+from linkgauge.cli.spec_file import read_spec
 from linkgauge.cli.starting_spec import starting_spec, write_new
 from linkgauge.report.privacy import MIN_GROUP
 from linkgauge.tables.folders import FORMATS
@@ -28,12 +29,12 @@ from linkgauge.tables.read import is_table
 VERBS = {
     "link": ("link two files, and estimate the precision and recall", ["a", "b"]),
     "dedupe": ("find the duplicates in one file, and estimate the precision and recall", ["records"]),
+    "link_many": ("find one set of units among several sources, and estimate its quality", ["sources"]),
     "audit": ("estimate the precision and recall of links that were made elsewhere", ["a", "links"]),
     "plan": ("estimate what a linkage would achieve, before the files exist", ["rows_a", "rows_b"]),
 }
 REVIEW_FILE = "review.csv"
 ENCODING_HELP = "of text files that are not UTF-8, UTF-16 or Windows-1252; twice for two files"
-PATH_OPTIONS = ("a", "b", "records", "links", "model")
 
 
 class Parser(argparse.ArgumentParser):
@@ -48,7 +49,7 @@ def build_parser() -> Parser:
 
     def command(name: str, purpose: str, run: Callable[..., None], *, out: bool = False) -> Any:
         """Gives the means to add an argument."""
-        added = commands.add_parser(name, help=purpose, description=purpose)
+        added = commands.add_parser(name.replace("_", "-"), help=purpose, description=purpose)
         added.set_defaults(run=run, verb=name, b=None, encoding=None, review=None, min_group=MIN_GROUP)
         if out:
             added.add_argument("--out", type=Path, required=True, metavar="DIR", help="the results' folder")
@@ -72,7 +73,10 @@ def build_parser() -> Parser:
         add("--format", choices=FORMATS, default="parquet", help="of the tables (default: %(default)s)")
         if verb != "plan":
             add("--min-group", type=int, metavar="N", help=f"report no group below N (default: {MIN_GROUP})")
+        if verb not in ("plan", "link_many"):
             add("--review", type=int, metavar="N", help=f"also draw N pairs to review, as DIR/{REVIEW_FILE}")
+    purpose = "keep units with ids that last, over extracts that keep coming"
+    add_actions(commands.add_parser("register", help=purpose, description=purpose))
     add = command("init", "write a starting spec for two files, or for one to dedupe", run_init)
     add("a", type=Path, metavar="A")
     add("b", type=Path, metavar="B", nargs="?")
@@ -96,23 +100,6 @@ def build_parser() -> Parser:
 def _encoding(arguments: argparse.Namespace) -> Any:
     given = arguments.encoding
     return given[0] if given and len(given) == 1 else given
-
-
-def read_spec(path: Path) -> dict[str, Any]:
-    try:
-        options = tomllib.loads(home_expanded(path).read_text(encoding="utf-8-sig"))
-    except OSError as error:
-        raise SpecError(f"The spec {path} cannot be read: {error.strerror}.") from error
-    except ValueError as error:
-        raise SpecError(f"The spec {path} is not TOML in UTF-8: {error}.") from error
-    for name in options.keys() & PATH_OPTIONS:
-        if isinstance(options[name], dict) and name != "model":
-            options[name] = {"folder": path.parent} | options[name]
-        elif isinstance(options[name], str):
-            options[name] = path.parent / home_expanded(options[name])
-        else:
-            raise SpecError(f"In {path}, {name} must be the path of a file, in quotes.")
-    return options
 
 
 def _tables(arguments: argparse.Namespace) -> dict[str, Any] | None:

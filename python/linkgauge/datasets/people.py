@@ -17,7 +17,7 @@ from linkgauge.datasets.recording import record
 COMPARE = {"first_name": "name", "surname": "name", "birth_date": "date", "postcode": "exact", "sex": "exact"}
 BLOCK = [["postcode"], ["birth_date", "sex"], ["first_name", "surname"]]
 
-_MAX_ROWS = 50_000_000  # Two such files still fit the seven-digit postcodes.
+MOST_ROWS = 50_000_000  # Two such files still fit the seven-digit postcodes.
 
 
 @dataclass(frozen=True, eq=False)
@@ -72,11 +72,11 @@ def two_files(
         seed: The same seed gives the same files.
     """
     rows_b = rows_a if rows_b is None else rows_b
-    validate.whole("rows_a", rows_a, 1, _MAX_ROWS)
-    validate.whole("rows_b", rows_b, 1, _MAX_ROWS)
+    validate.whole("rows_a", rows_a, 1, MOST_ROWS)
+    validate.whole("rows_b", rows_b, 1, MOST_ROWS)
     validate.share("overlap", overlap)
     validate.number("errors", errors, 0)
-    rng = _generator(seed)
+    rng = generator(seed)
     people_b = _distinct_people(rows_b, "repeats", repeats)
     matches = round(overlap * rows_a)
     if matches > people_b:
@@ -88,8 +88,8 @@ def two_files(
     drawn = rng.permutation(len(people))  # A takes the start and B the end; they share the middle.
     in_a = rng.permutation(drawn[:rows_a])
     in_b = _with_repeats(rng, drawn[-people_b:], rows_b)
-    a = record(rng, people, in_a, errors, dependent=dependent).insert_column(0, _ids("a", rows_a))
-    b = record(rng, people, in_b, errors, dependent=dependent).insert_column(0, _ids("b", rows_b))
+    a = record(rng, people, in_a, errors, dependent=dependent).insert_column(0, numbered("a", rows_a))
+    b = record(rng, people, in_b, errors, dependent=dependent).insert_column(0, numbered("b", rows_b))
     truth = pl.DataFrame({"id_a": a["id"], "person": in_a}).join(
         pl.DataFrame({"id_b": b["id"], "person": in_b}), on="person", maintain_order="left_right"
     )
@@ -109,14 +109,14 @@ def one_file(
 
     `duplicates` is the share of rows that repeat a person. The rest is as for `two_files`.
     """
-    validate.whole("rows", rows, 1, _MAX_ROWS)
+    validate.whole("rows", rows, 1, MOST_ROWS)
     validate.number("errors", errors, 0)
-    rng = _generator(seed)
+    rng = generator(seed)
     size = _distinct_people(rows, "duplicates", duplicates)
     people = population(rng, size, households=households, dependent=dependent)
     who = _with_repeats(rng, np.arange(size), rows)
     records = record(rng, people, who, errors, dependent=dependent, occasions=3)
-    records.insert_column(0, _ids("r", rows))
+    records.insert_column(0, numbered("r", rows))
     return OneFile(records, pl.DataFrame({"id": records["id"], "entity": who}))
 
 
@@ -125,11 +125,11 @@ def _with_repeats(rng: np.random.Generator, people: NDArray[np.intp], rows: int)
     return rng.permutation(np.concatenate([people, rng.choice(people, rows - len(people))]))
 
 
-def _ids(prefix: str, rows: int) -> pl.Series:
+def numbered(prefix: str, rows: int) -> pl.Series:
     return pl.select(id=prefix + pl.int_range(rows).cast(pl.String)).to_series()
 
 
-def _generator(seed: int) -> np.random.Generator:
+def generator(seed: int) -> np.random.Generator:
     return np.random.default_rng(validate.whole("seed", seed, 0, 2**64 - 1))
 
 

@@ -1,7 +1,7 @@
 """Ranked pairs, the cut that makes links of them, and their quality."""
 
 import dataclasses
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 from typing import Any
@@ -10,7 +10,7 @@ import numpy as np
 import polars as pl
 
 from linkgauge.base import _core
-from linkgauge.base.arrays import Rows
+from linkgauge.base.arrays import Codes, Mask, Rows
 from linkgauge.base.errors import InputError, SpecError
 from linkgauge.base.estimate import Estimate
 from linkgauge.base.value import Value
@@ -22,6 +22,7 @@ from linkgauge.spec.options import Cut
 from linkgauge.tables.spreadsheet import to_text
 
 LINK_COLUMNS = ["id_a", "id_b", "weight", "probability", "pass_number"]
+NO_RECORDS = "This needs the records, and saved results hold none. Run the job again."
 
 
 @dataclass(frozen=True)
@@ -34,6 +35,23 @@ class Quality:
     link_rate: Estimate
     matches: Estimate
     warnings: tuple[QualityWarning, ...]
+
+    @classmethod
+    def of(
+        cls,
+        gauge: Gauge,
+        links: int,
+        right: float,
+        shares: Sequence[float | None],
+        warnings: Iterable[QualityWarning],
+    ) -> "Quality":
+        """`right` is the sum of the links' probabilities, and `shares` are those linked of each file."""
+        precision, recall, link_rate = (
+            gauge.precision(links, right),
+            gauge.recall(links, right),
+            gauge.link_rate(links),
+        )
+        return cls(links, shares[0], shares[-1], precision, recall, link_rate, gauge.matches, tuple(warnings))
 
     def to_json(self) -> dict[str, Any]:
         return dataclasses.asdict(self)
@@ -61,7 +79,7 @@ class Linkage(Value):
     @property
     def job(self) -> Job:
         if self.made_by is None:
-            raise InputError("This needs the records, and saved results hold none. Run the job again.")
+            raise InputError(NO_RECORDS)
         return self.made_by
 
     @property
@@ -75,6 +93,10 @@ class Linkage(Value):
     def linked_rows(self, file: int) -> Rows:
         """The input row at each end of a link that lies in a file."""
         return np.concatenate([self.linked[end].to_numpy() for end in self.ends_in(file)])
+
+    def in_links(self, file: int) -> Mask:
+        """Per input row."""
+        return np.bincount(self.linked_rows(file), minlength=len(self.ids[file])) > 0
 
     @cached_property
     def curve(self) -> pl.DataFrame:
@@ -107,21 +129,22 @@ class Linkage(Value):
 
     @property
     def links(self) -> pl.DataFrame:
-        return self.candidates.head(self.linked.height).select(LINK_COLUMNS)
+        return self.candidates.head(self.linked.height).drop("assigned")
+
+    @cached_property
+    def units(self) -> Codes:
+        """Per input row of one file."""
+        return _core.components(len(self.ids[0]), self.linked["a"].to_numpy(), self.linked["b"].to_numpy())
 
     @cached_property
     def clusters(self) -> pl.DataFrame:
         if not self.one_file:
             raise SpecError("Only a job on one file has clusters. Use links.")
-        units = _core.components(len(self.ids[0]), self.linked["a"].to_numpy(), self.linked["b"].to_numpy())
-        return pl.DataFrame({"id": self.ids[0], "cluster": units.astype(np.int64)})
+        return pl.DataFrame({"id": self.ids[0], "cluster": self.units.astype(np.int64)})
 
     @cached_property
     def unlinked(self) -> pl.DataFrame:
-        free = [
-            ids.filter(np.bincount(self.linked_rows(x), minlength=len(ids)) == 0)
-            for x, ids in enumerate(self.ids)
-        ]
+        free = [ids.filter(~self.in_links(x)) for x, ids in enumerate(self.ids)]
         free = free if len({ids.dtype for ids in free}) == 1 else list(map(to_text, free))
         return pl.concat(
             ids.to_frame("id").select(side=pl.lit("ab"[x]), id="id") for x, ids in enumerate(free)
@@ -131,16 +154,6 @@ class Linkage(Value):
     def quality(self) -> Quality:
         links, right = self.linked.height, float(self.linked["probability"].sum())
         shares = [
-            1 - int((self.unlinked["side"] == side).sum()) / len(ids) if len(ids) else None
-            for side, ids in zip("ab", self.ids, strict=False)
+            1 - float((~self.in_links(x)).mean()) if len(ids) else None for x, ids in enumerate(self.ids)
         ]
-        return Quality(
-            links=links,
-            linked_share_a=shares[0],
-            linked_share_b=shares[-1],
-            precision=self.gauge.precision(links, right),
-            recall=self.gauge.recall(links, right),
-            link_rate=self.gauge.link_rate(links),
-            matches=self.gauge.matches,
-            warnings=self.warnings,
-        )
+        return Quality.of(self.gauge, links, right, shares, self.warnings)

@@ -33,4 +33,8 @@ class Agreement:
 
     def chance(self, patterns: Patterns) -> Floats:
         """Of each pattern's levels, given which fields are missing."""
-        return np.exp(self.levels.shown(patterns) @ np.log(self.by_class).T) @ self.shares
+        return self.in_class(self.levels.shown(patterns)) @ self.shares
+
+    def in_class(self, shown: Floats) -> Floats:
+        """Per pattern and class, the chance of its levels."""
+        return np.exp(shown @ np.log(self.by_class).T)

@@ -44,7 +44,7 @@ def unsupported(fitting: Fitting, links: Compared) -> Floats:
     supported = np.zeros(len(pairs.records), bool)
     # Identical rows may make their own values common.
     supported[np.concatenate([links.a[sound], links.b[sound], pairs.copies.groups["row"].to_numpy()])] = True
-    contested = any(pairs.exclusive) and fitting.contest.open_share(fitting.matched) < 1 / 2
+    contested = any(pairs.exclusive) and fitting.open_share < 1 / 2
     # Beside a title, an equal brand says little about which of its variants this is.
     titles = naming & [x.comparison.kind in ("text", "organisation") for x in pairs.records.fields]
     naming &= chances**2 <= chances[titles].min(initial=1)

@@ -1,7 +1,9 @@
 """What a pair's records match besides: the evidence that does not come from its own fields."""
 
+import math
 from dataclasses import dataclass
 from functools import cached_property
+from typing import NamedTuple
 
 import numpy as np
 
@@ -53,6 +55,14 @@ class Partners:
         return _core.openness(a, b, odds, self.further(self.free(matched)), sweeps)
 
 
+class SizePrior(NamedTuple):
+    """As rust/src/cluster/mod.rs takes it."""
+
+    log_odds: float
+    log_units: list[float]
+    most_added: float
+
+
 @dataclass(frozen=True)
 class Sizes:
     """One file, in which two records are less likely to be one unit if it would be of an unusual size."""
@@ -72,6 +82,10 @@ class Sizes:
         """That groups of these sizes are one unit. The smaller may be copies of one record."""
         logs = self.log_units
         return (np.maximum(x, y) + 1) * np.exp(logs[x + y] - logs[x] - logs[y])
+
+    def prior(self, together: float) -> SizePrior:
+        most_added = math.log(min(self.units.size.mean(), together**2))
+        return SizePrior(math.log(self.prior_odds(1, 1)), self.log_units.tolist(), most_added)
 
     def open_share(self, matched: Floats) -> float:
         repeats = max(self.units.compared.sum() - self.units.counts[0], 1)

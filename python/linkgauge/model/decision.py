@@ -1,7 +1,8 @@
 """From a fit to probable links: by assignment between two files, and by clusters within one."""
 
-import math
+import dataclasses
 from dataclasses import dataclass
+from typing import TypeAlias
 
 import numpy as np
 import polars as pl
@@ -16,6 +17,10 @@ from linkgauge.model.units import Units, joined
 from linkgauge.pairs.copies import MANY_COPIES
 from linkgauge.pairs.pairs import Pairs
 from linkgauge.pairs.scorer import Compared
+
+Probable: TypeAlias = tuple[Rows, Rows, Floats]
+"""The two rows of some pairs, and their probabilities."""
+NO_BITS = np.zeros(0, np.uint64)
 
 
 @dataclass(frozen=True)
@@ -96,29 +101,36 @@ def _assignment(fitting: Fitting, contest: Partners) -> Decision:
 
 
 def _clusters(fitting: Fitting, sizes: Sizes) -> Decision:
-    pairs, kept, prior = fitting.pairs, fitting.pairs.kept, float(sizes.prior_odds(1, 1))
+    pairs, kept, prior = fitting.pairs, fitting.pairs.kept, sizes.prior(fitting.estimator.assumed.together)
     weights = pairs.scorer.with_m(fitting.estimator.agreement().m).for_kernel()
-    evidence = (kept.a, kept.b, np.log(fitting.odds / prior + TINY).astype(np.float32))
-    most_added = math.log(min(sizes.units.size.mean(), fitting.estimator.assumed.together**2))
-    by_size, comparer = (math.log(prior), sizes.log_units.tolist(), most_added), pairs.records.comparer
-    forbidden: list[tuple[int, int]] = []
+    evidence = (kept.a, kept.b, (np.log(fitting.odds + TINY) - prior.log_odds).astype(np.float32))
+    comparer, forbidden = pairs.records.comparer, list[tuple[int, int]]()
     while True:
-        a, b, inside = _core.cluster(comparer, weights, evidence, by_size, forbidden, most_pairs())
+        a, b, inside = _core.cluster(comparer, weights, evidence, prior, (forbidden, NO_BITS), most_pairs())
         if (met := pairs.allows(a, b)).all():
             break
         forbidden += zip(a[~met].tolist(), b[~met].tolist(), strict=True)
-    a, b, inside = pairs.copies.with_own_pairs(a, b, fitting.tempered(inside))
-    # A pair that its records' other pairs keep apart is no link, however likely it is alone.
-    linked, likely = inside > 1 / 2, np.flatnonzero(fitting.probability >= NEGLIGIBLE)
-    unit = _core.components(len(pairs.records), a[linked], b[linked])
-    apart = likely[unit[kept.a[likely]] != unit[kept.b[likely]]]
-    x, y, single = kept.a[apart], kept.b[apart], np.bincount(unit)[unit] == 1
-    merged = _look_up(a[~linked], b[~linked], inside[~linked], x, y)
-    most = np.where(single[x] & single[y], 0.5, np.maximum(merged, REFUSED))
-    alone, rest = np.minimum(fitting.probability[apart], most), merged == 0
-    seen = seen_matches(fitting, inside[linked], a[linked], b[linked]) + seen_matches(fitting, alone, x, y)
-    ends = np.append(a, x[rest]), np.append(b, y[rest])
-    return Decision(*ends, np.append(inside, alone[rest]), np.arange(len(a)), seen)
+    merged = pairs.copies.with_own_pairs(a, b, fitting.tempered(inside))
+    decision, counted = with_runners_up(len(pairs.records), merged, (kept.a, kept.b, fitting.probability))
+    return dataclasses.replace(decision, seen=seen_matches(fitting, counted, decision.a, decision.b))
+
+
+def with_runners_up(records: int, merged: Probable, kept: Probable) -> tuple[Decision, Floats]:
+    """The pairs in clusters and then the other likely ones, with what each adds to the matches seen.
+
+    A pair that its records' other pairs keep apart is no link, however likely it is alone.
+    """
+    (a, b, inside), likely = merged, np.flatnonzero(kept[2] >= NEGLIGIBLE)
+    linked = inside > 1 / 2
+    unit = _core.components(records, a[linked], b[linked])
+    apart = likely[unit[kept[0][likely]] != unit[kept[1][likely]]]
+    x, y, single = kept[0][apart], kept[1][apart], np.bincount(unit)[unit] == 1
+    weakly = _look_up(a[~linked], b[~linked], inside[~linked], x, y)
+    most = np.where(single[x] & single[y], 0.5, np.maximum(weakly, REFUSED))
+    alone, rest, counted = np.minimum(kept[2][apart], most), weakly == 0, inside.copy()
+    counted[~linked] = _look_up(x, y, alone, a[~linked], b[~linked])
+    ends, counted = (np.append(a, x[rest]), np.append(b, y[rest])), np.append(counted, alone[rest])
+    return Decision(*ends, np.append(inside, alone[rest]), np.arange(len(a)), counted.sum()), counted
 
 
 def _look_up(a: Rows, b: Rows, probability: Floats, x: Rows, y: Rows) -> Floats:

@@ -115,18 +115,17 @@ class Evidence:
         commonness = np.exp(-(self.joint.offsets(pairs) + gain).clip(-MOST_LOG, MOST_LOG))
         return Weighed(pairs, self.units.votes(pairs.a, pairs.b), commonness)
 
-    def ratios(self, weighed: Weighed, densities: Densities) -> Floats:
-        """Per pair, the density of matches over that of non-matches."""
-        pairs = weighed.pairs
-        coincides = densities.coincides[: len(pairs.patterns)] * (pairs.patterns == 0)
-        related = _by_pair(self.frequencies.rarity, coincides, pairs)
-        matches = densities.matches + TINY
-        others = (densities.chance / matches).take(pairs.pattern) * weighed.commonness
-        others += (densities.related / matches).take(pairs.pattern) * np.exp(
-            -related.clip(-MOST_LOG, MOST_LOG)
-        )
-        others += (densities.lookalikes + np.exp(-2 * MOST_LOG)).take(pairs.pattern)
-        return 1 / others
+
+def match_ratios(weighed: Weighed, densities: Densities, rarity: Floats) -> Floats:
+    """Per pair, the density of matches over that of non-matches. `rarity` is per record and field."""
+    pairs = weighed.pairs
+    coincides = densities.coincides[: len(pairs.patterns)] * (pairs.patterns == 0)
+    related = _by_pair(rarity, coincides, pairs)
+    matches = densities.matches + TINY
+    others = (densities.chance / matches).take(pairs.pattern) * weighed.commonness
+    others += (densities.related / matches).take(pairs.pattern) * np.exp(-related.clip(-MOST_LOG, MOST_LOG))
+    others += (densities.lookalikes + np.exp(-2 * MOST_LOG)).take(pairs.pattern)
+    return 1 / others
 
 
 def _by_pair(by_record: Floats, by_pattern: Floats | Mask, pairs: Compared) -> Floats:

@@ -2,7 +2,7 @@
 
 import dataclasses
 import math
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 from dataclasses import dataclass
 
 import numpy as np
@@ -43,12 +43,16 @@ class Fit:
     candidates: Compared
     probability: Floats
     """Of each candidate."""
-    judge: Callable[[Compared], Floats]
-    """The probabilities of pairs that are no candidates."""
+    fittings: tuple[Fitting, ...]
+    """Under the assumptions, and then under the strict and the lenient ones. Empty if no pair was kept."""
     gauge: Gauge
     warnings: tuple[QualityWarning, ...]
     assigned: Integers
     """The candidates that the model would link at some cut-off, best first."""
+
+    def judge(self, others: Compared) -> Floats:
+        """The probabilities of pairs that are no candidates."""
+        return self.fittings[0].judge(others) if self.fittings else np.zeros(len(others))
 
 
 def fit_model(
@@ -87,7 +91,8 @@ def fit_model(
         fitting = run(model)
         decision = decide(fitting)
         pairs.copies.check_size(decision.a, decision.b)
-        gauge, doubts = gauge_of(fitting, decision, units)
+        rivals = [fitting.under(other) for other in assumed.rivals()]
+        gauge, doubts = gauge_of(fitting, rivals, decision, units)
     if given is None and min(map(len, records.files)) < FEWEST_RECORDS:
         text = "There are too few records to fit a model, so the quality of the links is unknown."
         count = gauge.matches.estimate
@@ -104,7 +109,16 @@ def fit_model(
     ]
     scorer = pairs.scorer.published(m)
     return Fit(
-        pairs, model, agreement, scorer, candidates, probability, fitting.judge, gauge, warnings, assigned
+        pairs,
+        model,
+        agreement,
+        scorer,
+        candidates,
+        probability,
+        (fitting, *rivals),
+        gauge,
+        warnings,
+        assigned,
     )
 
 
@@ -181,10 +195,4 @@ def _without_pairs(pairs: Pairs, given: Model | None, assumed: Assumptions) -> F
     model = given or dataclasses.replace(to_model(pairs, agreement, assumed), classes=())
     gauge, warnings = Gauge(Estimate(0.0, 0.0, most), trusted=False), (*field_warnings(records), doubt)
     published, none = scorer.published(agreement.m), np.zeros(0)
-    return Fit(
-        pairs, model, agreement, published, pairs.kept, none, _unlikely, gauge, warnings, none.astype(int)
-    )
-
-
-def _unlikely(pairs: Compared) -> Floats:
-    return np.zeros(len(pairs))
+    return Fit(pairs, model, agreement, published, pairs.kept, none, (), gauge, warnings, none.astype(int))

@@ -13,7 +13,7 @@ from linkgauge.model.constants import LAST_SWEEPS, NEGLIGIBLE, NONE, ROUNDS, SWE
 from linkgauge.model.contest import Partners, Sizes
 from linkgauge.model.convert import starting_agreement, to_agreement
 from linkgauge.model.em import Estimator
-from linkgauge.model.evidence import Counts, Evidence, Weighed
+from linkgauge.model.evidence import Counts, Evidence, Weighed, match_ratios
 from linkgauge.model.parameters import Model
 from linkgauge.model.propensity import Propensity
 from linkgauge.model.stated import Stated
@@ -94,7 +94,13 @@ class Fitting:
         """Of each kept pair, if neither record matched any other."""
         ratios = self._first[1].copy()
         ratios[self._doubtful.index] = self._ratios
-        return ratios / self.contest.open_share(self.matched)
+        if any(self.pairs.exclusive):
+            ratios *= self._factors[self.pairs.kept.a] * self._factors[self.pairs.kept.b]
+        return ratios / self.open_share
+
+    @property
+    def open_share(self) -> float:
+        return self.contest.open_share(self.matched)
 
     @property
     def partners(self) -> Floats:
@@ -111,8 +117,8 @@ class Fitting:
     def judge(self, others: Compared) -> Floats:
         """A pair that was not kept can be a match only as far as its records have no kept partner."""
         densities, partners = self.estimator.densities(others.patterns), self.partners
-        odds = self.evidence.ratios(self.evidence.weigh(others), densities)
-        odds /= self.contest.open_share(self.matched) * self.estimator.assumed.coincidence
+        odds = match_ratios(self.evidence.weigh(others), densities, self.evidence.frequencies.rarity)
+        odds /= self.open_share * self.estimator.assumed.coincidence
         probability = odds / (1 + odds) * self.pairs.allows(others.a, others.b)
         for rows, exclusive in zip((others.a, others.b), self.pairs.exclusive, strict=True):
             probability *= np.clip(1 - partners[rows], 0, 1) ** exclusive
@@ -134,9 +140,9 @@ class Fitting:
         self._expect(LAST_SWEEPS)
 
     def _expect(self, sweeps: int = SWEEPS) -> Counts:
-        doubtful, free, estimator = self._doubtful, self.contest.open_share(self.matched), self.estimator
+        doubtful, free, estimator = self._doubtful, self.open_share, self.estimator
         pairs = doubtful.weighed.pairs
-        self._ratios = self.evidence.ratios(doubtful.weighed, estimator.densities())
+        self._ratios = match_ratios(doubtful.weighed, estimator.densities(), self.evidence.frequencies.rarity)
         odds = self._ratios * (self._factors[pairs.a] * self._factors[pairs.b] / np.float32(free))
         # Within one file it follows from the units alone, so it is worked out once.
         if isinstance(self.contest, Partners) or len(self._open) != len(odds):

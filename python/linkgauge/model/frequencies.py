@@ -19,8 +19,10 @@ from linkgauge.spec.chances import given_presence
 class Frequencies:
     u: Floats
     """Per level."""
+    by_code: list[Floats]
+    """Per field and code: ln(u / f) for a value of frequency f."""
     rarity: Floats
-    """Per record and field: ln(u / f) for its value of frequency f."""
+    """The same per record and field."""
     gain: Floats
     """Per record and field, how far that exceeds the rarity that the pairs were kept by."""
     literal: Floats
@@ -33,7 +35,7 @@ def unit_frequencies(pairs: Pairs, units: Units, rows: Rows) -> Frequencies:
     apart = units.votes(sample.a, sample.b) * (units.unit[sample.a] != units.unit[sample.b])
     counts = np.bincount(sample.pattern, apart, len(sample.counts)).astype(float)
     vote = 1 / np.bincount(units.unit)[units.unit]
-    chances, rarity, gain = [], *np.zeros((2, len(records.fields), len(records)), np.float32)
+    chances, tables, rarity, gain = [], [], *np.zeros((2, len(records.fields), len(records)), np.float32)
     literal = np.zeros((len(rows), len(records.fields)), np.float32)
     for f, field in enumerate(records.fields):
         u, by_code = given_presence(scorer.chances[f].u), scorer.rarities[f]
@@ -53,9 +55,12 @@ def unit_frequencies(pairs: Pairs, units: Units, rows: Rows) -> Frequencies:
                 u = np.append(equal, u[1:] * (1 - equal) / u[1:].sum())
             by_code = np.append(0, np.log(u[0] / meant[1:])).astype(np.float32)
         chances.append(u)
+        tables.append(by_code)
         rarity[f] = by_code[codes]
         gain[f] = (by_code - scorer.rarities[f])[codes]
-    return Frequencies(np.concatenate(chances), rarity.T.copy(), gain.T.copy(), literal + rarity.T[rows])
+    return Frequencies(
+        np.concatenate(chances), tables, rarity.T.copy(), gain.T.copy(), literal + rarity.T[rows]
+    )
 
 
 def _frequency(field: Field, holders: Floats, lone: bool) -> Floats:

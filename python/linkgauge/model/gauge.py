@@ -2,8 +2,10 @@
 
 import dataclasses
 import math
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
+from functools import partial
+from typing import Any
 
 import numpy as np
 
@@ -52,6 +54,14 @@ class Gauge:
     caution: float = 2.0
     """By what factor the probabilities may overstate the false links."""
 
+    @classmethod
+    def from_json(cls, saved: Mapping[str, Any]) -> "Gauge":
+        """From what `dataclasses.asdict` gives."""
+        rivals = (
+            Rival(tuple(x["precision"]), tuple(x["lost"]), x["matches"]) for x in saved.get("rivals", ())
+        )
+        return cls(**{**saved, "matches": Estimate(**saved["matches"]), "rivals": tuple(rivals)})
+
     def precision(self, links: int, right: float) -> Estimate:
         if not links:
             return Estimate()
@@ -84,6 +94,23 @@ class Gauge:
     def link_rate(self, links: int) -> Estimate:
         rate = _shares(Estimate(links, links, links), self.matches, most=math.inf)
         return rate if self.trusted else dataclasses.replace(rate, high=None)
+
+
+def spanning(probability: Floats, matches: Floats, lump: float, most: float) -> Gauge:
+    """From the probabilities of the links and the number of matches: by the model, and then by each rival."""
+    rivals = map(partial(rival_of, probability[0]), probability[1:], matches[1:].tolist())
+    return with_rivals(probability[0], float(matches[0]), tuple(rivals), lump, most)
+
+
+def with_rivals(
+    probability: Floats, total: float, rivals: Sequence[Rival], lump: float, most: float
+) -> Gauge:
+    """`total` is the model's number of matches, and `most` is the most that there can be."""
+    missed = max(total - float(probability[probability > 1 / 2].sum()), 0)
+    totals = [total, *(rival.matches for rival in rivals)]
+    fewer, more = (x - missed for x in noise_bounds(missed, missed, lump))
+    matches = Estimate(total, max(min(totals) + fewer, 0), max(min(max(totals) + more, most), total))
+    return Gauge(matches, rivals=tuple(rivals), lump=lump)
 
 
 def _shares(part: Estimate, whole: Estimate, most: float) -> Estimate:

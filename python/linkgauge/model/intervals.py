@@ -3,17 +3,17 @@
 import numpy as np
 
 from linkgauge.base.arrays import Floats, Rows
-from linkgauge.base.estimate import Estimate
 from linkgauge.base.warnings import QualityWarning
 from linkgauge.model.checks import bare_copies, measure_unseen, unsupported
 from linkgauge.model.constants import FEWEST_RECORDS, MISFIT, WIDE
 from linkgauge.model.decision import Decision, judged_again, seen_matches
 from linkgauge.model.em import Estimator
 from linkgauge.model.fitting import Fitting
-from linkgauge.model.gauge import Gauge, noise_bounds, rival_of
+from linkgauge.model.gauge import Gauge, rival_of, with_rivals
 from linkgauge.model.units import Units
-from linkgauge.pairs.pairs import Pairs
+from linkgauge.pairs.copies import Copies
 
+IN_DOUBT = "The data leave the quality of the links in doubt: read the intervals, not the estimates. "
 UNSUPPORTED = (
     "Only the fit says that {:.0%} of the links are not relatives or lookalikes, so the intervals allow for "
     "those being false. Add a field that says who a unit is, check the fields' roles, or review some links."
@@ -28,7 +28,9 @@ BLOCKING_LOSS = (
 )
 
 
-def gauge_of(fitting: Fitting, decision: Decision, plain: Units) -> tuple[Gauge, list[QualityWarning]]:
+def gauge_of(
+    fitting: Fitting, fits: list[Fitting], decision: Decision, plain: Units
+) -> tuple[Gauge, list[QualityWarning]]:
     """Judges the same links under strict and lenient assumptions and by the checks, and spans them all."""
     pairs, links, assumed = fitting.pairs, decision.assigned, fitting.estimator.assumed
     times = pairs.copies.times(decision.a[links], decision.b[links])
@@ -40,7 +42,6 @@ def gauge_of(fitting: Fitting, decision: Decision, plain: Units) -> tuple[Gauge,
         return min(right + factor * max(seen * (1 + odds) - right, 0), max(pairs.most_matches, right))
 
     total, rivals = matches(fitting, probability, decision.seen, found.estimate, assumed.missed), []
-    fits = [fitting.under(other) for other in assumed.rivals()]
     for fit, hidden, pick in zip(fits, (found.low, found.high), (min, max), strict=True):
         otherwise, seen = judged_again(decision, fit, times)
         foreseen = matches(fit, otherwise, seen, found.estimate, fit.estimator.assumed.missed)
@@ -66,28 +67,27 @@ def gauge_of(fitting: Fitting, decision: Decision, plain: Units) -> tuple[Gauge,
     if (odds := found.estimate or 0) > fitting.unseen_odds:
         warnings.append(QualityWarning("blocking_loss", BLOCKING_LOSS.format(odds / (1 + odds))))
 
-    lump, right = _lump(pairs, made.a, made.b), float(probability[likely].sum())
-    totals = [total, *(rival.matches for rival in rivals)]
-    fewer, more = (x - (total - right) for x in noise_bounds(total - right, total - right, lump))
-    most = max(min(max(totals) + more, pairs.most_matches), total)
-    gauge = Gauge(Estimate(total, max(min(totals) + fewer, 0), most), rivals=tuple(rivals), lump=lump)
-    return gauge, [*_width(gauge, int(likely.sum()), right, fits), *warnings]
+    lump = lump_of(made.a, made.b, pairs.copies)
+    gauge = with_rivals(probability, total, rivals, lump, pairs.most_matches)
+    if is_wide(gauge, int(likely.sum()), float(probability[likely].sum())):
+        warnings.insert(0, QualityWarning("weak_fields", IN_DOUBT + _what_matters(*fits)))
+    return gauge, warnings
 
 
-def _lump(pairs: Pairs, a: Rows, b: Rows) -> float:
+def lump_of(a: Rows, b: Rows, copies: Copies | None = None) -> float:
     """How many links stand or fall together: the mean over links of those that its busier record is in."""
-    times, count = pairs.copies.times(a, b), len(pairs.records)
-    links = (np.bincount(a, times, count) + np.bincount(b, times, count)) / pairs.copies.weight.clip(1)
+    times, count = copies.times(a, b) if copies else np.ones(len(a)), int(b.max(initial=0)) + 1
+    links = np.bincount(a, times, count) + np.bincount(b, times, count)
+    links = links / copies.weight[:count].clip(1) if copies else links
     return max(float(np.maximum(links[a], links[b]) @ times / max(times.sum(), 1)), 1)
 
 
-def _width(gauge: Gauge, links: int, right: float, rivals: list[Fitting]) -> list[QualityWarning]:
+def is_wide(gauge: Gauge, links: int, right: float) -> bool:
     estimates = gauge.precision(links, right), gauge.recall(links, right)
     precision, recall = ((x.high or 0) - (x.low or 0) for x in estimates)
-    if precision < WIDE and recall < 2 * WIDE and (links or (gauge.matches.high or 0) < FEWEST_RECORDS):
-        return []
-    text = "The data leave the quality of the links in doubt: read the intervals, not the estimates. "
-    return [QualityWarning("weak_fields", text + _what_matters(*rivals))]
+    return (
+        precision >= WIDE or recall >= 2 * WIDE or (not links and (gauge.matches.high or 0) >= FEWEST_RECORDS)
+    )
 
 
 def _what_matters(strict: Fitting, lenient: Fitting) -> str:

@@ -4,7 +4,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from linkgauge.base.arrays import Floats, Patterns
+from linkgauge.base.arrays import Floats, Mask, Patterns
 from linkgauge.model.agreement import Agreement
 from linkgauge.model.classes import Classes
 from linkgauge.model.constants import TINY
@@ -18,6 +18,33 @@ class Misfit:
     matches: Floats | float = 1.0
     others: Floats | float = 1.0
     lookalikes: Floats | float = 0.0
+
+
+@dataclass(frozen=True, eq=False)
+class Prediction:
+    """What the classes give for any pattern."""
+
+    agreement: Agreement
+    matches: float
+    related: Floats
+    """Per class."""
+    coincides: Mask
+    """Per class and field, whether related pairs agree in it as often as its value is common."""
+    pairs: float
+
+    def densities(self, shown: Floats, in_class: Floats | None = None) -> Densities:
+        in_class = self.agreement.in_class(shown) if in_class is None else in_class
+        return Densities(
+            in_class @ (self.agreement.shares * self.matches),
+            in_class @ self.related,
+            self.pairs * np.exp(shown @ np.log(self.agreement.u)),
+            np.zeros(len(shown)),
+            self.coinciding(in_class),
+        )
+
+    def coinciding(self, in_class: Floats) -> Floats:
+        related = in_class @ self.related + TINY
+        return in_class @ (self.related[:, None] * self.coincides) / related[:, None]
 
 
 class Mixture:
@@ -40,27 +67,32 @@ class Mixture:
     def share(self, shared: Floats) -> None:
         """Sets the chances of the levels of shared fields."""
         self.shared = shared
-        self.in_class = self._in_class(self.table.shown)
+        self.in_class = self.agreement().in_class(self.table.shown)
 
     def refresh(self) -> None:
         """Works out how many related pairs are kept, which depends on their classes."""
-        self.related_seen = self.evidence.seen(self._coinciding(self.in_class) * (self.table.patterns == 0))
+        coinciding = self.prediction().coinciding(self.in_class)
+        self.related_seen = self.evidence.seen(coinciding * (self.table.patterns == 0))
 
     def agreement(self) -> Agreement:
         shares = self.matches / self.matches.sum()
         return Agreement(self.levels, self.shared, self.u, self.classes.unrelated, shares)
 
+    def prediction(self) -> Prediction:
+        pairs = self.evidence.pair_count
+        return Prediction(self.agreement(), float(self.matches.sum()), self.related, self._coincides, pairs)
+
     def densities(self, patterns: Patterns | None = None) -> Densities:
         """Of the table's patterns, or of any others."""
-        shown = self.table.shown if patterns is None else self.levels.shown(patterns)
-        in_class = self.in_class if patterns is None else self._in_class(shown)
-        misfit, gaps = (self.misfit, self.gaps) if patterns is None else (Misfit(), 1.0)
+        if patterns is not None:
+            return self.prediction().densities(self.levels.shown(patterns))
+        plain, misfit = self.prediction().densities(self.table.shown, self.in_class), self.misfit
         return Densities(
-            in_class @ self.matches * gaps * misfit.matches,
-            in_class @ self.related * misfit.others,
-            self.evidence.pair_count * np.exp(shown @ np.log(self.u)) * misfit.others,
-            np.broadcast_to(misfit.lookalikes, len(shown)),
-            self._coinciding(in_class),
+            plain.matches * self.gaps * misfit.matches,
+            plain.related * misfit.others,
+            plain.chance * misfit.others,
+            plain.lookalikes + misfit.lookalikes,
+            plain.coincides,
         )
 
     @property
@@ -77,11 +109,3 @@ class Mixture:
         """The share of the matches that the search misses."""
         seen = self.match_seen @ self.in_class / ((self.table.base * self.gaps) @ self.in_class + TINY)
         return float(1 - self.matches @ np.minimum(seen, 1) / self.matches.sum())
-
-    def _coinciding(self, in_class: Floats) -> Floats:
-        related = in_class @ self.related + TINY
-        return in_class @ (self.related[:, None] * self._coincides) / related[:, None]
-
-    def _in_class(self, shown: Floats) -> Floats:
-        """Per pattern and class, the chance of its levels."""
-        return np.exp(shown @ np.log(self.agreement().by_class).T)

@@ -124,7 +124,10 @@ class Model:
         """Read a model file, or the one in a folder of results."""
         given = home_expanded(path)
         file = Folder(given).find("model.json") if given.is_dir() else given
-        saved = read_json(file)
+        return cls.from_json(read_json(file), file)
+
+    @classmethod
+    def from_json(cls, saved: Mapping[str, Any], file: Place) -> "Model":
         try:
             fitted = {f: _chances(x) for f, x in saved.get("fitted", {}).items()}
             tree = tuple(

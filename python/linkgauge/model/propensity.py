@@ -21,7 +21,7 @@ class Propensity:
         """What each record multiplies its pairs' odds by, given each record's expected number of partners."""
         factors = None
         for file in np.flatnonzero(self.exclusive).tolist():
-            start, size = sum(map(len, self.records.files[:file])), len(self.records.files[file])
+            start, size = self.records.starts[file], len(self.records.files[file])
             codes = self.records.codes[start : start + size]
             linked = np.minimum(partners[start : start + min(size, SAMPLED_RECORDS)], 1).astype(float)
             usual = (linked.sum() + 1) / (len(linked) + 2)

@@ -3,7 +3,7 @@
 import itertools
 from collections.abc import Collection, Sequence
 from dataclasses import dataclass, field
-from typing import Any
+from typing import Any, TypeAlias
 
 from linkgauge.base.errors import InputError
 from linkgauge.base.limits import FIELDS
@@ -18,6 +18,9 @@ from linkgauge.spec.options import FileSpec
 from linkgauge.tables.headers import header_key
 from linkgauge.tables.read import Source, describe
 from linkgauge.tables.values import is_list
+
+Table: TypeAlias = tuple[list[Column], Column | None]
+"""The columns that could be compared, and the one that names the records."""
 
 
 @dataclass
@@ -44,14 +47,31 @@ class Choices:
         text = f"These columns were not compared: {names}. `linkgauge init` says why."
         return (QualityWarning("unused_columns", text),) if names else ()
 
+    def check(self, names: Sequence[str]) -> None:
+        """Holds the number of fields within its limits."""
+        for label in list(self.compare)[FIELDS:]:
+            del self.compare[label]
+            self.unused.append((names[0], label, f"the limit is {FIELDS} fields"))
+        if not self.compare and not self.ambiguous:
+            raise InputError(
+                f"No column of {' and '.join(names)} is plainly a field. Check the headers, or give compare."
+            )
+
 
 def choose(sources: Sequence[Source], files: Sequence[FileSpec], skip: Collection[str], seed: int) -> Choices:
     """`skip` names columns that are not to be compared."""
     tables = [read_all(source, file, skip, seed) for source, file in zip(sources, files, strict=True)]
+    names = [describe(source, file.name) for source, file in zip(sources, files, strict=True)]
+    choices = choose_among(tables, files, names)
+    choices.check(names)
+    return choices
+
+
+def choose_among(tables: Sequence[Table], files: Sequence[FileSpec], names: Sequence[str]) -> Choices:
+    """For one file or two."""
     choices = Choices(
         [file.id or (id.name if id else None) for file, (_, id) in zip(files, tables, strict=True)]
     )
-    names = [describe(source, file.name) for source, file in zip(sources, files, strict=True)]
     shapes: list[Shape] = []
     usable = [[column for column in columns if not column.fault] for columns, _ in tables]
     if len(usable) == 1:
@@ -80,13 +100,6 @@ def choose(sources: Sequence[Source], files: Sequence[FileSpec], skip: Collectio
     fields.add_former_surname()
     for name, (columns, _), rest in zip(names, tables, left, strict=True):
         choices.unused += [(name, x.name, x.fault or reason) for x in columns if x.fault or x in rest]
-    for label in list(choices.compare)[FIELDS:]:
-        del choices.compare[label]
-        choices.unused.append((names[0], label, f"the limit is {FIELDS} fields"))
-    if not choices.compare and not choices.ambiguous:
-        raise InputError(
-            f"No column of {' and '.join(names)} is plainly a field. Check the headers, or give compare."
-        )
     return choices
 
 

@@ -18,6 +18,8 @@ from linkgauge.tables.values import clean_exact, clean_name, clean_words
 TITLE = f"^(?:(?:{'|'.join(TITLES)}) )+"
 ABBREVIATIONS = {word: short for short, words in STREET_WORDS.items() for word in words.split()}
 NOT_IN_CODES = r"[^\p{L}\p{N}]"
+TELLING_CODES = {"h", "m", "1", "2"}
+"""Which of these a column of sex holds says how to read it."""
 
 
 def cleaned(text: pl.Series, comparison: Comparison) -> pl.Series:

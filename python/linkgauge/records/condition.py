@@ -59,7 +59,7 @@ def read_condition(where: pl.Expr, records: Records) -> Condition:
         [given if given.dtype == pl.String and x.name[2:] in text else x for given, x in side]
         for side in sides
     )
-    return Condition(where, tuple(read), sum(map(len, records.files[:-1])))
+    return Condition(where, tuple(read), records.starts[-2])
 
 
 def _columns(names: list[str], side: int, records: Records) -> list[tuple[pl.Series, pl.Series]]:

@@ -3,6 +3,7 @@
 import zlib
 from collections.abc import Sequence
 from dataclasses import dataclass
+from functools import cached_property
 
 import numpy as np
 import polars as pl
@@ -11,10 +12,12 @@ from linkgauge.base import _core
 from linkgauge.base.arrays import Codes, Floats, Integers
 from linkgauge.base.limits import VALUE_LENGTH
 from linkgauge.base.warnings import QualityWarning
-from linkgauge.records.cleaning import CLEANERS, cleaned
+from linkgauge.records.cleaning import CLEANERS, TELLING_CODES, cleaned
+from linkgauge.records.corpus import Corpus
+from linkgauge.records.tags import Tags, tags_of
 from linkgauge.spec.comparisons import Comparison, Date
-from linkgauge.tables.dates import normalise_dates, to_dates, without_filler
-from linkgauge.tables.values import MIXED_CELLS, as_text, naming_rows, parse_numbers
+from linkgauge.tables.dates import normalise_dates, shown_format, to_dates, without_filler
+from linkgauge.tables.values import MIXED_CELLS, as_text, clean_name, naming_rows, parse_numbers
 
 EARTH_RADIUS = 6_371_000.0
 
@@ -27,6 +30,8 @@ class Cleaned:
     values: pl.Series
     was_numeric: bool
     warnings: list[QualityWarning]
+    habit: Sequence[str] = ()
+    """The format of its dates, or the codes that show its coding of sex."""
 
 
 @dataclass(frozen=True)
@@ -38,14 +43,32 @@ class Dictionary:
     """The same as numbers, dates as days; empty for other kinds."""
     places: Floats
     """For locations, a row of three coordinates in metres for each value."""
+    corpus: Corpus | None = None
+    """What says which words are rare, if the values themselves do not."""
+
+    def tags(self, relation: str) -> Tags:
+        if relation not in self._tags:
+            common = self.corpus.common_tags if self.corpus else None
+            self._tags[relation] = tags_of(relation, self.values, common)
+        return self._tags[relation]
+
+    @cached_property
+    def _tags(self) -> dict[str, Tags]:
+        return {}
 
 
 def clean_column(
-    column: pl.Series, comparison: Comparison, *, format: str | None, missing: pl.Series, where: str
+    column: pl.Series,
+    comparison: Comparison,
+    *,
+    format: str | None,
+    missing: pl.Series,
+    where: str,
+    habit: Sequence[str] = (),
 ) -> Cleaned:
     """Clean each distinct value once. `missing` holds declared codes, which a date may spell another way."""
     with naming_rows(text := as_text(column)):
-        return _clean(column, text, comparison, format, missing, where)
+        return _clean(column, text, comparison, format, missing, where, habit)
 
 
 def _shortened(values: pl.Series) -> pl.Series:
@@ -65,18 +88,23 @@ def _clean(
     format: str | None,
     missing: pl.Series,
     where: str,
+    habit: Sequence[str],
 ) -> Cleaned:
     codes, first_rows = _core.encode(text.to_frame())
     raw, reads = text.gather(first_rows), comparison.reads
     if reads in CLEANERS:
         numeric = column.dtype.is_numeric() or column.dtype == MIXED_CELLS
-        values = cleaned(raw, comparison)
+        values = cleaned(pl.concat([raw, pl.Series(habit, dtype=pl.String)]), comparison).head(len(raw))
+        habit = sorted(TELLING_CODES & {*habit, *clean_name(raw)}) if comparison.kind == "sex" else ()
         # Splink's conditions are taken at their word, and a vector cut short would be another vector.
-        return Cleaned(codes, values if comparison.kind == "conditions" else _shortened(values), numeric, [])
+        values = values if comparison.kind == "conditions" else _shortened(values)
+        return Cleaned(codes, values, numeric, [], habit)
     counts = np.bincount(codes, minlength=len(raw) + 1)[1:]
     if reads == "date":
         partial = isinstance(comparison, Date) and comparison.partial
-        values = normalise_dates(raw, counts, format=format, where=where, partial=partial)
+        usual = habit[0] if habit else None
+        values = normalise_dates(raw, counts, format=format, where=where, partial=partial, usual=usual)
+        habit = [found] if (found := shown_format(raw, values)) else habit
         declared = missing.str.replace_all("-", "", literal=True)
         absent = values.is_in((without_filler(declared) if partial else declared).implode()).fill_null(False)
         values = values.set(absent, None)
@@ -92,7 +120,7 @@ def _clean(
         doubtful, problem = values.is_null(), "not numbers. They count as missing"
     rows = int(counts[(doubtful & (raw.str.strip_chars() != "")).to_numpy()].sum())
     warning = QualityWarning("unreadable_values", f"{where}: {rows:,} of the values are {problem}.")
-    return Cleaned(codes, values, False, [warning] if rows else [])
+    return Cleaned(codes, values, False, [warning] if rows else [], habit)
 
 
 def share_dictionary(columns: Sequence[Cleaned], reads: str) -> tuple[Dictionary, list[Integers]]:
@@ -110,11 +138,10 @@ def share_dictionary(columns: Sequence[Cleaned], reads: str) -> tuple[Dictionary
     return dictionary_of(distinct.gather(order), reads), [np.insert(each, 0, 0) for each in shared]
 
 
-def dictionary_of(values: pl.Series, reads: str) -> Dictionary:
+def dictionary_of(values: pl.Series, reads: str, corpus: Corpus | None = None) -> Dictionary:
     numbers = to_dates(values) if reads == "date" else values if reads == "number" else values.clear()
-    return Dictionary(
-        values, numbers.cast(pl.Float64).to_numpy(), _places(values if reads == "place" else values.clear())
-    )
+    places = _places(values) if reads == "place" else np.zeros((0, 3))
+    return Dictionary(values, numbers.cast(pl.Float64).to_numpy(), places, corpus)
 
 
 def joined_coordinates(first: Cleaned, second: Cleaned) -> Cleaned:

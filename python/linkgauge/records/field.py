@@ -7,7 +7,6 @@ import numpy as np
 
 from linkgauge.base.arrays import Floats, Integers
 from linkgauge.records.dictionary import Dictionary
-from linkgauge.records.tags import Tags, tags_of
 from linkgauge.spec.comparisons import Comparison
 from linkgauge.spec.levels import Equal, KindLevel
 
@@ -53,14 +52,9 @@ class Field:
         own = a.sum() if len(self.counts) == 1 else 0.0
         return max(float(a @ b - own), 0.5) / max(float(a.sum() * b.sum() - own), 1.0)
 
-    @cached_property
-    def tags(self) -> dict[str, Tags]:
-        named = {level.tags for level in self.comparison.tests if isinstance(level, KindLevel) and level.tags}
-        return {name: tags_of(name, self.dictionary.values) for name in named}
-
     def share_seeking(self, relation: str) -> Floats:
         """Per file, the share of the values that seek a tag, as an initial does."""
-        seeking = np.unique(self.tags[relation].seeks[:, 0])
+        seeking = np.unique(self.dictionary.tags(relation).seeks[:, 0])
         return self.counts[:, seeking].sum(axis=1) / np.maximum(self.counts[:, 1:].sum(axis=1), 1)
 
     @cached_property
@@ -70,7 +64,7 @@ class Field:
         held = own.copy()
         for level in self.comparison.tests:
             if isinstance(level, KindLevel) and level.partial and level.tags:
-                seeks, offers = self.tags[level.tags]
+                seeks, offers = self.dictionary.tags(level.tags)
                 offering = np.bincount(offers[:, 1], own[offers[:, 0]])
                 np.maximum.at(held, seeks[:, 0], offering[seeks[:, 1]])
         return held

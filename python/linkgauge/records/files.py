@@ -6,6 +6,7 @@ from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any
 
+import numpy as np
 import polars as pl
 
 from linkgauge.base import _core
@@ -55,6 +56,12 @@ class File:
             raise InputError(f"{self.name} has changed since the job read it. Run the job again.")
 
 
+def numbered_file(rows: int) -> File:
+    """For records that are in no one file."""
+    spec, order = FileSpec("the sources", None, {}, {}, None), np.arange(rows, dtype=np.uint32)
+    return File(pl.DataFrame(), spec, pl.Series(order), order, (), ())
+
+
 def stamp(source: Source) -> tuple[int, ...]:
     """Files are known by their sizes and their times of last change. A table in memory has neither."""
     files = [path.stat() for path in paths_of(source) if path.is_file()]
@@ -87,7 +94,9 @@ def read_columns(
         lacking = (
             name for name, x in derived.items() if not {*x.meta.root_names()} <= {*held.columns, *derived}
         )
-        if not (ready := {name for name in lacking if name in file.inherited and name in held}):
+        if not (
+            ready := {name for name in lacking if name in file.inherited and (name in held or file.partial)}
+        ):
             raise
         derive = {name: expression for name, expression in file.derive.items() if name not in ready}
         return read_columns(source, dataclasses.replace(file, derive=derive), columns, optional)
@@ -117,6 +126,11 @@ def _without_codes(
             kept = pl.lit(frame[name].alias("kept")).list.filter(present)
         frame = frame.with_columns(pl.select(kept).to_series().alias(name))
     return frame
+
+
+def salted(seed: int, file: int) -> int:
+    """Equal ids in two files must not sort alike, or ties would be settled by what ids reveal."""
+    return (seed ^ file >> 1) + (file % 2 << 63)
 
 
 def identify(

@@ -1,8 +1,8 @@
 """Fits encoded fields to what the records hold: placeholders, codes that differ by file, and tolerances."""
 
 import dataclasses
+import itertools
 from collections.abc import Sequence
-from functools import cached_property
 
 import numpy as np
 
@@ -28,6 +28,7 @@ class Draft:
     def __init__(self, codes: Codes, sizes: Sequence[int], fields: Sequence[Field]) -> None:
         self.codes, self.sizes, self.fields = codes, sizes, list(fields)
         self.warnings: list[QualityWarning] = []
+        self._found: dict[tuple[int, ...], tuple[Rows, Rows]] = {}
 
     def drop_placeholders(self) -> None:
         searched = [f for f, field in enumerate(self.fields) if field.comparison.placeholders]
@@ -58,15 +59,15 @@ class Draft:
                 self.warnings.append(QualityWarning("placeholders", f"{text}, and count as missing."))
 
     def recode(self) -> None:
-        """The last file takes the codes of the first."""
-        for f, field in enumerate(self.fields):
-            exact = field.comparison
-            if len(self.sizes) != 2 or not isinstance(exact, Exact) or not exact.recode:
+        """Each file takes the codes of the earlier one with which it has the most likely matches."""
+        for (f, field), file in itertools.product(enumerate(self.fields), range(1, len(self.sizes))):
+            exact, held = field.comparison, field.counts[:, 1:].astype(bool).sum(axis=1)
+            if not (isinstance(exact, Exact) and exact.recode):
                 continue
-            few = 1 < field.counts[-1, 1:].astype(bool).sum() <= MOST_CODES
-            if not few and not exact.translated:
+            if not 1 < held[file] <= MOST_CODES and not (exact.translated and len(self.sizes) == 2):
                 continue
-            own, (a, b) = self.codes[:, field.columns[0]], self.likely
+            earlier = (self._likely(x, file) for x in np.flatnonzero(held[:file]).tolist() or [0])
+            own, (a, b) = self.codes[:, field.columns[0]], max(earlier, key=lambda rows: len(rows[0]))
             if found := translation(own[a], own[b]):
                 text = f"The files code {field.label!r} differently, so it was translated."
             elif exact.translated and (agreement_beyond_chance(own[a], own[b]) or 0) < LEAST_AGREEMENT:
@@ -77,7 +78,7 @@ class Draft:
                 )
             else:
                 continue
-            own[self.sizes[0] :] = translated(own[self.sizes[0] :], found)
+            own[self._rows(file)] = translated(own[self._rows(file)], found)
             self.fields[f] = dataclasses.replace(
                 field, comparison=dataclasses.replace(exact, translated=True)
             )
@@ -88,18 +89,32 @@ class Draft:
         for f, field in enumerate(self.fields):
             number = field.comparison
             if isinstance(number, Number) and number.within is None and not number.pinned:
-                within = tolerances(field, self.codes, self.likely, np.random.default_rng(seed))
+                twos = itertools.combinations(range(len(self.sizes)), min(len(self.sizes), 2))
+                a, b = np.hstack([self._likely(*files) for files in twos])
+                within = tolerances(field, self.codes, (a, b), np.random.default_rng(seed))
                 self.fields[f] = dataclasses.replace(
                     field, comparison=dataclasses.replace(number, within=within)
                 )
 
-    @cached_property
-    def likely(self) -> tuple[Rows, Rows]:
+    def _likely(self, *files: int) -> tuple[Rows, Rows]:
         """Found without the numbers, whose gaps they are to show. Relatives share what is not one's own."""
-        usable = [x for x in self.fields if not isinstance(x.comparison, Number)]
-        stable = [x for x in usable if x.comparison.role != "context" and x.chance_of_equality < 0.05]
-        chosen = stable if len(stable) > 1 else usable
-        return likely_matches([self.codes[:, field.columns[0]] for field in chosen], self.sizes)
+        if files not in self._found:
+            usable = [dataclasses.replace(x, counts=x.counts[list(files)]) for x in self.fields]
+            usable = [x for x in usable if not isinstance(x.comparison, Number)]
+            stable = [x for x in usable if x.comparison.role != "context" and x.chance_of_equality < 0.05]
+            columns = [
+                np.concatenate([self.codes[self._rows(file), field.columns[0]] for file in files])
+                for field in (stable if len(stable) > 1 else usable)
+            ]
+            a, b = likely_matches(columns, sizes := [self.sizes[file] for file in files])
+            self._found[files] = (
+                a + self._rows(files[0]).start,
+                b - sum(sizes[:-1]) + self._rows(files[-1]).start,
+            )
+        return self._found[files]
+
+    def _rows(self, file: int) -> slice:
+        return slice(sum(self.sizes[:file]), sum(self.sizes[: file + 1]))
 
     def _blank(self, f: int, placeholders: Mask) -> None:
         if placeholders.any():

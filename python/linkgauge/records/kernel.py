@@ -5,12 +5,13 @@ from typing import NamedTuple
 import numpy as np
 import polars as pl
 
+from linkgauge.base import _core
 from linkgauge.base.arrays import Codes, Floats
 from linkgauge.base.errors import InputError
 from linkgauge.records.field import Field
 from linkgauge.records.vocabulary import nickname_table
 from linkgauge.spec.kinds import Conditions, FullName
-from linkgauge.spec.levels import JOINS, Clause, KindLevel, Level, Part, Threshold
+from linkgauge.spec.levels import JOINS, Clause, Cosine, KindLevel, Level, Part, Threshold
 
 ITEM = "\x1f"
 """The kernel finds it before each item of a part."""
@@ -37,6 +38,7 @@ class KernelField(NamedTuple):
     values: pl.DataFrame
     numbers: Floats
     nicknames: list[tuple[str, str]]
+    trigrams: _core.TrigramRarities | None = None
 
 
 def for_kernel(field: Field) -> KernelField:
@@ -45,16 +47,17 @@ def for_kernel(field: Field) -> KernelField:
     dictionary, levels = field.dictionary, [_level(field, level) for level in field.comparison.tests]
     numbers = np.append(dictionary.numbers, dictionary.places)
     nicknames = nickname_table().rows() if isinstance(field.comparison, FullName) else []
-    return KernelField(
-        field.columns, field.listed, field.swap, levels, dictionary.values.to_frame(), numbers, nicknames
-    )
+    by_trigrams = any(isinstance(level, Cosine) for level in field.comparison.tests)
+    trigrams = dictionary.corpus.trigrams if dictionary.corpus and by_trigrams else None
+    values = dictionary.values.to_frame()
+    return KernelField(field.columns, field.listed, field.swap, levels, values, numbers, nicknames, trigrams)
 
 
 def _level(field: Field, level: Level) -> KernelLevel:
     if isinstance(level, Part):
         return _level(field, level.level)._replace(part=level.of(field.dictionary.values).to_frame())
     if isinstance(level, KindLevel):
-        tags = field.tags.get(level.tags or "")
+        tags = field.dictionary.tags(level.tags) if level.tags else None
         return KernelLevel(
             level.kernel_test, level.threshold, None, tags and (tags.seeks.ravel(), tags.offers.ravel())
         )

@@ -7,8 +7,8 @@ from dataclasses import dataclass
 import numpy as np
 import polars as pl
 
-from linkgauge.base import _core
 from linkgauge.base.arrays import Codes, Floats
+from linkgauge.records.corpus import Corpus, words_of
 from linkgauge.records.field import Field
 from linkgauge.spec.comparisons import Number
 from linkgauge.spec.kinds import SWAPPED, FirstName
@@ -81,8 +81,9 @@ def keys_of(fields: Sequence[Field], f: int) -> list[Key]:
     return [Key(f), *(Key(f, way) for way, suits in ways.items() if suits)]
 
 
-def _numbered(text: pl.Series) -> Codes:
-    return _core.encode(text.to_frame())[0]
+def _numbered(keys: pl.Series) -> Codes:
+    """By a hash, so that a key has one number in any dictionary. Keys that collide only share a block."""
+    return (keys.hash().to_numpy() >> 32 | 1).astype(np.uint32) * keys.is_not_null().to_numpy()
 
 
 def _cells(field: Field) -> list[Codes]:
@@ -92,27 +93,25 @@ def _cells(field: Field) -> list[Codes]:
     grids = points.shape[1] + 1
     side = grids * 1.001 * getattr(tests[max(field.comparison.close - 1, 1)], "threshold", 1)
     cells = np.vstack([np.insert(np.floor(points / side + n / grids), 0, n, axis=1) for n in range(grids)])
-    numbers = pl.DataFrame(cells + 0.0).select(pl.struct(pl.all()).rank("dense")).to_series()
-    return np.split(numbers.to_numpy(), grids)
+    return np.split(_numbered(pl.DataFrame(cells + 0.0).to_struct()), grids)
 
 
 def _rare_words(field: Field) -> list[Codes]:
-    """The rarest words of each value, of those that another record has too."""
-    table = pl.DataFrame({"word": field.dictionary.values, "records": field.counts[:, 1:].sum(axis=0)})
-    words = (
-        table.with_row_index("code").with_columns(pl.col("word").str.extract_all(r"\S\S+")).explode("word")
-    )
-    words = (
-        words.drop_nulls()
-        .unique()
-        .with_columns(pl.sum("records").over("word"), number=pl.col("word").rank("dense"))
-    )
-    rarest = words.filter(pl.col("records") > 1).sort("code", "records", "word")
-    code, number = rarest["code"].to_numpy(), rarest["number"].to_numpy()
-    place = np.arange(len(code)) - np.searchsorted(code, code)
-    chosen, kept = np.zeros((RARE_WORDS, table.height), np.uint32), place < RARE_WORDS
-    chosen[place[kept], code[kept]] = number[kept]
-    return list(chosen)
+    """The rarest words of each value, of those that another record has too.
+
+    A frozen corpus cannot tell which of its rarest words later records will have, so some of those count too.
+    """
+    values, frozen = field.dictionary.values, field.dictionary.corpus
+    corpus, shared = frozen or Corpus(values, field.counts[:, 1:].sum(axis=0)), pl.col("records") > 1
+    words = words_of(values).join(corpus.words, "word", "left").fill_null(0).sort("code", "records", "word")
+    keys = []
+    for rarest in [words.filter(shared), *[words.filter(~shared)] * bool(frozen)]:
+        code = rarest["code"].to_numpy()
+        place = np.arange(len(code)) - np.searchsorted(code, code)
+        chosen, kept = np.zeros((RARE_WORDS, len(values)), np.uint32), place < RARE_WORDS
+        chosen[place[kept], code[kept]] = _numbered(rarest["word"])[kept]
+        keys += list(chosen)
+    return keys
 
 
 WAYS: dict[str, Callable[[Field], list[Codes]]] = {

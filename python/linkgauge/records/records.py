@@ -1,5 +1,6 @@
 """The cleaned records of all files, as the matrix of codes that every kernel reads."""
 
+import dataclasses
 import itertools
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -9,12 +10,12 @@ import numpy as np
 import polars as pl
 
 from linkgauge.base import _core, validate
-from linkgauge.base.arrays import Codes, Rows
+from linkgauge.base.arrays import Codes, Integers, Rows
 from linkgauge.base.errors import SpecError
 from linkgauge.base.value import Value
 from linkgauge.base.warnings import QualityWarning
 from linkgauge.records.field import Field
-from linkgauge.records.files import File
+from linkgauge.records.files import File, numbered_file
 from linkgauge.records.kernel import for_kernel
 from linkgauge.records.keys import KEY, Key, keys_of
 from linkgauge.spec.comparisons import Comparison
@@ -43,6 +44,30 @@ class Records(Value):
     def comparer(self) -> _core.Comparer:
         return _core.Comparer(self.codes, [for_kernel(field) for field in self.fields])
 
+    def of_files(self, *files: int) -> "Records":
+        """Those of one file or two, with the same codes."""
+        codes = np.concatenate([self.codes[self.starts[x] : self.starts[x + 1]] for x in files])
+        counts = [field.counts[list(files)] for field in self.fields]
+        return self._with([self.files[x] for x in files], codes, counts)
+
+    def pooled(self) -> tuple["Records", Rows]:
+        """All as one file, in an order as random as each file's own, and the row that each had."""
+        places = np.concatenate([(np.arange(len(file)) + 0.5) / len(file) for file in self.files])
+        rows = np.argsort(places, kind="stable").astype(np.uint32)
+        counts = [field.counts.sum(axis=0, keepdims=True) for field in self.fields]
+        return self._with([numbered_file(len(self))], self.codes[rows], counts), rows
+
+    def _with(self, files: Sequence[File], codes: Codes, counts: Sequence[Integers]) -> "Records":
+        fields = tuple(dataclasses.replace(x, counts=y) for x, y in zip(self.fields, counts, strict=True))
+        part = dataclasses.replace(self, files=tuple(files), codes=codes, fields=fields, warnings=())
+        vars(part)["comparer"] = self.comparer.on(codes)
+        return part
+
+    @property
+    def starts(self) -> list[int]:
+        """The first row of each file, and then the number of rows."""
+        return [0, *itertools.accumulate(map(len, self.files))]
+
     @property
     def ids(self) -> tuple[pl.Series, ...]:
         return tuple(file.ids for file in self.files)
@@ -70,8 +95,7 @@ class Records(Value):
         return a[pairs["a"].to_numpy()], b[pairs["b"].to_numpy()]
 
     def rows(self, file: int) -> Rows:
-        start = sum(map(len, self.files[:file]))
-        return np.arange(start, start + len(self.files[file]), dtype=np.uint32)
+        return np.arange(self.starts[file], self.starts[file + 1], dtype=np.uint32)
 
     @property
     def pool(self) -> tuple[Rows, Rows | None]:

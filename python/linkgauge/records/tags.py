@@ -20,6 +20,7 @@ TEXT = pl.col("text")
 WORDS = TEXT.str.split(" ")
 ADDRESS_WORDS = 8
 """The most that an address has, if it is to begin another."""
+ONLY_RARE = ("rare_word", "model_number")
 FEW_HOLDERS = 6
 """A word that more distinct values hold names a class, as "1080p" does, and no longer one thing."""
 
@@ -31,9 +32,11 @@ class Tags(NamedTuple):
     offers: Codes
 
 
-def tags_of(relation: str, values: pl.Series) -> Tags:
-    table = values.to_frame("text").with_row_index("code", 1)
-    seeks, offers = RELATIONS[relation](table)
+def tags_of(relation: str, values: pl.Series, common: Callable[[str], pl.Series] | None = None) -> Tags:
+    """`common` gives a relation's common tags, if they are not to be those of these values."""
+    seeks, offers = _related(relation, values)
+    if relation in ONLY_RARE:
+        offers = offers.filter(~TEXT.is_in((common(relation) if common else _common(offers)).implode()))
     seeks = seeks.drop_nulls().unique()
     offers = offers.filter(TEXT.is_in(seeks["text"].implode())).unique() if seeks.height else seeks
     both = pl.concat([seeks.join(offers, "text", "semi"), offers])
@@ -43,6 +46,18 @@ def tags_of(relation: str, values: pl.Series) -> Tags:
         x.join(numbers, "text").select("code", "tag").to_numpy(order="c") for x in (seeks, offers)
     )
     return Tags(sought, offered)
+
+
+def common_tags(relation: str, values: pl.Series) -> pl.Series:
+    return _common(_related(relation, values)[1])
+
+
+def _related(relation: str, values: pl.Series) -> Tables:
+    return RELATIONS[relation](values.to_frame("text").with_row_index("code", 1))
+
+
+def _common(offers: pl.DataFrame) -> pl.Series:
+    return offers.unique().group_by("text").len().filter(pl.col("len") > FEW_HOLDERS)["text"]
 
 
 def _forms(table: pl.DataFrame, *forms: pl.Expr) -> pl.DataFrame:
@@ -145,12 +160,8 @@ def street(table: pl.DataFrame) -> Tables:
     return _begins(address_parts(table), pl.col("street"))
 
 
-def _rare(words: pl.DataFrame) -> pl.DataFrame:
-    return words.unique().filter(pl.len().over("text") <= FEW_HOLDERS)
-
-
 def rare_word(table: pl.DataFrame) -> Tables:
-    words = _rare(_forms(table, TEXT.str.extract_all(r"\S{3,}")))
+    words = _forms(table, TEXT.str.extract_all(r"\S{3,}"))
     return words, words
 
 
@@ -161,7 +172,7 @@ def model_number(table: pl.DataFrame) -> Tables:
     runs = _forms(words, TEXT, TEXT + following[0], TEXT + following[0] + following[1])
     is_code = TEXT.str.contains(r"\d") & TEXT.str.contains(r"\p{L}|^\d{6}") & (TEXT.str.len_chars() >= 4)
     runs = runs.filter(is_code)
-    offers = _rare(_forms(runs, TEXT, TEXT.str.head(-1), TEXT.str.head(-2)).filter(is_code))
+    offers = _forms(runs, TEXT, TEXT.str.head(-1), TEXT.str.head(-2)).filter(is_code)
     return words.filter(is_code), offers
 
 

@@ -30,6 +30,7 @@ def understood(spec: Spec, frames: Sequence[pl.DataFrame], files: Sequence[File]
         samples = (
             safely_named(frame[label]).gather(file.order[:SAMPLED_ROWS])
             for frame, file in zip(frames, files, strict=True)
+            if label in frame
         )
         profiles[label] = Profile.of(label, samples)
     plain = {label: spec.compare[label].kind for label in profiles}

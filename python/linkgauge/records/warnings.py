@@ -50,6 +50,6 @@ def _shares_a_value(field: Field) -> bool:
     levels = (x for x in field.comparison.tests if isinstance(x, KindLevel) and x.partial)
     return bool((a & b)[1:].any()) or any(
         np.isin(seeks[own[seeks[:, 0]], 1], offers[other[offers[:, 0]], 1]).any()
-        for seeks, offers in (field.tags[x.tags] for x in levels if x.tags)
+        for seeks, offers in (field.dictionary.tags(x.tags) for x in levels if x.tags)
         for own, other in ((a, b), (b, a))
     )

@@ -7,6 +7,7 @@ from markupsafe import Markup
 from linkgauge.assess.planning.forecasts import PlannedLinkage
 from linkgauge.base.estimate import Estimate
 from linkgauge.linkage.linkage import Linkage
+from linkgauge.linkage.many import ManyLinkage
 from linkgauge.report.charts import Charts, curve_scales, marker
 from linkgauge.report.cutoffs import CutOff
 from linkgauge.report.findings import Findings
@@ -115,6 +116,9 @@ def _what_was_done(source: Linkage | PlannedLinkage) -> str:
     files = f"among {sizes} records" if source.one_file else f"between files of {sizes} records"
     if source.settings["verb"] == "audit":
         return f"This audit judges {links} made elsewhere, {files}."
+    if isinstance(source, ManyLinkage):
+        units, sources = source.clusters["cluster"].n_unique(), len(source.names)
+        return f"The {sizes} records of {sources} sources form {units:,} units, with {links} inside them."
     if source.one_file:
         units = source.clusters["cluster"].n_unique()
         return f"The {sizes} records form {units:,} clusters, with {links} between records of one cluster."

@@ -9,13 +9,14 @@ from markupsafe import Markup
 from linkgauge.assess.planning.forecasts import PlannedLinkage
 from linkgauge.base import validate
 from linkgauge.linkage.linkage import Linkage
-from linkgauge.report import opening, sections
+from linkgauge.report import opening, sections, sources
 from linkgauge.report.findings import Findings
 from linkgauge.report.markup import tag
 
 TITLES = {
     "link": "Linkage quality report",
     "dedupe": "Deduplication quality report",
+    "link_many": "Linkage quality report",
     "audit": "Linkage audit",
     "plan": "Linkage plan",
 }
@@ -25,6 +26,8 @@ def render(source: Linkage | PlannedLinkage, min_group: int) -> str:
     min_group, findings = validate.whole("min_group", min_group, 1), Findings(source)
     contents = {
         "Precision against recall": opening.trade_off(findings),
+        "Sources": sources.quality_by_source(findings),
+        "Overlaps": sources.overlaps(findings, min_group),
         "Strategies": sections.strategies(findings),
         "Other estimators": sections.estimators(findings),
         "Passes": sections.passes(findings),

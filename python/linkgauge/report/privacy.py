@@ -42,7 +42,9 @@ def shown_settings(settings: Mapping[str, Any]) -> dict[str, Any]:
         shown["missing"] = dict.fromkeys(shown["missing"], WITHHELD)
     if "model" in shown:
         shown["model"] = PureWindowsPath(shown["model"]).name  # It splits at either kind of slash.
-    if shown["verb"] == "plan":
+    if "sources" in shown:
+        shown["sources"] = {name: shown_settings(own) for name, own in shown["sources"].items()}
+    if shown.get("verb") == "plan":
         shown["compare"] = {label: _without_frequencies(x) for label, x in shown["compare"].items()}
     return shown
 

@@ -6,6 +6,7 @@ from typing import Any
 from linkgauge.assess.planning.forecasts import PlannedLinkage
 from linkgauge.assess.summary import HEADLINES
 from linkgauge.linkage.linkage import Linkage
+from linkgauge.linkage.many import ManyLinkage
 from linkgauge.report.charts import MOST_GROUPS, Charts, estimate_in, group_rows, link_count_rows
 from linkgauge.report.findings import Findings
 from linkgauge.report.markup import NO_VALUE, count, note, percent, table, tag, with_interval
@@ -130,7 +131,7 @@ def link_counts(findings: Findings) -> list[str]:
 
 def missed(findings: Findings, min_group: int) -> list[str]:
     found = findings.table("groups")
-    if isinstance(findings.source, PlannedLinkage):
+    if isinstance(findings.source, PlannedLinkage | ManyLinkage):
         return []
     if found is None:
         return [
@@ -171,7 +172,7 @@ def settings(findings: Findings) -> list[str]:
     # `at` may have moved the cut since the run.
     shown = {name: value for name, value in shown.items() if name not in vars(source.cut)}
     shown |= {name: value for name, value in vars(source.cut).items() if value is not None}
-    if isinstance(source, Linkage):
+    if isinstance(source, Linkage) and "sources" not in shown:
         shown.setdefault("block", source.model.block)
     rows = [[name, tag("code", _written(value))] for name, value in shown.items() if value is not None]
     inputs = "" if isinstance(source, PlannedLinkage) else " on the same inputs"

@@ -21,6 +21,7 @@ from linkgauge.spec.levels import (
 
 MOST_LEVELS = 30
 ROLES = ("own", "family", "context", "unknown")
+ONE_FORMAT_EACH = "format is one pattern, or a list with one for each file."
 PARTIAL_DATE = KindLevel("same as far as known", tags="date_prefix", partial=True)
 SAME_CODE = KindLevel("same model number", tags="model_number")
 
@@ -189,13 +190,17 @@ class Formatted(Comparison):
     def __post_init__(self) -> None:
         if self.format is not None and not isinstance(self.format, str):
             formats = tuple(validate.text("format", each) for each in validate.items("format", self.format))
-            if len(formats) != 2:
-                raise SpecError("format is one pattern, or a list of two: for file A and for file B.")
+            if len(formats) < 2:
+                raise SpecError(ONE_FORMAT_EACH)
             object.__setattr__(self, "format", formats)
         super().__post_init__()
 
     def format_of(self, file: int) -> str | None:
-        return self.format if self.format is None or isinstance(self.format, str) else self.format[file]
+        if self.format is None or isinstance(self.format, str):
+            return self.format
+        if file >= len(self.format):
+            raise SpecError(ONE_FORMAT_EACH)
+        return self.format[file]
 
 
 @dataclass(frozen=True, kw_only=True)

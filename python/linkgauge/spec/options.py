@@ -4,7 +4,7 @@ import math
 import os
 import re
 from collections.abc import Iterable, Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any, TypeAlias
 
@@ -61,6 +61,12 @@ class FileSpec:
     encoding: str | None
     inherited: tuple[str, ...] = ()
     """The derived columns that came with a model. A file that lacks their inputs may hold them ready."""
+    partial: bool = False
+    """Whether it may lack fields, as one of several sources may."""
+    unique: bool = False
+    """Whether such a source holds each unit at most once."""
+    habits: Mapping[str, Sequence[str]] = field(default_factory=dict)
+    """By column, how the source's earlier extracts wrote it. A small extract may not show that."""
 
 
 @dataclass(frozen=True)
@@ -89,6 +95,8 @@ class Spec:
     """The options that derive columns, as they were given."""
     from_model: bool = False
     """Whether the comparisons are a given model's, and so must keep their levels."""
+    extract: bool = False
+    """Whether the files are only some of a register's, so that none of them need hold a field."""
     warnings: tuple[QualityWarning, ...] = ()
     inputs: tuple[Path, ...] = ()
     """The files that the job reads, which a save must spare."""
@@ -160,6 +168,14 @@ def _condition(name: str, given: Any) -> pl.Expr:
     return parse_expression(name, given)
 
 
+def parse_derive(name: str, given: Any) -> dict[str, pl.Expr]:
+    return {x: parse_expression(f"{name}.{x}", each) for x, each in validate.table(name, given).items()}
+
+
+def parse_missing(name: str, given: Any) -> dict[str, tuple[Any, ...]]:
+    return {x: _codes(f"{name}.{x}", codes) for x, codes in validate.table(name, given).items()}
+
+
 def _codes(name: str, given: Any) -> tuple[Any, ...]:
     def is_many(value: Any) -> bool:
         return isinstance(value, Iterable) and not isinstance(value, str | bytes)
@@ -179,11 +195,9 @@ def _files(names: Sequence[str], given: validate.Given) -> tuple[FileSpec, ...]:
         return [x if x is None and (option != "id" or not many) else validate.text(option, x) for x in values]
 
     def derived(option: str) -> dict[str, pl.Expr]:
-        table = validate.table(option, given.get(option, {}))
-        return {column: parse_expression(f"{option}.{column}", each) for column, each in table.items()}
+        return parse_derive(option, given.get(option, {}))
 
-    declared = validate.table("missing", given.get("missing", {}))
-    missing = {column: _codes(f"missing.{column}", codes) for column, codes in declared.items()}
+    missing = parse_missing("missing", given.get("missing", {}))
     # A file's own columns come first, so that shared ones can build on what it renamed.
     return tuple(
         FileSpec(name, id, (own := derived(f"derive_{name}")) | derived("derive") | own, missing, encoding)

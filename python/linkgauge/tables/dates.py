@@ -43,27 +43,53 @@ class Layout(NamedTuple):
 
 
 def normalise_dates(
-    text: pl.Series, counts: npt.NDArray[np.integer], *, format: str | None, where: str, partial: bool = False
+    text: pl.Series,
+    counts: npt.NDArray[np.integer],
+    *,
+    format: str | None,
+    where: str,
+    partial: bool = False,
+    usual: str | None = None,
 ) -> pl.Series:
     """The distinct values `text`, held by `counts` rows each, as YYYYMMDD; null if there is no date in one.
 
-    The order of the parts comes from the strftime pattern `format`, or else from what most rows fit. With
-    `partial`, a column may hold years alone, and 00 or 99 is an unknown month or day.
+    The order of the parts comes from the strftime pattern `format`, or else from what most rows fit, or
+    else from the `usual` pattern. With `partial`, a column may hold years alone, and 00 or 99 is an unknown
+    month or day.
     """
     values = _split(
         narrowed(text) if format and "%y" in format else from_serials(narrowed(text), counts), counts
     )
-    if format is not None:
-        dates = _read(values, _layout(format, where))
-    elif 2 * (short := _with_short_years(values))["rows"].sum() > values.filter(TEXT != "")["rows"].sum():
-        dates = _read(values, _short_year_layout(short, where))
-    else:
-        dates = _read_by_majority(values, where)
+    try:
+        dates = _read_as_shown(values, where) if format is None else _read(values, _layout(format, where))
+    except CellError:
+        if usual is None or _layout(usual, where).short_year != (_short_years(values) is not None):
+            raise
+        dates = _read(values, _layout(usual, where))
     dates = without_filler(dates) if partial else dates
     years = dates.str.replace(r"^(1[6-9]\d\d|20\d\d)\?{4}$", "${1}0101") if partial else dates
     _refuse_other_content(values, years, format, where)
     too_few_digits = dates.str.count_matches("?", literal=True).fill_null(0) > 4
     return dates.set(too_few_digits, None).alias(text.name)
+
+
+def shown_format(text: pl.Series, dates: pl.Series) -> str | None:
+    """The pattern by which these values were read as those dates, if their order was open to doubt."""
+    read = pl.DataFrame({"text": text, "day": dates.str.slice(6), "month": dates.str.slice(4, 2)}).head(1000)
+    parts = TEXT.str.extract_groups(r"^\s*(\d\d?)\D+(\d\d?)\D+(\d\d)(\d\d)?\b").struct
+    read = read.filter(pl.col("day") != pl.col("month")).with_columns(parts.unnest())
+    first, second, third = (pl.col(x).str.zfill(2) for x in "123")
+    day, month, short = pl.col("day"), pl.col("month"), pl.col("4").is_null()
+    fits = {
+        "%d/%m/%Y": (first == day) & (second == month) & ~short,
+        "%m/%d/%Y": (first == month) & (second == day) & ~short,
+        "%d/%m/%y": (first == day) & (second == month) & short,
+        "%m/%d/%y": (first == month) & (second == day) & short,
+        "%y/%m/%d": (second == month) & (third == day) & short,
+    }
+    counts = read.select(**fits).sum().row(0, named=True)
+    best = max(counts, key=counts.__getitem__)
+    return best if 2 * counts[best] > read.height else None
 
 
 def from_serials(text: pl.Series, counts: npt.NDArray[np.integer]) -> pl.Series:
@@ -207,6 +233,13 @@ def likely(dates: pl.Series) -> pl.Series:
     return to_dates(dates).dt.year().is_between(1300, 2199).fill_null(False)
 
 
+def _read_as_shown(values: pl.DataFrame, where: str) -> pl.Series:
+    short = _short_years(values)
+    return (
+        _read_by_majority(values, where) if short is None else _read(values, _short_year_layout(short, where))
+    )
+
+
 def _read_by_majority(values: pl.DataFrame, where: str) -> pl.Series:
     rows = values["rows"]
     dates = _read(values, Layout("ymd"))
@@ -247,9 +280,11 @@ def _prevails(values: pl.DataFrame, reading: pl.Series, rival: pl.Series) -> boo
     return not at_stake or (won >= 2 * lost and won - lost > DECISIVE_SHARE * at_stake)
 
 
-def _with_short_years(values: pl.DataFrame) -> pl.DataFrame:
+def _short_years(values: pl.DataFrame) -> pl.DataFrame | None:
+    """The values with two-digit years, if most rows have one."""
     last = pl.when(pl.col("month").is_null()).then(THIRD).otherwise(SECOND)
-    return values.filter((FIRST.str.contains(r"^\d\d?$")) & last.str.contains(r"^\d\d$"))
+    short = values.filter((FIRST.str.contains(r"^\d\d?$")) & last.str.contains(r"^\d\d$"))
+    return short if 2 * short["rows"].sum() > values.filter(TEXT != "")["rows"].sum() else None
 
 
 def _short_year_layout(short: pl.DataFrame, where: str) -> Layout:

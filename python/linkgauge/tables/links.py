@@ -119,3 +119,12 @@ def _pairs_in_groups(members: pl.DataFrame, ids: Sequence[pl.Series], where: str
         members.select("group").hstack([rows.alias(side)]).drop_nulls() for side, rows in (("a", a), ("b", b))
     ]
     return sides[0].join(sides[1], on="group", maintain_order="left_right")
+
+
+def member_rows(sources: pl.Series, ids: pl.Series, members: pl.DataFrame) -> pl.Series:
+    """The row of each record in a table of `source` and `id`, or null."""
+    rows, sources = pl.repeat(None, len(ids), dtype=pl.UInt32, eager=True), as_text(sources)
+    for (name,), own in members.with_row_index().group_by("source"):
+        if len(asked := (sources == name).arg_true()):
+            rows.scatter(asked, own["index"].gather(rows_of(ids.gather(asked), own["id"])))
+    return rows

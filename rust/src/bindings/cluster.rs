@@ -1,4 +1,4 @@
-//! Bindings that sort one file's records into units.
+//! Bindings that sort records into units.
 
 use numpy::IntoPyArray;
 use pyo3::prelude::*;
@@ -26,17 +26,18 @@ pub fn cluster<'py>(
     weights: WeightArguments,
     pairs: PairArguments<'py>,
     prior: (f64, Vec<f64>, f64),
-    forbidden: Vec<(u32, u32)>,
+    apart: (Vec<(u32, u32)>, In<'py, u64>),
     limit: u64,
 ) -> PyResult<RankedArrays<'py>> {
     let (log_odds, log_units, most) = prior;
+    let (forbidden, unique) = (apart.0, apart.1.as_slice()?);
     let (py, weights) = (pairs.0.py(), comparer::weights(weights)?);
     let (a, b) = (pairs.0.as_slice()?, pairs.1.as_slice()?);
     let pairs = &Pairs { a, b, evidence: pairs.2.as_slice()? };
     let (a, b, probability) = run_on(comparer.codes.bind(py), None, |records, monitor| {
         let judge = Judge::new(records, &comparer.fields, &weights, pairs);
         let forbidden = forbidden.into_iter().collect();
-        Clustering { judge, pairs, rows: records.count(), forbidden, monitor }
+        Clustering { judge, pairs, rows: records.count(), forbidden, unique, monitor }
             .run(&Prior { log_odds, log_units, most }, limit)
     })??;
     Ok((a.into_pyarray(py), b.into_pyarray(py), probability.into_pyarray(py)))

@@ -1,5 +1,7 @@
 //! Bindings for blocking and comparing.
 
+use std::sync::Arc;
+
 use numpy::{IntoPyArray, PyArray2, PyArrayMethods, PyUntypedArrayMethods};
 use pyo3::prelude::*;
 use rayon::prelude::*;
@@ -66,7 +68,7 @@ impl Blocking {
 #[pyclass(frozen, module = "linkgauge.base._core")]
 pub struct Comparer {
     pub codes: Py<PyArray2<u32>>,
-    pub fields: Vec<Field>,
+    pub fields: Arc<[Field]>,
 }
 
 impl Comparer {
@@ -99,7 +101,13 @@ impl Comparer {
     #[new]
     fn new(py: Python, codes: Py<PyArray2<u32>>, fields: Vec<FieldArguments>) -> PyResult<Self> {
         let makers: Vec<_> = fields.into_iter().map(FieldArguments::read).collect::<PyResult<_>>()?;
-        Ok(Self { codes, fields: run(py, None, |_| makers.into_par_iter().map(|make| make()).collect())? })
+        let fields: Vec<_> = run(py, None, |_| makers.into_par_iter().map(|make| make()).collect())?;
+        Ok(Self { codes, fields: fields.into() })
+    }
+
+    /// The same fields, for other records with the same codes.
+    fn on(&self, codes: Py<PyArray2<u32>>) -> Self {
+        Self { codes, fields: Arc::clone(&self.fields) }
     }
 
     /// The blocked pairs whose weight reaches the threshold.

@@ -9,6 +9,7 @@ use crate::compare::{
     level::{Level, Test},
     spellings::Spellings,
     tags::Tags,
+    trigrams::Rarities,
     words::WordTest,
 };
 
@@ -57,12 +58,26 @@ pub struct FieldArguments<'py> {
     values: Text,
     numbers: In<'py, f64>,
     nicknames: Vec<(String, String)>,
+    trigrams: Option<Py<TrigramRarities>>,
+}
+
+/// Those of a register's values, to weigh any others by.
+#[pyclass(frozen, module = "linkgauge.base._core")]
+pub struct TrigramRarities(Rarities);
+
+#[pymethods]
+impl TrigramRarities {
+    #[new]
+    fn new(py: Python, values: Text) -> Self {
+        // A field's own values also begin with the empty one of `MISSING`.
+        Self(py.detach(|| Rarities::new(std::iter::once("").chain(values.values()))))
+    }
 }
 
 impl FieldArguments<'_> {
     /// Gives the work of making the field, which needs no GIL.
     pub fn read(self) -> PyResult<impl FnOnce() -> Field + Send + use<>> {
-        let Self { columns, listed, swap, levels, values, numbers, nicknames } = self;
+        let Self { columns, listed, swap, levels, values, numbers, nicknames, trigrams } = self;
         let (numbers, mut read) = (numbers.to_vec()?, Vec::new());
         for level in levels {
             let tags = level.tags.map(|(seeks, offers)| PyResult::Ok((seeks.to_vec()?, offers.to_vec()?)));
@@ -75,7 +90,8 @@ impl FieldArguments<'_> {
                 part: part.map(|part| Spellings::new(std::iter::once("").chain(part.values()))),
                 tags: tags.map(|(seeks, offers)| Tags::new(&seeks, &offers, values.len() + 1)),
             });
-            let dictionary = Dictionary { values, numbers: &numbers, nicknames: &nicknames };
+            let trigrams = trigrams.as_ref().map(|frozen| &frozen.get().0);
+            let dictionary = Dictionary { values, numbers: &numbers, nicknames: &nicknames, trigrams };
             Field::new(Layout { columns, listed, swap }, levels.collect(), dictionary)
         })
     }

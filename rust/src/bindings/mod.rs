@@ -104,6 +104,7 @@ mod _core {
         cluster::{cluster, components},
         comparer::{Blocking, Comparer},
         counts::{count_key_links, count_scanned_links, key_components},
+        fields::TrigramRarities,
         set_threads,
         similarity::{similarities, sound_codes},
         simulate::{simulate_passes, simulate_ranks},

@@ -1,4 +1,4 @@
-//! Sorts the records of one file into units, and gives each pair inside a unit a probability.
+//! Sorts records into units, and gives each pair inside a unit a probability.
 //!
 //! Groups merge, best pair first, when their pairs' mean evidence times the prior for their sizes is above 1.
 //! Each merge is then doubted again: its smaller side is taken out, and may return, join a neighbour or stay
@@ -62,6 +62,8 @@ pub struct Clustering<'a> {
     pub rows: usize,
     /// Pairs, the lower row first, that may not share a unit.
     pub forbidden: HashSet<(u32, u32)>,
+    /// Per row, a bit for its source if that holds each unit once. Empty for one file.
+    pub unique: &'a [u64],
     pub monitor: &'a Monitor,
 }
 
@@ -72,7 +74,7 @@ impl Clustering<'_> {
     /// It stops if the clusters hold more than `limit` pairs.
     pub fn run(&self, prior: &Prior, limit: u64) -> Result<Ranked, Halt> {
         let edges = self.plausible_edges(prior.log_odds);
-        let (mut partition, judged) = (Partition::new(self.rows), &mut HashMap::default());
+        let (mut partition, judged) = (Partition::new(self.rows, self.unique), &mut HashMap::default());
         let merges = self.merge(&mut partition, &edges, prior, 0.0, judged)?;
         let ends = edges.iter().flat_map(|edge| [(edge.a, edge.index), (edge.b, edge.index)]);
         let edges_of = Groups::new(ends.filter(|&(row, _)| partition.of(row).size > 1), self.rows);
@@ -154,7 +156,7 @@ impl Clustering<'_> {
 
     fn allowed(&self, partition: &Partition, x: Run, y: Run) -> bool {
         let apart = |a: u32| partition.members(y).any(|b| self.forbidden.contains(&(a.min(b), a.max(b))));
-        self.forbidden.is_empty() || !partition.members(x).any(apart)
+        !partition.clash(x, y) && (self.forbidden.is_empty() || !partition.members(x).any(apart))
     }
 
     /// The probability that part of a group belongs with the rest of it.
@@ -178,7 +180,8 @@ impl Clustering<'_> {
         let mut heard = HashSet::from_iter([home.first]);
         for &edge in inside.iter().flat_map(|&row| edges_of.get(row as usize)) {
             for rival in self.groups_of(partition, edge as usize) {
-                if heard.insert(rival.first) {
+                // The evidence of a pair already allows for its rivals in a unique source.
+                if heard.insert(rival.first) && !partition.clash(home, rival) {
                     let evidence = self.judge.evidence(
                         &ours,
                         &speakers(partition.members(rival)),
@@ -194,7 +197,7 @@ impl Clustering<'_> {
 
     fn spell_out(&self, mut merges: Vec<(f64, usize)>) -> Ranked {
         merges.sort_by(|x, y| y.0.total_cmp(&x.0));
-        let (mut partition, mut ranked) = (Partition::new(self.rows), Ranked::default());
+        let (mut partition, mut ranked) = (Partition::new(self.rows, &[]), Ranked::default());
         for (probability, edge) in merges {
             let [x, y] = self.groups_of(&partition, edge);
             for a in partition.members(x) {

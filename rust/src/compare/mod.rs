@@ -14,7 +14,7 @@ use self::{
     level::{Level, SHORTEST_SLIP, Test},
     screen::{Screen, Sketch},
     spellings::{Positions, Spellings},
-    trigrams::{Dense, Trigrams},
+    trigrams::{Dense, Rarities, Trigrams},
     words::Words,
 };
 use crate::records::MISSING;
@@ -46,6 +46,7 @@ pub struct Dictionary<'a> {
     /// One for each value, dates as days; or three for each place, in metres; or a flowchart's table.
     pub numbers: &'a [f64],
     pub nicknames: &'a [(String, String)],
+    pub trigrams: Option<&'a Rarities>,
 }
 
 /// After its own levels, a field has "different", "one missing" and "both missing".
@@ -97,7 +98,7 @@ impl Field {
             screen: if whole().count() < levels.len() { Screen::Always } else { Screen::new(untagged) },
             sketches: Vec::new(),
             spellings: Spellings::new(values_if(Test::reads_letters)),
-            trigrams: Trigrams::new(values_if(|test| matches!(test, Test::Cosine(_)))),
+            trigrams: Trigrams::new(values_if(|test| matches!(test, Test::Cosine(_))), dictionary.trigrams),
             words: Words::new(values_if(|test| matches!(test, Test::Words(_))), dictionary.nicknames),
             dates: values_if(Test::reads_date).map(dates::pack).collect(),
             numbers: dictionary.numbers.to_vec(),

@@ -2,6 +2,8 @@
 
 use foldhash::HashMap;
 
+type Trigram = [char; 3];
+
 /// Unit-length sparse vectors, one per value of a dictionary.
 pub struct Trigrams {
     terms: Vec<(u32, f32)>,
@@ -16,9 +18,37 @@ pub struct Dense {
     holds: Option<usize>,
 }
 
-impl Trigrams {
+/// How rare each trigram is among some values: its smoothed inverse document frequency, which stays
+/// positive for a trigram that every value holds.
+pub struct Rarities {
+    holders: HashMap<Trigram, u32>,
+    values: usize,
+}
+
+impl Rarities {
     pub fn new<'a>(values: impl Iterator<Item = &'a str>) -> Self {
-        let mut numbers = HashMap::<[char; 3], u32>::default();
+        let (counted, numbers) = Trigrams::counted(values);
+        Self::of(&counted, &numbers)
+    }
+
+    fn of(counted: &Trigrams, numbers: &HashMap<Trigram, u32>) -> Self {
+        let mut holders = vec![0_u32; numbers.len()];
+        for &(term, _) in &counted.terms {
+            holders[term as usize] += 1;
+        }
+        let holders = numbers.iter().map(|(&trigram, &term)| (trigram, holders[term as usize])).collect();
+        Self { holders, values: counted.starts.len() }
+    }
+
+    fn get(&self, trigram: &Trigram) -> f32 {
+        (self.values as f32 / self.holders.get(trigram).copied().unwrap_or(1) as f32).ln()
+    }
+}
+
+impl Trigrams {
+    /// Vectors of plain counts, and the number of each trigram.
+    fn counted<'a>(values: impl Iterator<Item = &'a str>) -> (Self, HashMap<Trigram, u32>) {
+        let mut numbers = HashMap::default();
         let (mut terms, mut starts) = (Vec::new(), vec![0]);
         let mut found = Vec::new();
         for value in values {
@@ -37,20 +67,25 @@ impl Trigrams {
             starts.push(terms.len());
             found.clear();
         }
-        let mut holders = vec![0_u32; numbers.len()];
-        for &(term, _) in &terms {
-            holders[term as usize] += 1;
+        (Self { terms, starts, vocabulary: numbers.len() }, numbers)
+    }
+
+    /// Weighted by the `frozen` rarities, or else by those among the values themselves.
+    pub fn new<'a>(values: impl Iterator<Item = &'a str>, frozen: Option<&Rarities>) -> Self {
+        let (counted, numbers) = Self::counted(values);
+        let rarities = if let Some(frozen) = frozen { frozen } else { &Rarities::of(&counted, &numbers) };
+        let mut rarity = vec![0.0; numbers.len()];
+        for (trigram, &term) in &numbers {
+            rarity[term as usize] = rarities.get(trigram);
         }
-        // Smoothed inverse document frequency, which stays positive for a trigram that every value holds.
-        let rarity: Vec<f32> =
-            holders.iter().map(|&count| (starts.len() as f32 / count as f32).ln()).collect();
+        let Self { mut terms, starts, vocabulary } = counted;
         for bounds in starts.windows(2) {
             let vector = &mut terms[bounds[0]..bounds[1]];
             vector.iter_mut().for_each(|(term, weight)| *weight *= rarity[*term as usize]);
             let length = vector.iter().map(|(_, weight)| weight * weight).sum::<f32>().sqrt();
             vector.iter_mut().for_each(|(_, weight)| *weight /= length);
         }
-        Self { terms, starts, vocabulary: numbers.len() }
+        Self { terms, starts, vocabulary }
     }
 
     fn get(&self, index: usize) -> &[(u32, f32)] {
@@ -80,10 +115,20 @@ mod tests {
 
     #[test]
     fn word_order_does_not_matter() {
-        let trigrams = Trigrams::new(["red fox", "fox red", "blue whale", "red whale"].into_iter());
+        let trigrams = Trigrams::new(["red fox", "fox red", "blue whale", "red whale"].into_iter(), None);
         let dense = &mut Dense::default();
         assert!((trigrams.cosine(0, 1, dense) - 1.0).abs() < 1e-6);
         assert_eq!(trigrams.cosine(2, 0, dense), 0.0);
         assert!((0.1..0.6).contains(&trigrams.cosine(0, 3, dense)));
+    }
+
+    #[test]
+    fn frozen_rarities_give_one_cosine_in_any_company() {
+        let all = ["red fox", "red whale", "red kite", "blue whale"];
+        let (frozen, dense) = (Rarities::new(all.into_iter()), || Dense::default());
+        let among_all = Trigrams::new(all.into_iter(), None).cosine(0, 1, &mut dense());
+        let alone = |frozen| Trigrams::new(all[..2].iter().copied(), frozen).cosine(0, 1, &mut dense());
+        assert!((alone(Some(&frozen)) - among_all).abs() < 1e-6);
+        assert!((alone(None) - among_all).abs() > 0.01);
     }
 }

@@ -1,0 +1,37 @@
+"""Reads a TOML spec, whose paths are relative to it."""
+
+import tomllib
+from pathlib import Path
+from typing import Any
+
+from linkgauge.base import validate
+from linkgauge.base.errors import SpecError
+from linkgauge.base.storage import home_expanded
+from linkgauge.spec.sources import has_options
+
+PATH_OPTIONS = ("a", "b", "records", "links", "model")
+
+
+def read_spec(path: Path) -> dict[str, Any]:
+    try:
+        options = tomllib.loads(home_expanded(path).read_text(encoding="utf-8-sig"))
+    except OSError as error:
+        raise SpecError(f"The spec {path} cannot be read: {error.strerror}.") from error
+    except ValueError as error:
+        raise SpecError(f"The spec {path} is not TOML in UTF-8: {error}.") from error
+    for name in options.keys() & PATH_OPTIONS:
+        options[name] = _located(path, name, options[name])
+    for name, source in validate.table("sources", options.get("sources", {})).items():
+        if not has_options(source):
+            options["sources"][name] = _located(path, f"sources.{name}", source)
+        elif "data" in source:
+            source["data"] = _located(path, f"sources.{name}.data", source["data"])
+    return options
+
+
+def _located(spec: Path, name: str, given: Any) -> Any:
+    if isinstance(given, dict) and name != "model":
+        return {"folder": spec.parent} | given
+    if not isinstance(given, str):
+        raise SpecError(f"In {spec}, {name} must be the path of a file, in quotes.")
+    return spec.parent / home_expanded(given)

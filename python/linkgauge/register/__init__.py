@@ -1,0 +1,1 @@
+"""A register of units whose ids last."""
