@@ -108,11 +108,7 @@ class Frozen:
             weighed, prediction.densities(prediction.agreement.levels.shown(pairs.patterns)), rarity
         )
         log_odds = np.log(ratios * (prediction.pairs / prediction.matches) + TINY) + self.sizes.log_odds
-        return (
-            log_odds
-            + self.correction.of(pairs)
-            + (self.own[two].correction.of(pairs) if two in self.own else 0)
-        )
+        return log_odds + self.correction.of(pairs) + self._own(two).correction.of(pairs)
 
     def _prediction(self, records: Records) -> Prediction:
         x = self._arrays

@@ -14,7 +14,7 @@ from linkgauge.base.estimate import Estimate
 from linkgauge.base.warnings import QualityWarning
 from linkgauge.linkage.many import ManyLinkage
 from linkgauge.linkage.opinions import VIEWS
-from linkgauge.model.constants import FEWEST_RECORDS
+from linkgauge.model.constants import FEWEST_RECORDS, MISFIT
 from linkgauge.model.gauge import Gauge, spanning
 from linkgauge.model.partition import Two
 from linkgauge.register.coded import Coded
@@ -61,12 +61,17 @@ class Judged:
         matches = (
             np.array([self.gauge.matches.estimate, *(rival.matches for rival in rivals)]) * right / self.right
         )
-        return np.outer(kept, probability).clip(0, 1), matches
+        views = np.outer(kept, probability).clip(0, 1)
+        # Sources overlap more as they fill, which frozen odds do not follow.
+        lenient = VIEWS.index("lenient")
+        views[lenient] = np.maximum(views[lenient], 1 - (1 - probability) / MISFIT)
+        return views, matches
 
 
 @dataclass(frozen=True)
 class Baseline:
     records: int
+    units: int
     whole: Judged
     parts: Mapping[Two, Judged]
     shares: Sequence[Shares]
@@ -76,6 +81,9 @@ class Baseline:
     @property
     def has_model(self) -> bool:
         return self.whole.links >= FEWEST_RECORDS
+
+    def knows(self, source: int) -> bool:
+        return self.has_model and source < len(self.shares)
 
     def gauge(self, links: Mapping[Two, Floats], lump: float, *, trusted: bool) -> Gauge:
         """Of the links that some records bring, from their probabilities."""
@@ -119,7 +127,7 @@ class Baseline:
             yield QualityWarning("refit_due", f"{text} Refit it.")
         for name in names[len(self.shares) :]:
             yield QualityWarning(
-                "refit_due", f"The source {name!r} has no error rates of its own until a refit."
+                "refit_due", f"The source {name!r} has no model yet, so its links are unjudged. Refit."
             )
 
     def to_json(self) -> dict[str, Any]:
@@ -140,7 +148,7 @@ class Baseline:
             [Shares(**x) for x in saved["shares"]],
             [QualityWarning(**x) for x in saved["warnings"]],
         )
-        return cls(saved["records"], judged(saved["whole"]), parts, shares, warnings)
+        return cls(saved["records"], saved["units"], judged(saved["whole"]), parts, shares, warnings)
 
 
 def baseline_of(linkage: ManyLinkage, shares: Sequence[Shares]) -> Baseline:
@@ -151,4 +159,6 @@ def baseline_of(linkage: ManyLinkage, shares: Sequence[Shares]) -> Baseline:
     }
     whole = Judged(linkage.gauge, linkage.linked.height, float(linkage.linked["probability"].sum()))
     enough = {two: x for two, x in judged.items() if x.links >= FEWEST_RECORDS}
-    return Baseline(sum(linkage.sizes), whole, enough, shares, linkage.warnings)
+    return Baseline(
+        sum(linkage.sizes), int(linkage.units.max(initial=0)) + 1, whole, enough, shares, linkage.warnings
+    )

@@ -75,6 +75,7 @@ def fit_all(contents: Contents, reading: Reading, spec: Spec) -> ManyLinkage:
     store.write("frozen", frozen.to_json())
     store.write("baseline", baseline_of(linkage, _shares(linkage, read, records.starts)).to_json())
     store.write("drift", [])
+    store.forget_cached()
     return dataclasses.replace(linkage, files=())
 
 

@@ -10,19 +10,23 @@ from linkgauge.base import _core
 from linkgauge.base.arrays import Floats, Integers, Mask, Rows
 from linkgauge.linkage.source_pairs import twos_of
 from linkgauge.model.constants import MOST_LOG, SINGLES_OUT
-from linkgauge.model.partition import Partition, Two
-from linkgauge.pairs.scorer import Compared, Scorer
-from linkgauge.pairs.search import keep_pairs
+from linkgauge.model.partition import Partition, Two, places_by_two
+from linkgauge.pairs.scorer import Scorer
 from linkgauge.register.coded import Coded, Dictionaries, stacked
 from linkgauge.register.contents import Contents
-from linkgauge.register.nearby import candidates, scorer_for
+from linkgauge.register.index import Asked
+from linkgauge.register.scoring import scored, scorer_for
 
 SPOKESMEN = 32
 """The most records that speak for a unit."""
-TOUCHING = -2 * SINGLES_OUT
-"""A unit is looked at again if one of its records has these log odds with a free one."""
+LEAD = 1.0
+"""By how much, in log odds, a record must beat one that has a place, to take it."""
+RIVALS = 4
+"""The most units that are compared with each other because one record is like them all."""
+PLAUSIBLE = pl.col("log_odds") > -SINGLES_OUT
+"""No other pair can bring two groups together."""
 NO_PAIRS = pl.DataFrame(
-    schema={"asked": pl.UInt32, "source": int, "row": pl.UInt32, "unit": int, "log_odds": float}
+    schema={"a": pl.UInt32, "b": pl.UInt32, "log_odds": float, "source": int, "unit": int}
 )
 
 
@@ -40,60 +44,49 @@ class Relinked:
 def alike_records(
     contents: Contents, dictionaries: Dictionaries, asked: Coded, twos: Mapping[int, Two | None]
 ) -> pl.DataFrame:
-    """Each kept pair of an `asked` record with a `row` of one of these sources, and its `log_odds`."""
-    frozen, own = contents.frozen, scorer_for(contents, dictionaries, asked).records
-    rows = {x: candidates(contents, asked, own, x, frozen.rules_for(two)) for x, two in twos.items()}
+    """The kept pairs of each record `a` that is asked with the rows `b` of these sources."""
+    blocks = Asked(contents, scorer_for(contents, dictionaries, asked).records, asked)
+    rows = {x: blocks.candidates(x, contents.frozen.rules_for(two)) for x, two in twos.items()}
     scorer = scorer_for(
         contents, dictionaries, stacked(asked, *(contents.records(x)[y] for x, y in rows.items()))
     )
-    found, start, schema = [NO_PAIRS], len(asked), NO_PAIRS.schema
+    found, start = [NO_PAIRS], len(asked)
     for source, stored in rows.items():
         pool = (np.arange(*ends, dtype=np.uint32) for ends in ((0, len(asked)), (start, start + len(stored))))
-        pairs, log_odds = _scored(contents, scorer, twos[source], *pool)
-        row, start = stored[pairs.b - start], start + len(stored)
-        columns = pairs.a, np.full(len(row), source), row, contents.units(source)[row], log_odds
-        found.append(pl.DataFrame(dict(zip(schema, columns, strict=True)), schema))
+        pairs = scored(contents, scorer, twos[source], *pool)
+        row, start = stored[pairs["b"].to_numpy() - start], start + len(stored)
+        found.append(
+            pairs.with_columns(b=row, source=np.full(len(row), source), unit=contents.units(source)[row])
+        )
     return pl.concat(found)
-
-
-def _scored(
-    contents: Contents, scorer: Scorer, two: Two | None, a: Rows, b: Rows | None
-) -> tuple[Compared, Floats]:
-    frozen = contents.frozen
-    pairs, _ = keep_pairs(scorer, frozen.rules_for(two), frozen.threshold, (a, b), None)
-    return pairs, frozen.log_odds(pairs, scorer, two)
 
 
 def relink(contents: Contents, free: Mapping[int, Rows]) -> Relinked:
     """`free` has, by source, the rows that are bound to no other record."""
-    members, frozen = _members(contents, free), contents.frozen
+    alike, frozen = _pairs_of(contents, free), contents.frozen
+    displaced, theirs = _displaced(contents, free, alike.filter(PLAUSIBLE))
+    free, alike = (
+        {x: np.union1d(free[x], displaced.get(x, free[x])) for x in free},
+        pl.concat([alike, theirs]),
+    )
+    members = _members(contents, free, alike.filter(PLAUSIBLE))
     source, row, is_free = (members[name].to_numpy() for name in ("source", "row", "free"))
     records = stacked(*(contents.records(x)[row[source == x]] for x in range(len(contents.sources))))
-    scorer, none = scorer_for(contents, contents.dictionaries, records), np.zeros(0, np.uint32)
-    tables = [pl.DataFrame({"a": none, "b": none, "log_odds": np.zeros(0)})]
-    for two in twos_of(contents.unique):
-        a, b = (np.flatnonzero(source == x).astype(np.uint32) for x in two)
-        if len(a) and len(b):
-            pairs, log_odds = _scored(contents, scorer, two, a, b if two[0] != two[1] else None)
-            tables.append(pl.DataFrame({"a": pairs.a, "b": pairs.b, "log_odds": log_odds}))
-    scored = pl.concat(tables)
-    edges = _with_bonds(scored, members, frozen.sizes.most_added)
+    scorer, pairs = scorer_for(contents, contents.dictionaries, records), _among(members, alike)
+    bonds = _bonds(members)
+    edges = pl.concat([pairs, bonds, _between_units(contents, scorer, members, pairs)]).sort("a", "b")
     further = {two: own.further for two, own in frozen.own.items() if own.further}
     a, b, log_odds = (column.to_numpy() for column in edges)
     partition = Partition(frozen.plain(scorer), frozen.sizes, source, contents.unique, further, a, b)
     decision, _ = partition.decide(log_odds)
     linked = decision.assigned[decision.probability[decision.assigned] > 1 / 2]
     a, b, probability = decision.a[linked], decision.b[linked], decision.probability[linked]
-    # The bonds come first, but a tie for a place in a unique source could still leave one in doubt.
-    bonds = edges.filter(pl.col("log_odds") > MOST_LOG)
     cluster = _core.components(len(source), np.append(a, bonds["a"]), np.append(b, bonds["b"]))
     new = is_free[a] | is_free[b]
-    links = pl.DataFrame({"a": a[new], "b": b[new], "probability": probability[new]})
-    weights = scored.select("a", "b", weight=pl.col("log_odds") - frozen.sizes.log_odds)
-    links = links.join(weights, ["a", "b"], "left", maintain_order="left")
-    return Relinked(
-        members.with_columns(cluster=cluster), links, equal_fields(records[a[new]], records[b[new]])
-    )
+    a, b, probability = a[new], b[new], probability[new]
+    weight = _log_odds(contents, scorer, source, a, b) - frozen.sizes.log_odds
+    links = pl.DataFrame({"a": a, "b": b, "weight": weight, "probability": probability})
+    return Relinked(members.with_columns(cluster=cluster), links, equal_fields(records[a], records[b]))
 
 
 def equal_fields(x: Coded, y: Coded) -> pl.DataFrame:
@@ -106,43 +99,6 @@ def equal_fields(x: Coded, y: Coded) -> pl.DataFrame:
     )
 
 
-def _members(contents: Contents, free: Mapping[int, Rows]) -> pl.DataFrame:
-    """The free records, and those that speak for each unit that one of them may belong to."""
-    twos, sources, alike = set(twos_of(contents.unique)), range(len(contents.sources)), []
-    for source, rows in free.items():
-        with_others = {x: two for x in sources if (two := (min(x, source), max(x, source))) in twos}
-        alike.append(
-            alike_records(contents, contents.dictionaries, contents.records(source)[rows], with_others)
-        )
-    best = (
-        pl.concat([NO_PAIRS, *alike])
-        .filter(pl.col("log_odds") > TOUCHING)
-        .group_by("source", "row", "unit")
-        .max()
-    )
-    tables = []
-    for source in sources:
-        units, is_free = contents.units(source), np.zeros(len(contents.units(source)), bool)
-        is_free[free.get(source, [])] = True
-        rows = np.flatnonzero(is_free | rows_of_units(units, best["unit"].to_numpy())).astype(np.uint32)
-        columns = {
-            "source": np.full(len(rows), source),
-            "row": rows,
-            "unit": units[rows],
-            "free": is_free[rows],
-        }
-        tables.append(pl.DataFrame(columns).with_columns(unique=contents.unique[source]))
-    members = pl.concat(tables).join(
-        best.drop("asked", "unit"), ["source", "row"], "left", maintain_order="left"
-    )
-    # A record of a unique source must be there to keep out a second one.
-    members = members.sort(
-        "free", "unique", "log_odds", descending=True, nulls_last=True, maintain_order=True
-    )
-    speaks = pl.col("free") | pl.col("unique") | (pl.int_range(pl.len()).over("unit") < SPOKESMEN)
-    return members.filter(speaks).drop("unique", "log_odds").sort("source", "row")
-
-
 def rows_of_units(units: Integers, wanted: Integers) -> Mask:
     """A record that has no unit yet has 0, and is in none."""
     marked = np.zeros(int(max(units.max(initial=0), wanted.max(initial=0))) + 1, bool)
@@ -151,16 +107,107 @@ def rows_of_units(units: Integers, wanted: Integers) -> Mask:
     return marked[units]
 
 
-def _with_bonds(scored: pl.DataFrame, members: pl.DataFrame, most_added: float) -> pl.DataFrame:
-    """Records that are not free stay with their unit, and need a free record to bring them to another."""
-    bound = members.with_row_index("b").filter(~pl.col("free"))
-    bonds = bound.select(pl.min("b").over("unit").alias("a"), "b", log_odds=3.0 * MOST_LOG).filter(
-        pl.col("a") != pl.col("b")
+def _pairs_of(contents: Contents, asked: Mapping[int, Rows]) -> pl.DataFrame:
+    """The kept pairs of these rows, each with the row as `a` and its `own` source."""
+    twos, found = set(twos_of(contents.unique)), [NO_PAIRS.with_columns(own=pl.col("source"))]
+    for source, rows in asked.items():
+        others = {
+            x: two for x in range(len(contents.sources)) if (two := (min(x, source), max(x, source))) in twos
+        }
+        pairs = alike_records(contents, contents.dictionaries, contents.records(source)[rows], others)
+        found.append(pairs.with_columns(a=rows[pairs["a"].to_numpy()], own=np.full(pairs.height, source)))
+    return pl.concat(found).filter((pl.col("own") != pl.col("source")) | (pl.col("a") != pl.col("b")))
+
+
+def _displaced(
+    contents: Contents, free: Mapping[int, Rows], plausible: pl.DataFrame
+) -> tuple[dict[int, Rows], pl.DataFrame]:
+    """The records of unique sources whose place in a unit a free record fits clearly better, and their pairs.
+
+    A relative may have taken that place before the right record came.
+    """
+    holders = {}
+    for source in filter(contents.unique.__getitem__, free):
+        holding = rows_of_units(contents.units(source), plausible.filter(own=source)["unit"].to_numpy())
+        holding[free[source]] = False
+        if holding.any():
+            holders[source] = np.flatnonzero(holding).astype(np.uint32)
+    pairs, displaced = _pairs_of(contents, holders), {}
+    for source, rows in holders.items():
+        held = pl.DataFrame({"a": rows, "unit": contents.units(source)[rows]})
+        own = pairs.filter(own=source).group_by("a", "unit").agg(own=pl.max("log_odds"))
+        best = plausible.filter(own=source).group_by("unit").agg(pl.max("log_odds"))
+        both = held.join(best, "unit").join(own, ["a", "unit"], "left")
+        displaced[source] = both.filter(pl.col("log_odds") > pl.col("own").fill_null(-MOST_LOG) + LEAD)[
+            "a"
+        ].to_numpy()
+    theirs = (
+        pairs.filter(pl.col("a").is_in(pl.Series(rows).implode()), own=x) for x, rows in displaced.items()
     )
-    free, unit = members["free"], members["unit"]
-    a, b, log_odds = scored
-    settled = ~(free.gather(a) | free.gather(b))
-    apart = settled & (unit.gather(a) != unit.gather(b))
-    capped = log_odds.clip(-MOST_LOG, MOST_LOG).zip_with(~apart, log_odds.clip(upper_bound=-most_added - 1))
-    edges = pl.concat([bonds, scored.with_columns(capped)]).unique(["a", "b"], keep="first")
-    return edges.sort("a", "b")
+    return displaced, pl.concat([pairs.clear(), *theirs])
+
+
+def _members(contents: Contents, free: Mapping[int, Rows], plausible: pl.DataFrame) -> pl.DataFrame:
+    """The free records, and those that speak for each unit that one of them may belong to."""
+    tables = []
+    for source, unique in enumerate(contents.unique):
+        units = contents.units(source)
+        chosen, own = rows_of_units(units, plausible["unit"].to_numpy()), free.get(source, np.zeros(0, int))
+        chosen[own] = True
+        rows = np.flatnonzero(chosen).astype(np.uint32)
+        columns = {
+            "source": np.full(len(rows), source),
+            "row": rows,
+            "unit": units[rows],
+            "free": np.isin(rows, own),
+        }
+        tables.append(pl.DataFrame(columns).with_columns(unique=unique))
+    best = plausible.group_by("source", row="b").agg(pl.max("log_odds"))
+    members = pl.concat(tables).join(best, ["source", "row"], "left", maintain_order="left")
+    members = members.sort("log_odds", descending=True, nulls_last=True, maintain_order=True)
+    # A record of a unique source must be there to keep out a second one.
+    speaks = pl.col("free") | pl.col("unique") | (pl.int_range(pl.len()).over("unit") < SPOKESMEN)
+    return members.filter(speaks).drop("unique", "log_odds").sort("source", "row")
+
+
+def _among(members: pl.DataFrame, alike: pl.DataFrame) -> pl.DataFrame:
+    """The pairs of which both records are members, by their places."""
+    places = members.select("source", "row").with_row_index("place")
+    both = alike.join(places, left_on=["own", "a"], right_on=["source", "row"])
+    both = both.join(places, left_on=["source", "b"], right_on=["source", "row"])
+    ends = "place", "place_right"
+    pairs = both.group_by(a=pl.min_horizontal(ends), b=pl.max_horizontal(ends)).agg(pl.max("log_odds"))
+    return pairs.with_columns(pl.col("log_odds").clip(-MOST_LOG, MOST_LOG))
+
+
+def _bonds(members: pl.DataFrame) -> pl.DataFrame:
+    """Pairs that hold each unit together, and outweigh any others."""
+    bound = members.with_row_index("b").filter(~pl.col("free"))
+    bonds = bound.select(pl.min("b").over("unit").alias("a"), "b", log_odds=3.0 * MOST_LOG)
+    return bonds.filter(pl.col("a") != pl.col("b"))
+
+
+def _between_units(
+    contents: Contents, scorer: Scorer, members: pl.DataFrame, pairs: pl.DataFrame
+) -> pl.DataFrame:
+    """The pairs of two units that one free record may belong to. They can stop a merge, and start none."""
+    bound = members.with_row_index("place").filter(~pl.col("free")).select("place", "unit")
+    plausible = pairs.filter(PLAUSIBLE)
+    ways = (plausible.select("log_odds", free=x, place=y) for x, y in ("ab", "ba"))
+    claims = pl.concat(ways).join(bound, "place").group_by("free", "unit").agg(pl.max("log_odds"))
+    claims = claims.sort(-pl.col("log_odds"), "unit").group_by("free").head(RIVALS).drop("log_odds")
+    rivals = claims.join(claims, "free").filter(pl.col("unit") < pl.col("unit_right")).drop("free").unique()
+    both, ends = (
+        rivals.join(bound, "unit").join(bound, left_on="unit_right", right_on="unit"),
+        ("place", "place_right"),
+    )
+    a, b = (x.to_numpy() for x in both.select(a=pl.min_horizontal(ends), b=pl.max_horizontal(ends)))
+    log_odds = _log_odds(contents, scorer, members["source"].to_numpy(), a, b)
+    return pl.DataFrame({"a": a, "b": b, "log_odds": log_odds.clip(-MOST_LOG, -SINGLES_OUT)})
+
+
+def _log_odds(contents: Contents, scorer: Scorer, source: Integers, a: Rows, b: Rows) -> Floats:
+    log_odds = np.zeros(len(a))
+    for two, own in places_by_two(source, a, b).items():
+        log_odds[own] = contents.frozen.log_odds(scorer.compare(a[own], b[own]), scorer, two)
+    return log_odds

@@ -31,14 +31,15 @@ class Store:
 
     def __init__(self, folder: Path, wait: float) -> None:
         self.folder, self.wait = folder, wait
-        self._version: str | None = None
-        self._cache: dict[Hashable, Any] = {}
+        self._json: dict[str, Any] = {}
+        self._columns: dict[str, pl.Series | None] = {}
+        self._made: dict[Hashable, Any] = {}
         self._connection: sqlite3.Connection
 
     @contextmanager
     def transaction(self, *, write: bool = False, create: bool = False) -> Iterator[None]:
         """It commits whole or not at all, also if the process is killed."""
-        path = self._new_file() if create else self.folder / FILE
+        path, done = self._new_file() if create else self.folder / FILE, False
         try:
             if not path.is_file():
                 raise InputError(f"{self.folder} holds no register. Create one first.")
@@ -47,14 +48,17 @@ class Store:
                 self._begin(write or create, create)
                 yield
                 if self._connection.total_changes:
-                    self._version = None
                     self.write("version", secrets.token_hex(16))
                 self._connection.execute("COMMIT")
+                done = True
         except (sqlite3.Error, OSError) as error:
             raise self._explained(error, write or create) from None
         finally:
-            # A change that failed may have left in memory what is not in the file.
-            self._version = None if write or create else self._version
+            if write and not done:
+                self.forget()  # Memory may hold what the file does not.
+
+    def forget(self) -> None:
+        self._json, self._columns, self._made = {}, {}, {}
 
     def _new_file(self) -> Path:
         """SQLite gives its journal the permissions of the database."""
@@ -86,9 +90,9 @@ class Store:
             )
         elif found > FORMAT:
             raise InputError(f"{self.folder} has format {found}. Upgrade linkgauge: it reads up to {FORMAT}.")
-        version = self._read("version")
-        if version != self._version or version is None:
-            self._version, self._cache = version, {}
+        if self._read("version") != self._json.get("version"):
+            self.forget()
+            self.read("version")
 
     def _explained(self, error: Exception, write: bool) -> LinkgaugeError:
         name = getattr(error, "sqlite_errorname", "")
@@ -102,15 +106,18 @@ class Store:
         return InputError(f"The register {self.folder} cannot be read: {error}.")
 
     def cached(self, key: Hashable, make: Callable[[], T]) -> T:
-        """What follows from the contents. Any change forgets it."""
-        if ("made", key) not in self._cache:
-            self._cache["made", key] = make()
-        return self._cache["made", key]
+        """What follows from the contents. A change that outdates any of it calls `forget_cached`."""
+        if key not in self._made:
+            self._made[key] = make()
+        return self._made[key]
+
+    def forget_cached(self) -> None:
+        self._made = {}
 
     def read(self, name: str) -> Any:
-        if ("json", name) not in self._cache:
-            self._cache["json", name] = self._read(name)
-        return self._cache["json", name]
+        if name not in self._json:
+            self._json[name] = self._read(name)
+        return self._json[name]
 
     def _read(self, name: str) -> Any:
         row = self._connection.execute("SELECT json FROM about WHERE name = ?", [name]).fetchone()
@@ -118,19 +125,19 @@ class Store:
 
     def write(self, name: str, value: Any) -> None:
         text = json.dumps(value)
-        if json.loads(text) != self.read(name):
+        if (saved := json.loads(text)) != self.read(name):
             self._connection.execute("INSERT OR REPLACE INTO about VALUES (?, ?)", [name, text])
-            self._changed(("json", name), json.loads(text))
+            self._json[name] = saved
 
     def column(self, name: str) -> pl.Series | None:
-        if ("column", name) not in self._cache:
+        if name not in self._columns:
             query = "SELECT arrow FROM chunks WHERE name = ? ORDER BY number"
             try:
                 chunks = [pl.read_ipc_stream(data) for (data,) in self._connection.execute(query, [name])]
             except pl.exceptions.PolarsError:
                 raise InputError(f"The register {self.folder} is damaged. Restore it from a copy.") from None
-            self._cache["column", name] = pl.concat(chunks, rechunk=True).to_series() if chunks else None
-        return self._cache["column", name]
+            self._columns[name] = pl.concat(chunks, rechunk=True).to_series() if chunks else None
+        return self._columns[name]
 
     def put(self, name: str, column: pl.Series) -> None:
         """Only the chunks that differ are written."""
@@ -143,7 +150,4 @@ class Store:
                 data = chunk.to_frame("").write_ipc_stream(None, compat_level=pl.CompatLevel.oldest())
                 run("INSERT OR REPLACE INTO chunks VALUES (?, ?, ?)", [name, number, data.getvalue()])
         run("DELETE FROM chunks WHERE name = ? AND number >= ?", [name, len(starts)])
-        self._changed(("column", name), column)
-
-    def _changed(self, key: Hashable, value: Any) -> None:
-        self._cache = {x: y for x, y in self._cache.items() if x[0] != "made"} | {key: value}  # type: ignore[index]
+        self._columns[name] = column

@@ -21,6 +21,7 @@ from linkgauge.register.coded import alike, stacked
 from linkgauge.register.contents import HISTORY, Contents
 from linkgauge.register.extracts import Extract, meanings_in, text_ids
 from linkgauge.register.identity import named
+from linkgauge.register.index import extend_indexes
 from linkgauge.register.relinking import SPOKESMEN, Relinked, relink, rows_of_units
 from linkgauge.tables.links import rows_of
 
@@ -71,6 +72,8 @@ def put_extract(contents: Contents, at: int, extract: Extract) -> Edit:
     contents.store.write("listed", sorted({*contents.listed, *extract.listed}))
     if len(corrected):
         _forget_values(contents)
+    else:
+        extend_indexes(contents, at, len(ids))
     return edit
 
 
@@ -95,6 +98,7 @@ def _forget_values(contents: Contents) -> None:
     for label, kept in known.items():
         held, rarity = contents.frequencies(label)
         contents.put_frequencies(label, held * kept[: len(held)], rarity * kept[: len(held)])
+    contents.store.forget_cached()
     for source in sources:
         table = contents.meanings(source)
         contents.put_meanings(
@@ -142,7 +146,7 @@ def under_frozen_model(contents: Contents, edit: Edit) -> Change:
     drift = list(baseline.drift(at, contents.names[at], shares))
     contents.store.write("drift", [*contents.store.read("drift"), *drift])
     by_two = {two: probability[own] for two, own in places_by_two(source, a, b).items()}
-    gauge = baseline.gauge(by_two, lump_of(a, b), trusted=baseline.has_model and not drift)
+    gauge = baseline.gauge(by_two, lump_of(a, b), trusted=baseline.knows(at) and not drift)
     due = baseline.outgrown(sum(len(contents.units(x)) for x in sources), contents.names)
     share = shares.linked[0] if len(edit.rows) else None
     quality = Quality.of(gauge, len(a), float(probability.sum()), [share], [*edit.warnings, *drift, *due])
