@@ -1,35 +1,42 @@
 """Adds 10,000 records to a register of 5 million, beside linking all again and beside Splink.
 
-Splink keeps the records, the trained model and its term frequencies in a DuckDB file. It predicts between the
-new records and the old, and within the new, and stores the records and the pairs. It makes no clusters or ids.
+Splink keeps the records, their pairs and its term frequencies in a DuckDB file. With its trained model it
+predicts between the new records and the old, and within the new, and stores both. To get units it must then
+cluster all pairs. The old ones are linkgauge's links, which spares Splink finding them.
 """
 
 import argparse
 import json
 import statistics
 import tempfile
+import time
+from collections.abc import Callable
 from pathlib import Path
+from typing import Any
 
 import duckdb
 import polars as pl
 from splink import DuckDBAPI, Linker
+from splink.clustering import cluster_pairwise_predictions_at_threshold
 
 import accuracy
 import linkgauge as lg
 from measure import measure
 from run import COMMAND
 from run_splink import THRESHOLD, trained_linker
-from verbs import JOB, seconds
+from verbs import JOB
 
 NEW, EXTRACTS, LOOKUPS = 10_000, 3, 50
 RECORDS_PER_PERSON = 1.8
 WITH_FREQUENCIES = [name for name, kind in JOB["compare"].items() if kind != "date"]
 
 
-def prepare_splink(folder: Path, sources: dict[str, pl.DataFrame]) -> None:
+def prepare_splink(folder: Path, sources: dict[str, pl.DataFrame], links: pl.DataFrame) -> None:
+    links.select(id_l="id_a", id_r="id_b").write_parquet(folder / "pairs.parquet")
     pl.concat(x.select("id", *JOB["compare"]) for x in sources.values()).write_parquet(folder / "all.parquet")
     with duckdb.connect(folder / "splink.duckdb") as connection:
         connection.read_parquet(str(folder / "all.parquet")).to_table("records")
+        connection.read_parquet(str(folder / "pairs.parquet")).to_table("pairs")
         linker = trained_linker(JOB, ["records"], DuckDBAPI(connection))
         for name in WITH_FREQUENCIES:
             linker.table_management.compute_tf_table(name).as_duckdbpyrelation().to_table(f"tf_{name}")
@@ -49,9 +56,15 @@ class OpenSplink:
         name, inference = extract.stem, self.linker.inference
         self.connection.read_parquet(str(extract)).select("id", *JOB["compare"]).to_table(name)
         new, cut = self.api.register(name), {"threshold_match_probability": THRESHOLD}
-        inference.predict_between(self.records, new, **cut)
-        inference.predict_within(new, **cut)
+        for pairs in (
+            inference.predict_between(self.records, new, **cut),
+            inference.predict_within(new, **cut),
+        ):
+            self.connection.execute(f"INSERT INTO pairs SELECT id_l, id_r FROM {pairs.physical_name}")
         self.connection.execute(f"INSERT INTO records SELECT * FROM {name}")
+
+    def cluster(self) -> None:
+        cluster_pairwise_predictions_at_threshold(self.records, self.api.register("pairs"), self.api, "id")
 
 
 def main(records: int, folder: Path) -> None:
@@ -63,31 +76,37 @@ def main(records: int, folder: Path) -> None:
         table.write_parquet(path)
     *extracts, last = extracts
     spine, options = folder / "spine", JOB | {"unique": people.unique}
-    again = seconds(lambda: lg.link_many(sources, **options))
-    created = seconds(lambda: lg.Register.create(spine, sources, **options))
-    size = sum(path.stat().st_size for path in spine.iterdir())
-    print(f"{sum(map(len, sources.values())):,} records: link_many {again:.1f} s, create {created:.1f} s, {size / 1e6:.0f} MB")
-    prepare_splink(folder, sources)
+    again, result = timed(lg.link_many, sources, **options)
+    prepare_splink(folder, sources, result.links)
+    del result
+    created, _ = timed(lg.Register.create, spine, sources, **options)
+    records, size = sum(map(len, sources.values())), sum(path.stat().st_size for path in spine.iterdir())
+    print(f"{records:,} records: link_many {again:.0f} s, create {created:.0f} s, {size / 1e6:.0f} MB")
 
-    opened, taken = {}, {}
-    for name, start, add in (
-        ("Splink", lambda: OpenSplink(folder), lambda tool, path: tool.add(path)),
-        ("linkgauge", lambda: lg.Register(spine), lambda tool, path: tool.add("admissions", path)),
-    ):
-        opening = seconds(lambda: opened.update({name: start()}))  # noqa: B023
-        first, *rest = (seconds(lambda: add(opened[name], path)) for path in extracts)  # noqa: B023
-        taken[name] = {"opening and adding": opening + first, "adding when open": statistics.mean(rest)}
-    for what, ours in taken["linkgauge"].items():
-        theirs = taken["Splink"][what]
-        print(f"{what}: {ours:.2f} s, {again / ours:.0f} times linking again, {theirs / ours:.1f} times Splink")
+    opening, splink = timed(OpenSplink, folder)
+    first, *rest = (timed(splink.add, path)[0] for path in extracts)
+    theirs, clustering = (opening + first, statistics.mean(rest)), timed(splink.cluster)[0]
+    print(
+        f"Splink: pairs in {theirs[0]:.2f} s at first, then {theirs[1]:.2f} s; clusters in {clustering:.1f} s"
+    )
+    opening, register = timed(lg.Register, spine)
+    first, *rest = (timed(register.add, "admissions", path)[0] for path in extracts)
+    times = {"open and add": opening + first, "add when open": statistics.mean(rest)}
+    for (what, ours), peer in zip(times.items(), theirs, strict=True):
+        ratios = f"{peer / ours:.1f} times Splink's pairs, {(peer + clustering) / ours:.1f} with its clusters"
+        print(f"{what}: {ours:.2f} s, {again / ours:.0f} times linking again, {ratios}")
     cost = measure(*COMMAND, "register", "add", spine, "admissions", last)
-    print(f"the command: {cost.seconds:.2f} s, {cost.peak_bytes / 1e6:.0f} MB, {again / cost.seconds:.0f} times linking again")
+    print(f"command: {cost.seconds:.2f} s, {again / cost.seconds:.0f} times, {cost.peak_bytes / 1e6:.0f} MB")
 
-    register = opened["linkgauge"]
-    first, *rest = (seconds(lambda: register.lookup(later[row])) for row in range(LOOKUPS))  # noqa: B023
+    first, *rest = (timed(register.lookup, later[row])[0] for row in range(LOOKUPS))
     usual = statistics.median(rest)
     print(f"lookup: {usual:.3f} s, 1/{again / usual:,.0f} of linking again; the first takes {first:.2f} s")
     print(f"F1 {accuracy.of_clusters(register.units.rename({'unit': 'cluster'}), people.truth).f1:.2%}")
+
+
+def timed(work: Callable[..., Any], *given: Any, **named: Any) -> tuple[float, Any]:
+    start, result = time.perf_counter(), work(*given, **named)
+    return time.perf_counter() - start, result
 
 
 if __name__ == "__main__":

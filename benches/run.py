@@ -1,6 +1,6 @@
 """Times linkgauge beside its peers, each in a fresh process. Needs the `bench` extra.
 
-With no names it runs everything, which takes about a quarter of an hour, nearly all of it the peers'.
+With no names it runs everything, which takes about half an hour.
 """
 
 import argparse
@@ -31,7 +31,15 @@ INTERFACES = {
     "Python, polars": ([sys.executable, "-c", FROM_PYTHON.format(library="polars")], "parquet"),
     "Python, pandas": ([sys.executable, "-c", FROM_PYTHON.format(library="pandas")], "parquet"),
 }
-SCRIPTS = ("verbs", "threads", "keys", "simulation", "recordlinkage_script", "recordlinkage_compare")
+SCRIPTS = (
+    "verbs",
+    "register",
+    "threads",
+    "keys",
+    "simulation",
+    "recordlinkage_script",
+    "recordlinkage_compare",
+)
 
 
 def run_shape(name: str, shape: Shape, with_peer: bool) -> None:

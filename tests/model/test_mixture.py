@@ -6,8 +6,8 @@ import numpy as np
 import pytest
 
 import linkgauge as lg
-from linkgauge.model.evidence import match_ratios
 from linkgauge.model.classes import Classes
+from linkgauge.model.evidence import match_ratios
 from linkgauge.model.roles import Roles
 
 

@@ -81,7 +81,7 @@ def test_a_table_of_options_is_the_class():
         ({"m": [0.9]}, "one probability for each"),
         ({"m": [0.9, 0.9]}, "adds up to 1.8"),
         ({"columns": []}, "at least one column"),
-        ({"kind": "date", "format": ["%Y"]}, "one for each file"),
+        ({"kind": "date", "format": ["%Y"]}, "list of two"),
     ],
 )
 def test_bad_comparison(spec, message):

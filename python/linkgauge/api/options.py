@@ -139,7 +139,7 @@ def _model(given: Any) -> Model:
     if is_splink_model(given):
         return from_splink(given)
     if not isinstance(given, Model | str | os.PathLike):
-        raise SpecError(f"model must be a Model or the path of a saved one, not {given!r}.")
+        raise SpecError(f"model must be a Model or the path of a saved one, not {validate.shown(given)}.")
     return given if isinstance(given, Model) else Model.load(given)
 
 

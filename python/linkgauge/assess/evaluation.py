@@ -9,6 +9,7 @@ from linkgauge.linkage.linkage import Linkage
 from linkgauge.linkage.many import ManyLinkage
 from linkgauge.tables.links import member_rows, pairs_of, read_links, read_pairs, undirected
 from linkgauge.tables.read import Source, describe
+from linkgauge.tables.values import as_text
 
 
 @dataclass(frozen=True)
@@ -71,6 +72,11 @@ def _across_sources(linkage: ManyLinkage, truth: Source) -> pl.DataFrame:
     table, where, ids = read_links(truth, "truth"), describe(truth, "truth"), linkage.ids
     ends = [end for end in ("", "_a", "_b") if f"id{end}" in table]
     if all(f"source{end}" in table for end in ends):
+        for end in ends:
+            if len(
+                wrong := (~as_text(table[f"source{end}"]).is_in(linkage.names).fill_null(False)).arg_true()
+            ):
+                raise InputError(f"{where}, data row {wrong[0] + 1}: the result has no such source.")
         rows = {f"id{x}": member_rows(table[f"source{x}"], table[f"id{x}"], linkage.members) for x in ends}
         table, ids = table.with_columns(**rows), (pl.int_range(len(ids[0]), dtype=pl.UInt32, eager=True),)
     elif ids[0].is_duplicated().any():

@@ -4,7 +4,6 @@ from typing import Self, final
 import polars as pl
 
 from linkgauge.base.arrays import (
-    Bits,
     Codes,
     ComparedArrays,
     Floats,
@@ -56,9 +55,10 @@ def components(rows: int, a: Rows, b: Rows) -> Codes: ...
 def cluster(
     comparer: Comparer,
     weights: WeightArguments,
-    pairs: tuple[Rows, Rows, Floats],
+    pairs: tuple[Rows, Rows, Floats, Floats],
     prior: tuple[float, Sequence[float], float],
-    apart: tuple[Sequence[tuple[int, int]], Bits],
+    forbidden: Sequence[tuple[int, int]],
+    sources: tuple[Integers, Sequence[bool], Sequence[float]],
     limit: int,
 ) -> tuple[Rows, Rows, Floats]: ...
 

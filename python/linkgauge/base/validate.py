@@ -13,12 +13,19 @@ from linkgauge.base.errors import SpecError, nearest
 T = TypeVar("T")
 
 
+def shown(value: Any) -> str:
+    """For a message. Anything but plain values may be records that were given in the wrong place."""
+    flat = value if isinstance(value, list | tuple | set) else [value]
+    plain = all(x is None or isinstance(x, str | bytes | Real | np.generic) for x in flat)
+    return repr(value) if plain else f"a {type(value).__name__}"
+
+
 def number(name: str, value: Any, low: float = -math.inf, high: float = math.inf) -> float:
     given: Any = value  # Compared as it is, since a huge integer has no float.
     if isinstance(value, bool) or not isinstance(value, Real) or not low <= given <= high:
         bounds = {(True, True): f" from {low:g} to {high:g}", (True, False): f" of at least {low:g}"}
         wanted = bounds.get((math.isfinite(low), math.isfinite(high)), "")
-        raise SpecError(f"{name} must be a number{wanted}, not {value!r}.")
+        raise SpecError(f"{name} must be a number{wanted}, not {shown(value)}.")
     return float(value)
 
 
@@ -28,32 +35,32 @@ def share(name: str, value: Any) -> float:
 
 def whole(name: str, value: Any, low: int = 0, high: int = 2**63 - 1) -> int:
     if isinstance(value, bool) or not isinstance(value, Integral) or not low <= int(value) <= high:
-        raise SpecError(f"{name} must be a whole number from {low} to {high}, not {value!r}.")
+        raise SpecError(f"{name} must be a whole number from {low} to {high}, not {shown(value)}.")
     return int(value)
 
 
 def flag(name: str, value: Any) -> bool:
     if not isinstance(value, bool):
-        raise SpecError(f"{name} must be true or false, not {value!r}.")
+        raise SpecError(f"{name} must be true or false, not {shown(value)}.")
     return value
 
 
 def text(name: str, value: Any) -> str:
     if not isinstance(value, str) or not value.strip():
-        raise SpecError(f"{name} must be text, not {value!r}.")
+        raise SpecError(f"{name} must be text, not {shown(value)}.")
     return value
 
 
 def choice(name: str, value: T, choices: Iterable[str]) -> T:
     choices = list(choices)
     if not isinstance(value, str) or value not in choices:
-        raise SpecError(f"{name} must be one of {', '.join(map(repr, choices))}, not {value!r}.")
+        raise SpecError(f"{name} must be one of {', '.join(map(repr, choices))}, not {shown(value)}.")
     return value
 
 
 def items(name: str, value: Any) -> tuple[Any, ...]:
     if isinstance(value, str | bytes) or not (isinstance(value, Sequence) or getattr(value, "ndim", 0) == 1):
-        raise SpecError(f"{name} must be a list, not {value!r}.")
+        raise SpecError(f"{name} must be a list, not {shown(value)}.")
     return tuple(value)
 
 
@@ -83,7 +90,7 @@ def rules(name: str, value: Any) -> tuple[tuple[str, ...], ...]:
 
 def table(name: str, value: Any) -> dict[str, Any]:
     if not isinstance(value, Mapping):
-        raise SpecError(f"{name} must map names to values, not be {value!r}.")
+        raise SpecError(f"{name} must map names to values, not be {shown(value)}.")
     return {text(f"Each name in {name}", key): item for key, item in value.items()}
 
 

@@ -19,7 +19,7 @@ from linkgauge.base.storage import REPORT_FILE, home_expanded
 from linkgauge.cli.demo import run_demo
 from linkgauge.cli.register import add_actions
 from linkgauge.cli.reproduce import PAPERS, reproduce_paper
-from linkgauge.cli.spec_file import read_spec
+from linkgauge.cli.spec_file import SOURCES_HELP, UNIQUE_HELP, read_sources, read_spec
 from linkgauge.cli.starting_spec import starting_spec, write_new
 from linkgauge.report.privacy import MIN_GROUP
 from linkgauge.tables.folders import FORMATS
@@ -58,12 +58,12 @@ def build_parser() -> Parser:
     for verb, (purpose, _) in VERBS.items():
         add = command(verb, purpose, run_verb, out=True)
         tables = {"link": ", or the first table", "dedupe": ", or the table"}.get(verb, "")
-        add(
-            "spec",
-            type=Path,
-            metavar="SPEC",
-            help=f"a TOML file of options, with paths relative to it{tables}",
-        )
+        if verb == "link_many":
+            add("spec", type=Path, nargs="+", metavar="SPEC", help=SOURCES_HELP)
+            add("--unique", action="append", metavar="SOURCE", help=UNIQUE_HELP)
+        else:
+            purpose = f"a TOML file of options, with paths relative to it{tables}"
+            add("spec", type=Path, metavar="SPEC", help=purpose)
         if verb == "link":
             add("b", type=Path, metavar="B", nargs="?", help="the second table, to link without a spec")
         if tables:
@@ -103,7 +103,9 @@ def _encoding(arguments: argparse.Namespace) -> Any:
 
 
 def _tables(arguments: argparse.Namespace) -> dict[str, Any] | None:
-    """The options of a run without a spec."""
+    """The options of a run that may have no spec."""
+    if arguments.verb == "link_many":
+        return read_sources(arguments.spec, arguments.unique)
     if arguments.b:
         return {"a": arguments.spec, "b": arguments.b}
     if arguments.verb not in ("link", "dedupe") or not is_table(home_expanded(arguments.spec)):
@@ -123,9 +125,7 @@ def run_verb(arguments: argparse.Namespace) -> None:
     if arguments.verb == "audit" and "records" in options and "a" not in options:
         options["a"] = options.pop("records")
     if absent := [name for name in VERBS[arguments.verb][1] if name not in options]:
-        raise SpecError(
-            f"A spec for {arguments.verb} must give {' and '.join(absent)}; {arguments.spec} does not."
-        )
+        raise SpecError(f"A spec for {arguments.verb} must give {' and '.join(absent)}; this one does not.")
     options |= validate.Given({"threads": arguments.threads, "encoding": _encoding(arguments)})
     if arguments.review is not None:
         check_unused(arguments.out / REVIEW_FILE)

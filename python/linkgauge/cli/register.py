@@ -2,6 +2,7 @@
 
 import argparse
 import sys
+import tempfile
 from collections.abc import Callable
 from pathlib import Path
 from typing import Any
@@ -11,7 +12,7 @@ import polars as pl
 from linkgauge.base import validate
 from linkgauge.base.errors import OutputError, SpecError
 from linkgauge.base.storage import home_expanded, write_content, writing_to
-from linkgauge.cli.spec_file import read_spec
+from linkgauge.cli.spec_file import SOURCES_HELP, UNIQUE_HELP, read_sources
 from linkgauge.register.change import Change
 from linkgauge.register.register import WAIT, Register
 from linkgauge.tables.folders import FORMATS
@@ -40,10 +41,16 @@ def add_actions(parser: argparse.ArgumentParser) -> None:
         add("--derive", action="append", metavar="NAME=SQL", help="a field that has another name or shape")
         add("--missing", action="append", metavar="COLUMN=VALUE", help="a value that means missing")
         add("--encoding", help="of a text file that is not UTF-8, UTF-16 or Windows-1252")
+        add(
+            "--date-format",
+            metavar="PATTERN",
+            help="such as %%d/%%m/%%Y, if the dates do not show their order",
+        )
         add("--out", type=Path, metavar="FILE", help=OUT_HELP.format(writes))
 
-    add = action("create", "link the sources of a spec, and keep them", create)
-    add("spec", type=Path, metavar="SPEC", help="a TOML file, as for link-many")
+    add = action("create", "link some sources, and keep them", create)
+    add("spec", type=Path, nargs="+", metavar="SPEC", help=SOURCES_HELP)
+    add("--unique", action="append", metavar="SOURCE", help=UNIQUE_HELP)
     add = action("add", "add an extract of new or corrected records", add_extract)
     add("source", metavar="SOURCE")
     table(add, "the records that were added, corrected or moved")
@@ -73,9 +80,9 @@ def add_actions(parser: argparse.ArgumentParser) -> None:
 
 
 def create(given: Arguments) -> None:
-    options = read_spec(given.spec) | validate.Given({"threads": given.threads})
+    options = read_sources(given.spec, given.unique) | validate.Given({"threads": given.threads})
     if "sources" not in options:
-        raise SpecError(f"A spec for a register must give sources; {given.spec} does not.")
+        raise SpecError(f"A spec for a register must give sources; {given.spec[0]} does not.")
     print(Register.create(given.register, **options))
 
 
@@ -138,6 +145,7 @@ def _reading(given: Arguments) -> dict[str, Any]:
     options = {
         "id": given.id,
         "encoding": given.encoding,
+        "format": given.date_format,
         "derive": derive or None,
         "missing": missing or None,
     }
@@ -162,6 +170,9 @@ def _check_new(out: Path | None) -> None:
         raise OutputError(
             f"--out must name a .csv or .parquet file that does not exist yet, and {out} is not one."
         )
+    if out:
+        with writing_to(folder := home_expanded(out).parent):
+            tempfile.TemporaryFile(dir=folder).close()
 
 
 def _write(table: pl.DataFrame, out: Path | None) -> None:

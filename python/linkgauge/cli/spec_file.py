@@ -1,6 +1,7 @@
 """Reads a TOML spec, whose paths are relative to it."""
 
 import tomllib
+from collections.abc import Sequence
 from pathlib import Path
 from typing import Any
 
@@ -8,8 +9,11 @@ from linkgauge.base import validate
 from linkgauge.base.errors import SpecError
 from linkgauge.base.storage import home_expanded
 from linkgauge.spec.sources import has_options
+from linkgauge.tables.read import is_table
 
 PATH_OPTIONS = ("a", "b", "records", "links", "model")
+SOURCES_HELP = "a TOML file that names the sources, or the tables themselves"
+UNIQUE_HELP = "a source that holds each unit at most once; give it for each"
 
 
 def read_spec(path: Path) -> dict[str, Any]:
@@ -27,6 +31,16 @@ def read_spec(path: Path) -> dict[str, Any]:
         elif "data" in source:
             source["data"] = _located(path, f"sources.{name}.data", source["data"])
     return options
+
+
+def read_sources(paths: Sequence[Path], unique: Sequence[str] | None) -> dict[str, Any]:
+    """A spec, or else tables, each of which is named after its file."""
+    if len(paths) == 1 and not is_table(home_expanded(paths[0])):
+        return read_spec(paths[0]) | validate.Given({"unique": unique})
+    sources = {path.name.partition(".")[0]: path for path in paths}
+    if len(sources) < len(paths):
+        raise SpecError("Two of these files have one name. Name the sources in a spec.")
+    return {"sources": sources, "unique": unique}
 
 
 def _located(spec: Path, name: str, given: Any) -> Any:

@@ -25,7 +25,7 @@ from linkgauge.model.evidence import Weighed, match_ratios
 from linkgauge.model.fit import Fit
 from linkgauge.model.levels import Levels
 from linkgauge.model.mixture import Prediction
-from linkgauge.model.partition import Two
+from linkgauge.model.partition import Partition, Two
 from linkgauge.pairs.scorer import Compared, Scorer
 from linkgauge.records.records import Records
 from linkgauge.spec.assumptions import Assumptions
@@ -64,8 +64,9 @@ class Own:
     """What two sources add."""
 
     correction: Correction
-    rules: Sequence[Rule]
-    further: tuple[float, float] | None
+    rules: Sequence[Rule] = ()
+    further: tuple[float, float] | None = None
+    say: float = 1.0
 
 
 @dataclass(frozen=True, eq=False)
@@ -85,11 +86,18 @@ class Frozen:
     def keeping(self, records: Records, rarities: Sequence[Floats]) -> Scorer:
         return Scorer(records, tuple(self.start), tuple(rarities), tuple(x.usual_rarity for x in self.start))
 
-    def plain(self, keeping: Scorer) -> Scorer:
-        return keeping.with_m(self._prediction(keeping.records).agreement.m)
-
     def _own(self, two: Two | None) -> Own:
-        return self.own[two] if two and two in self.own else Own(NO_CORRECTION, (), None)
+        return self.own[two] if two and two in self.own else Own(NO_CORRECTION)
+
+    def partition(
+        self, keeping: Scorer, source: Integers, unique: Sequence[bool], a: Rows, b: Rows
+    ) -> Partition:
+        further = {two: own.further for two, own in self.own.items() if own.further}
+        plain, say = (
+            keeping.with_m(self._prediction(keeping.records).agreement.m),
+            {x: y.say for x, y in self.own.items()},
+        )
+        return Partition(plain, self.sizes, source, unique, further, say, a, b)
 
     def rules_for(self, two: Two | None) -> list[Rule]:
         rules = list(dict.fromkeys([*self.rules, *self._own(two).rules]))
@@ -130,6 +138,7 @@ class Frozen:
                 Correction(**x["correction"]),
                 list(map(tuple, x["rules"])),
                 x["further"] and tuple(x["further"]),
+                x["say"],
             )
             for x in saved["own"]
         }
@@ -170,22 +179,21 @@ def freeze(opinions: Opinions, assumed: Assumptions) -> tuple[Frozen, Sequence[F
         wanted = np.log(wanted / assumed.coincidence + TINY)
         frozen = dataclasses.replace(frozen, correction=_correction(frozen, keeping, a, b, wanted))
     by_two = {}
-    for two, verdict in opinions.verdicts.items():
-        own = _sample(partition.by_two[two])
-        correction = _correction(
-            frozen, keeping, partition.a[own], partition.b[own], opinions.log_odds[0, own]
-        )
-        if verdict.links >= FEWEST_RECORDS:
-            by_two[two] = Own(correction, verdict.model.block, partition.further.get(two))
-        else:
-            # Too few matches to show how these sources err, and later ones must not look impossible.
-            by_two[two] = Own(NO_CORRECTION, verdict.model.block, None)
+    for two, say in partition.say.items():
+        verdict = opinions.verdicts.get(two)
+        by_two[two] = Own(NO_CORRECTION, verdict.model.block if verdict else (), say=say)
+        # Fewer matches do not show how these sources err, and later ones must not look impossible.
+        if verdict and verdict.links >= FEWEST_RECORDS:
+            own = _sample(partition.by_two[two])
+            a, b, wanted = partition.a[own], partition.b[own], opinions.log_odds[0, own]
+            correction = _correction(frozen, keeping, a, b, wanted)
+            by_two[two] = Own(correction, verdict.model.block, partition.further.get(two), say)
     return dataclasses.replace(frozen, own=by_two), rarities
 
 
 def _prediction_of(fit: Fit, assumed: Assumptions) -> Prediction:
     """With a few matches of the kind that a fit starts from, in case it found none."""
-    if fit.fittings and isinstance(estimator := fit.fittings[0].estimator, Estimator):
+    if fit.gauge.trusted and isinstance(estimator := fit.fittings[0].estimator, Estimator):
         prediction, start = estimator.mixture.prediction(), estimator.mixture.start
         matches = prediction.agreement.shares * prediction.matches + PRIOR_PAIRS * start.shares
         agreement = dataclasses.replace(prediction.agreement, shares=matches / matches.sum())

@@ -22,7 +22,7 @@ from linkgauge.spec.options import Cut
 from linkgauge.tables.spreadsheet import to_text
 
 LINK_COLUMNS = ["id_a", "id_b", "weight", "probability", "pass_number"]
-NO_RECORDS = "This needs the records, and saved results hold none. Run the job again."
+NO_RECORDS = "This needs the records, and saved results hold none, nor those of `between`. Run the job again."
 
 
 @dataclass(frozen=True)

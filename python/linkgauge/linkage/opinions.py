@@ -17,7 +17,7 @@ import polars as pl
 from linkgauge.base.arrays import Floats, Rows
 from linkgauge.base.warnings import QualityWarning
 from linkgauge.linkage.job import run_job
-from linkgauge.linkage.source_pairs import fit_two, twos_of
+from linkgauge.linkage.source_pairs import fit_two, say_of, twos_of
 from linkgauge.model.constants import TINY
 from linkgauge.model.contest import Partners, SizePrior, Sizes
 from linkgauge.model.fit import Fit
@@ -84,7 +84,8 @@ def opinions_on(records: Records, spec: Spec) -> Opinions:
         found.append(_combined(shared, own.pop(two)) if two in own else shared)
     table = pl.concat(found).sort("a", "b")
     a, b = (table[end].to_numpy() for end in "ab")
-    partition = Partition(_plain(records, pooled), size_prior(pooled), source, unique, further, a, b)
+    say = {two: say_of(records, two) for two in twos_of(unique)}
+    partition = Partition(_plain(records, pooled), size_prior(pooled), source, unique, further, say, a, b)
     return Opinions(pooled, rows, verdicts, partition, table.select(VIEWS).to_numpy().T)
 
 

@@ -6,12 +6,10 @@ import math
 from collections.abc import Sequence
 from dataclasses import dataclass
 
-import numpy as np
-
 from linkgauge.base.errors import LimitError
 from linkgauge.base.warnings import QualityWarning
 from linkgauge.linkage.job import run_job
-from linkgauge.model.constants import SINGLES_OUT
+from linkgauge.model.constants import NEGLIGIBLE, SINGLES_OUT, STEEP
 from linkgauge.model.fit import Fit
 from linkgauge.model.gauge import Gauge
 from linkgauge.model.parameters import Model
@@ -43,8 +41,7 @@ def title_of(two: Two, names: Sequence[str]) -> str:
 def fit_two(records: Records, spec: Spec, two: Two) -> Fit | None:
     """None if the fields that both sources hold come nowhere near singling out a record."""
     own, files = records.of_files(*dict.fromkeys(two)), [file.spec for file in records.files]
-    chances = [field.chance_of_equality for field in own.fields if field.informative]
-    if not all(map(len, own.files)) or -np.log(chances).sum() <= max(math.log(own.largest) - SINGLES_OUT, 0):
+    if not all(map(len, own.files)) or _evidence(records, two) <= max(math.log(own.largest) - SINGLES_OUT, 0):
         return None
     block = tuple(rule for rule in spec.block or () if _can_agree(own, rule)) or None
     exclusive = exclusive_ends(two, [file.unique for file in files])
@@ -52,6 +49,17 @@ def fit_two(records: Records, spec: Spec, two: Two) -> Fit | None:
         return run_job(own, dataclasses.replace(spec, block=block, exclusive=exclusive), None).fit
     except LimitError as error:
         raise LimitError(f"Sources ({title_of(two, [x.name for x in files])}): {error}") from None
+
+
+def say_of(records: Records, two: Two) -> float:
+    """Two sources that share too little to single out a record would water down what others show."""
+    return max(min(_evidence(records, two) / math.log(records.largest + 2), 1) ** STEEP, NEGLIGIBLE)
+
+
+def _evidence(records: Records, two: Two) -> float:
+    """The usual weight of agreeing in every field that both sources hold."""
+    fields = (dataclasses.replace(x, counts=x.counts[list(dict.fromkeys(two))]) for x in records.fields)
+    return -sum(math.log(field.chance_of_equality) for field in fields if field.informative)
 
 
 def _can_agree(records: Records, rule: Sequence[str]) -> bool:

@@ -16,6 +16,8 @@ from linkgauge.model.decision import Decision
 from linkgauge.model.gauge import Gauge, spanning
 from linkgauge.model.intervals import is_wide, lump_of
 from linkgauge.model.partition import Two, places_by_two
+from linkgauge.records.field import Field
+from linkgauge.records.files import File
 from linkgauge.records.records import Records, pair_count
 from linkgauge.spec.assumptions import Assumptions
 from linkgauge.spec.options import Cut, Spec
@@ -37,7 +39,11 @@ def united(records: Records, spec: Spec, opinions: Opinions) -> ManyLinkage:
         ids=(stacked_ids(records.ids),),
         gauge=gauge,
         cut=Cut(0.5) if spec.cut == Cut() else spec.cut,
-        warnings=(*records.warnings, *lacking_fields(records), *_gathered_warnings(parts, names)),
+        warnings=(
+            *records.warnings,
+            *lacking_fields(records.files, records.fields),
+            *_gathered_warnings(parts, names),
+        ),
         settings=spec.settings,
         checks={},
         tables={},
@@ -96,7 +102,10 @@ def _judged(
             warnings = (QualityWarning("too_little_data", NO_MODEL),) * bool(limit)
         parts.append(SourcePair(two, alone.model if alone else None, gauge, warnings))
         total, most = total + matches, most + limit
-    return parts, spanning(probability, total, lump_of(a[linked], b[linked]), most)
+    # A source may be less unique than it is said to be.
+    repeats = sum(x[0] for two, x in (shares or {}).items() if two not in {part.two for part in parts})
+    total[VIEWS.index("lenient")] += repeats
+    return parts, spanning(probability, total, lump_of(a[linked], b[linked]), most + repeats)
 
 
 def _all_matches(counts: Floats, right: Floats, unlinked: Floats) -> Floats:
@@ -137,10 +146,12 @@ def _most(records: Records, two: Two) -> float:
     return min([pairs, *(len(own) for own, other in ((first, second), (second, first)) if other.spec.unique)])
 
 
-def lacking_fields(records: Records) -> Iterator[QualityWarning]:
-    for at, file in enumerate(records.files):
-        lacking = [repr(field.label) for field in records.fields if not field.counts[at, 1:].any()]
-        if lacking and len(file):
+def lacking_fields(files: Sequence[File], fields: Sequence[Field]) -> Iterator[QualityWarning]:
+    for at, file in enumerate(files):
+        lacking = [repr(field.label) for field in fields if not field.counts[at, 1:].any()]
+        if not len(file):
+            yield QualityWarning("empty_file", f"The source {file.spec.name!r} has no records.")
+        elif lacking:
             text = (
                 f"The source {file.spec.name!r} has no values of {', '.join(lacking)}. If it holds them "
                 "under another name, give that in its `derive`."

@@ -20,7 +20,7 @@ from linkgauge.pairs.scorer import Compared
 
 Probable: TypeAlias = tuple[Rows, Rows, Floats]
 """The two rows of some pairs, and their probabilities."""
-NO_BITS = np.zeros(0, np.uint64)
+ONE_FILE = np.zeros(0, np.uint8), (), ()
 
 
 @dataclass(frozen=True)
@@ -103,10 +103,11 @@ def _assignment(fitting: Fitting, contest: Partners) -> Decision:
 def _clusters(fitting: Fitting, sizes: Sizes) -> Decision:
     pairs, kept, prior = fitting.pairs, fitting.pairs.kept, sizes.prior(fitting.estimator.assumed.together)
     weights = pairs.scorer.with_m(fitting.estimator.agreement().m).for_kernel()
-    evidence = (kept.a, kept.b, (np.log(fitting.odds + TINY) - prior.log_odds).astype(np.float32))
+    log_ratios = (np.log(fitting.odds + TINY) - prior.log_odds).astype(np.float32)
+    evidence = kept.a, kept.b, log_ratios, log_ratios
     comparer, forbidden = pairs.records.comparer, list[tuple[int, int]]()
     while True:
-        a, b, inside = _core.cluster(comparer, weights, evidence, prior, (forbidden, NO_BITS), most_pairs())
+        a, b, inside = _core.cluster(comparer, weights, evidence, prior, forbidden, ONE_FILE, most_pairs())
         if (met := pairs.allows(a, b)).all():
             break
         forbidden += zip(a[~met].tolist(), b[~met].tolist(), strict=True)

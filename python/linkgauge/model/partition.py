@@ -1,5 +1,6 @@
 """One set of units over several sources, from the odds of their pairs."""
 
+import itertools
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from functools import cached_property
@@ -34,6 +35,8 @@ class Partition:
     unique: Sequence[bool]
     further: Mapping[Two, tuple[float, float]]
     """Per end, how likely a second partner is beside a first, where a fit has shown that."""
+    say: Mapping[Two, float]
+    """How much their pairs count in the evidence of two groups, if not fully."""
     a: Rows
     b: Rows
     """The compared pairs, in order of `a`, which is the lower."""
@@ -45,15 +48,21 @@ class Partition:
     def decide(self, log_odds: Floats) -> tuple[Decision, Floats]:
         """From each pair's odds if both its records are free. Also gives the matches seen in each pair."""
         records, log_odds = self.plain.records, log_odds.astype(float)
+        unrivalled = (log_odds - self.sizes.log_odds).astype(np.float32)
         for two, own in self.by_two.items():
             if any(exclusive := exclusive_ends(two, self.unique)):
                 further = self.further.get(two, (1.0 - exclusive[0], 1.0 - exclusive[1]))
                 odds = np.exp(log_odds[own].clip(-MOST_LOG, MOST_LOG))
                 log_odds[own] += np.log(_core.openness(self.a[own], self.b[own], odds, further, LAST_SWEEPS))
-        bits = np.array([one << at for at, one in enumerate(self.unique)], np.uint64)[self.source]
-        evidence = self.a, self.b, (log_odds - self.sizes.log_odds).astype(np.float32)
+        twos = itertools.product(range(len(self.unique)), repeat=2)
+        sources = (
+            self.source.astype(np.uint8),
+            self.unique,
+            [self.say.get((min(x), max(x)), 1.0) for x in twos],
+        )
+        evidence = self.a, self.b, (log_odds - self.sizes.log_odds).astype(np.float32), unrivalled
         weights = self.plain.for_kernel()
-        merged = _core.cluster(records.comparer, weights, evidence, self.sizes, ([], bits), most_pairs())
+        merged = _core.cluster(records.comparer, weights, evidence, self.sizes, [], sources, most_pairs())
         return with_runners_up(len(records), merged, (self.a, self.b, np.exp(-np.logaddexp(0, -log_odds))))
 
 

@@ -44,7 +44,7 @@ class Choices:
     @property
     def warnings(self) -> tuple[QualityWarning, ...]:
         names = ", ".join(f"{column!r} of {file}" for file, column, _ in self.unused)
-        text = f"These columns were not compared: {names}. `linkgauge init` says why."
+        text = f"These columns were not compared: {names}. For two files or one, `linkgauge init` says why."
         return (QualityWarning("unused_columns", text),) if names else ()
 
     def check(self, names: Sequence[str]) -> None:

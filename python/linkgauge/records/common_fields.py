@@ -50,12 +50,14 @@ def common_fields(
             fields = [x for x in fields if x not in same[1:]] + [field] * (not same)
             for other in [*same[1:], field] if same else []:
                 same[0].sql = other.sql | same[0].sql
-    headers = [{header_key(column.name) for column in columns} for columns, _ in tables]
+    # A column with one value, as in a tiny source, shows no pairing. Its header has to do.
+    headers = [{header_key(x.name) for x in own if x.profile.values.n_unique() > 1} for own, _ in tables]
     fields = [x for x in fields if not any(x.is_part_of(other) for other in fields)]
     for field in fields:
         _add(field, choices, headers)
     for at, (columns, _) in enumerate(tables):
         used = {name for field in fields if at in field.sql for name in field.columns(at)}
+        used |= set(map(header_key, choices.compare))
         unused = (x for x in columns if header_key(x.name) not in used)
         choices.unused += [(names[at], x.name, x.fault or "no other source holds the same") for x in unused]
     choices.check(names)

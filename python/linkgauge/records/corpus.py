@@ -35,6 +35,11 @@ class Corpus(Value):
             before[values.search_sorted(starts + "\U0010ffff")] - before[values.search_sorted(starts, "left")]
         )
 
+    def quantile(self, share: float) -> str:
+        """The first value that this share of the records come before."""
+        values, before = self._in_order
+        return values[int(np.searchsorted(before[1:], share * before[-1]))] if len(values) else ""
+
     @cached_property
     def _in_order(self) -> tuple[pl.Series, Integers]:
         order = self.values.arg_sort()

@@ -155,6 +155,6 @@ def identify(
         first, second = sorted(row + 1 for row in repeated)
         raise InputError(
             f"{where} repeats an id, in data rows {first} and {second}. "
-            "Make the ids unique, or leave id out to use row numbers."
+            f"Make the ids unique{'' if file.partial else ', or leave id out to use row numbers'}."
         )
     return File(source, file, ids, order, tuple(used), stamped or _digest(frame, used))

@@ -13,7 +13,7 @@ from linkgauge.records.dictionary import Dictionary, dictionary_of
 from linkgauge.records.field import Field
 from linkgauge.records.likely import agreement_beyond_chance, likely_matches
 from linkgauge.records.placeholders import by_heaping, by_spelling, junk_rows, without_default_days
-from linkgauge.records.recoding import LEAST_AGREEMENT, MOST_CODES, translated, translation
+from linkgauge.records.recoding import LEAST_AGREEMENT, MOST_CODES, contradict, translated, translation
 from linkgauge.records.tolerances import tolerances
 from linkgauge.spec.comparisons import Exact, Number
 from linkgauge.spec.kinds import BirthDate
@@ -70,6 +70,11 @@ class Draft:
             own, (a, b) = self.codes[:, field.columns[0]], max(earlier, key=lambda rows: len(rows[0]))
             if found := translation(own[a], own[b]):
                 text = f"The files code {field.label!r} differently, so it was translated."
+            elif exact.kind == "sex" and contradict(own[a], own[b]):
+                text = (
+                    f"The files seem to code {field.label!r} differently, and have too few likely matches to "
+                    "translate it, so it counts as missing in one. To use it, derive the same codes in each."
+                )
             elif exact.translated and (agreement_beyond_chance(own[a], own[b]) or 0) < LEAST_AGREEMENT:
                 text = (
                     f"The model was fitted to files that code {field.label!r} differently. These files have "

@@ -122,7 +122,7 @@ def _clean(frame: pl.DataFrame, label: str, comparison: Comparison, side: int, f
         clean = partial(
             clean_column,
             comparison=Number() if place else comparison,
-            format=comparison.format_of(side),
+            format=file.spec.format or comparison.format_of(side),
             missing=code_text(file.spec.missing.get(column.name, ())),
             where=f"{file.name}, column {column.name!r}",
             habit=file.spec.habits.get(column.name, ()),

@@ -6,9 +6,10 @@ import numpy as np
 import polars as pl
 
 from linkgauge.base.arrays import Codes
-from linkgauge.records.likely import agreement_beyond_chance
+from linkgauge.records.likely import FEWEST, agreement_beyond_chance
 
 MOST_CODES = 100
+FEWEST_TO_DOUBT = 3
 LEAST_AGREEMENT = 0.6
 """Beyond chance. With less, the two columns may not mean the same."""
 
@@ -28,6 +29,12 @@ def translation(x: Codes, y: Codes) -> dict[int, int]:
         LEAST_AGREEMENT, before + 0.2
     )
     return found if translates else {}
+
+
+def contradict(x: Codes, y: Codes) -> bool:
+    """Whether likely matches, though too few to translate a field, nearly all differ in it."""
+    differ = (x != y)[(x > 0) & (y > 0)]
+    return bool(FEWEST_TO_DOUBT <= len(differ) < FEWEST and differ.mean() > LEAST_AGREEMENT)
 
 
 def translated(codes: Codes, found: Mapping[int, int]) -> Codes:

@@ -29,7 +29,7 @@ def _problem(field: Field, records: Records) -> QualityWarning | None:
         return QualityWarning(
             "no_shared_values",
             f"Field {field.label!r} has no value that is in both files. If they write it in different ways, "
-            "such as codes and labels, recode one with `derive_b`.",
+            "such as codes and labels, derive the same form in each.",
         )
     for file, counts in zip(records.files, held, strict=True):
         if np.count_nonzero(counts) < 30:

@@ -1,4 +1,4 @@
-"""What the last fit found, by which new records are judged: their quality, and whether they have drifted."""
+"""What the last fit found, by which new records are judged."""
 
 import dataclasses
 import math
@@ -7,7 +7,6 @@ from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
-import polars as pl
 
 from linkgauge.base.arrays import Floats
 from linkgauge.base.estimate import Estimate
@@ -17,33 +16,10 @@ from linkgauge.linkage.opinions import VIEWS
 from linkgauge.model.constants import FEWEST_RECORDS, MISFIT
 from linkgauge.model.gauge import Gauge, spanning
 from linkgauge.model.partition import Two
-from linkgauge.register.coded import Coded
+from linkgauge.register.drift import Shares
 
-DRIFT = {"linked": 0.1, "held": 0.1, "equal": 0.05}
-"""How far each share must fall, beyond three standard errors, to call for a refit."""
 GROWTH = 2
-"""By what factor the register must grow to call for one."""
-
-
-@dataclass(frozen=True)
-class Shares:
-    """Of some records of one source. Each is a share, and how many it is a share of."""
-
-    linked: tuple[float, int]
-    held: Mapping[str, tuple[float, int]]
-    """Per field, of the records that have a value."""
-    equal: Mapping[str, tuple[float, int]]
-    """Per field, of their links that agree in it."""
-
-
-def shares_of(records: Coded, linked: int, equal: pl.DataFrame) -> Shares:
-    count = max(len(records), 1)
-    held = {
-        label: (np.count_nonzero(records.of(label)[:, 0]) / count, len(records)) for label in records.widths
-    }
-    # The links of one record err together.
-    agreeing = {x.name: (int(x.sum()) / max(x.count(), 1), min(x.count(), linked)) for x in equal}
-    return Shares((linked / count, len(records)), held, agreeing)
+"""By what factor a source must grow to call for one."""
 
 
 @dataclass(frozen=True)
@@ -93,42 +69,14 @@ class Baseline:
         gauge = spanning(probability[:, np.argsort(-probability[0])], matches, lump, math.inf)
         return gauge if trusted else Gauge(Estimate(matches[0], 0.0, gauge.matches.high), trusted=False)
 
-    def drift(self, source: int, name: str, now: Shares) -> Iterator[QualityWarning]:
-        """A source that the fit did not see is held to the worst of those that it did."""
-        known = source < len(self.shares)
-        usual = [self.shares[source]] if known else self.shares
-        found = [("linked", "were linked", [x.linked for x in usual], now.linked)] * known
-        for label in now.held:
-            found += [("held", f"have {label!r}", [x.held[label] for x in usual], now.held[label])] * known
-            found += [
-                (
-                    "equal",
-                    f"agree with their links in {label!r}",
-                    [x.equal[label] for x in usual],
-                    now.equal[label],
-                )
-            ]
-        for kind, what, before, (share, count) in found:
-            was, of = min((x for x in before if x[1]), default=(0, 0))
-            if (
-                count
-                and of
-                and was - share
-                > DRIFT[kind] + 3 * math.sqrt(max(was * (1 - was), 1 / count) * (1 / count + 1 / of))
-            ):
-                text = (
-                    f"{share:.0%} of the new records of {name!r} {what}, against {was:.0%} at the last fit."
-                )
-                yield QualityWarning("drift", f"{text} Check the extract, and then refit.")
-
-    def outgrown(self, records: int, names: Sequence[str]) -> Iterator[QualityWarning]:
-        if records > GROWTH * self.records:
-            text = f"The register has grown from {self.records:,} to {records:,} records since the last fit."
-            yield QualityWarning("refit_due", f"{text} Refit it.")
-        for name in names[len(self.shares) :]:
-            yield QualityWarning(
-                "refit_due", f"The source {name!r} has no model yet, so its links are unjudged. Refit."
-            )
+    def outgrown(self, sizes: Mapping[str, int]) -> Iterator[QualityWarning]:
+        """From the records that each source has now."""
+        for at, (name, now) in enumerate(sizes.items()):
+            if at >= len(self.shares) and now:
+                yield QualityWarning("refit_due", f"The source {name!r} has no model of its own yet. Refit.")
+            elif now and now > GROWTH * (then := self.shares[at].linked[1]):
+                text = f"The source {name!r} has grown from {then:,} to {now:,} records since the last fit."
+                yield QualityWarning("refit_due", f"{text} Refit.")
 
     def to_json(self) -> dict[str, Any]:
         parts = [{"sources": two, **dataclasses.asdict(x)} for two, x in self.parts.items()]

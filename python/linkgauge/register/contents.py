@@ -79,6 +79,10 @@ class Contents:
         return [source.unique for source in self.sources]
 
     @property
+    def sizes(self) -> dict[str, int]:
+        return {name: len(self.units(at)) for at, name in enumerate(self.names)}
+
+    @property
     def listed(self) -> list[str]:
         """The fields whose columns hold lists."""
         return self.store.read("listed") or []

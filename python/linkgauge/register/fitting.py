@@ -7,6 +7,7 @@ import numpy as np
 import polars as pl
 
 from linkgauge.base import _core
+from linkgauge.base.errors import InputError
 from linkgauge.linkage.frozen import SAMPLED_PAIRS, freeze
 from linkgauge.linkage.many import ManyLinkage
 from linkgauge.linkage.opinions import opinions_on
@@ -15,11 +16,11 @@ from linkgauge.records.dictionary import Cleaned
 from linkgauge.records.encode import draft_of, finished
 from linkgauge.records.files import File, salted
 from linkgauge.records.reading import CleanedField, Reading
-from linkgauge.register.baseline import Shares, baseline_of, shares_of
+from linkgauge.register.baseline import baseline_of
 from linkgauge.register.coded import Coded, Dictionaries, compacted, recoded
 from linkgauge.register.contents import Contents
+from linkgauge.register.drift import Shares, shares_of
 from linkgauge.register.extracts import meanings_in, text_ids
-from linkgauge.register.relinking import equal_fields
 from linkgauge.spec.assumptions import Assumptions
 from linkgauge.spec.options import Spec, plain
 from linkgauge.spec.sources import parse_sources
@@ -46,6 +47,8 @@ def stored_reading(contents: Contents) -> tuple[Reading, Spec]:
 
 def fit_all(contents: Contents, reading: Reading, spec: Spec) -> ManyLinkage:
     """The register then holds these records, in the order of the reading. The caller gives them units."""
+    if not any(map(len, reading.files)):
+        raise InputError("There are no records to fit a register to.")
     draft = draft_of(reading, spec)
     dictionaries, recoding = Dictionaries.empty(reading.comparisons).with_values(draft.fields)
     given = recoded(draft.codes, draft.fields, recoding)
@@ -85,5 +88,5 @@ def _shares(linkage: ManyLinkage, read: Coded, starts: Sequence[int]) -> list[Sh
         own = slice(*starts[at : at + 2])
         theirs = links.filter(pl.any_horizontal(pl.col("a", "b").is_between(own.start, own.stop, "left")))
         a, b = (theirs[end].gather_every(theirs.height // SAMPLED_PAIRS + 1).to_numpy() for end in "ab")
-        found.append(shares_of(read[own], int(linked[own].sum()), equal_fields(read[a], read[b])))
+        found.append(shares_of(read[own], linked[own], (read[a], read[b]), linkage.units[a]))
     return found

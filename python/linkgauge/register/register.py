@@ -1,7 +1,7 @@
 """The register as users see it."""
 
 import threading
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from typing import Any, Self, TypedDict, Unpack
 
@@ -21,19 +21,21 @@ from linkgauge.linkage.source_pairs import twos_of
 from linkgauge.records.encode import read_files
 from linkgauge.register.change import Change
 from linkgauge.register.contents import Contents
-from linkgauge.register.extracts import read_extract, registered, steady, storable, text_ids
+from linkgauge.register.editing import Edit, put_extract, take_out
+from linkgauge.register.extracts import read_extract, steady, text_ids
 from linkgauge.register.fitting import fit_all, stored_reading
 from linkgauge.register.identity import current
 from linkgauge.register.lookup import look_up
+from linkgauge.register.settling import after_fit, as_given, under_frozen_model
+from linkgauge.register.source_options import NO_ID, registered, storable
 from linkgauge.register.store import Store
-from linkgauge.register.updating import Edit, after_fit, as_given, put_extract, take_out, under_frozen_model
 from linkgauge.spec.options import plain
-from linkgauge.spec.sources import OWN_OPTIONS, check_names
+from linkgauge.spec.sources import check_names
 from linkgauge.tables.folders import write_tables
+from linkgauge.tables.headers import header_key
 from linkgauge.tables.memory import from_values
 from linkgauge.tables.read import Source
 
-NO_ID = "A register knows each record by its id. Give the id column of {!r}."
 WAIT = 60.0
 LARGE_SOURCE = 0.1
 """A new source that is this share of the register changes it too much to be linked by the others' model."""
@@ -46,6 +48,7 @@ class ExtractOptions(TypedDict, total=False):
     derive: Mapping[str, str] | None
     missing: Mapping[str, Any] | None
     encoding: str | None
+    format: str | None
 
 
 class Register:
@@ -104,7 +107,9 @@ class Register:
         """
         with self._open(write=True) as contents:
             known, baseline = validate.text("source", source) in contents.names, contents.baseline
-            edit = _put(contents, source, table, options | {"unique": unique})
+            if not known:
+                _check_new_name(source, contents.names)
+            edit = put_extract(contents, read_extract(contents, source, table, options | {"unique": unique}))
             if refit is None:
                 large = not known and len(edit.added) >= LARGE_SOURCE * baseline.records
                 refit = bool(
@@ -115,9 +120,12 @@ class Register:
             return under_frozen_model(contents, edit)
 
     def correct(self, source: str, table: Source, **options: Unpack[ExtractOptions]) -> Change:
-        """As `add`, but an id that the source does not have is an error."""
+        """As `add`, but a new id is an error, and any number of records may change wholly."""
         with self._open(write=True) as contents:
-            edit = _put(contents, validate.choice("source", source, contents.names), table, options)
+            extract = read_extract(
+                contents, validate.choice("source", source, contents.names), table, options
+            )
+            edit = put_extract(contents, extract, meant=True)
             if len(edit.added):
                 raise InputError(f"{source!r} has no record with {len(edit.added):,} of these ids. Use add.")
             return under_frozen_model(contents, edit)
@@ -158,9 +166,8 @@ class Register:
         With `source`, the table is read as that source's extracts are.
         """
         with self._open() as contents:
-            name = "" if source is None else validate.choice("source", source, contents.names)
-            own = _own_options(contents, name, options)
-            extract = read_extract(contents, name, table, own, any_id="id" not in options)
+            name = None if source is None else validate.choice("source", source, contents.names)
+            extract = read_extract(contents, name, table, options, needs_id=False)
             return look_up(contents, extract, validate.flag("runners_up", runners_up))
 
     @property
@@ -203,7 +210,7 @@ class Register:
 
     def __repr__(self) -> str:
         with self._open() as contents:
-            sizes = [len(contents.units(at)) for at in range(len(contents.sources))]
+            sizes = contents.sizes.values()
             units, quality = _overlaps(contents)["units"].sum(), _quality(contents)
             sources = [
                 f"  {x.name}: {y:,} records{', unique' * x.unique}"
@@ -225,24 +232,13 @@ class Register:
             yield Contents(self._store)
 
 
-def _put(contents: Contents, source: str, table: Source, options: Mapping[str, Any]) -> Edit:
-    check_names(names := list(dict.fromkeys([*contents.names, source])))
-    own = _own_options(contents, source, options)
-    if "id" not in own:
-        raise SpecError(NO_ID.format(source))
-    return put_extract(contents, names.index(source), read_extract(contents, source, table, own))
-
-
-def _own_options(contents: Contents, name: str, options: Mapping[str, Any]) -> dict[str, Any]:
-    """What is given, over what the source has kept. A new one has the id column that all others have."""
-    validate.known_options("A register's table", options, OWN_OPTIONS)
-    given, ids = validate.Given(options), {x.options["id"] for x in contents.sources}
-    usual = {"unique": False, **({"id": ids.pop()} if len(ids) == 1 else {})}
-    own = next((x.options for x in contents.sources if x.name == name), usual)
-    if name in contents.names and given.get("unique", own["unique"]) != own["unique"]:
-        raise SpecError(f"The source {name!r} was added with unique={own['unique']}, which cannot change.")
-    tables = {x: own.get(x, {}) | validate.table(x, given[x]) for x in ("derive", "missing") if x in given}
-    return own | given | tables
+def _check_new_name(source: str, names: Sequence[str]) -> None:
+    check_names([*names, source])
+    stems = {header_key(name).removesuffix("s"): name for name in names}
+    if meant := stems.get(header_key(source).removesuffix("s")):
+        raise SpecError(
+            f"The register has no source {source!r}. Write {meant!r}, or give a new one another name."
+        )
 
 
 def _listed(values: Any) -> pl.Series:
@@ -275,9 +271,7 @@ def _overlaps(contents: Contents) -> pl.DataFrame:
 def _quality(contents: Contents) -> Quality:
     baseline = contents.baseline
     drift = [QualityWarning("drift", text) for text in contents.store.read("drift")]
-    due = baseline.outgrown(
-        sum(len(contents.units(at)) for at in range(len(contents.sources))), contents.names
-    )
+    due = baseline.outgrown(contents.sizes)
     linked = sum(share * count for share, count in (x.linked for x in baseline.shares)) / max(
         baseline.records, 1
     )

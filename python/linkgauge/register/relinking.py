@@ -10,7 +10,7 @@ from linkgauge.base import _core
 from linkgauge.base.arrays import Floats, Integers, Mask, Rows
 from linkgauge.linkage.source_pairs import twos_of
 from linkgauge.model.constants import MOST_LOG, SINGLES_OUT
-from linkgauge.model.partition import Partition, Two, places_by_two
+from linkgauge.model.partition import Two, places_by_two
 from linkgauge.pairs.scorer import Scorer
 from linkgauge.register.coded import Coded, Dictionaries, stacked
 from linkgauge.register.contents import Contents
@@ -25,6 +25,7 @@ RIVALS = 4
 """The most units that are compared with each other because one record is like them all."""
 PLAUSIBLE = pl.col("log_odds") > -SINGLES_OUT
 """No other pair can bring two groups together."""
+NO_ROWS = np.zeros(0, np.uint32)
 NO_PAIRS = pl.DataFrame(
     schema={"a": pl.UInt32, "b": pl.UInt32, "log_odds": float, "source": int, "unit": int}
 )
@@ -37,8 +38,8 @@ class Relinked:
     links: pl.DataFrame
     """The pairs inside clusters that have a free record: `a` and `b` among the members, `weight` and
     `probability`."""
-    equal: pl.DataFrame
-    """Per link and field, whether the values are equal, or null if one is missing."""
+    records: Coded
+    """Of the members."""
 
 
 def alike_records(
@@ -64,21 +65,18 @@ def alike_records(
 def relink(contents: Contents, free: Mapping[int, Rows]) -> Relinked:
     """`free` has, by source, the rows that are bound to no other record."""
     alike, frozen = _pairs_of(contents, free), contents.frozen
-    displaced, theirs = _displaced(contents, free, alike.filter(PLAUSIBLE))
-    free, alike = (
-        {x: np.union1d(free[x], displaced.get(x, free[x])) for x in free},
-        pl.concat([alike, theirs]),
-    )
+    if len(contested := _contested(contents, free, alike.filter(PLAUSIBLE))):
+        freed = members_of(contents, contested)
+        free = {x: np.union1d(free.get(x, NO_ROWS), freed.get(x, NO_ROWS)) for x in {*free, *freed}}
+        alike = pl.concat([alike, _pairs_of(contents, freed)])
     members = _members(contents, free, alike.filter(PLAUSIBLE))
     source, row, is_free = (members[name].to_numpy() for name in ("source", "row", "free"))
     records = stacked(*(contents.records(x)[row[source == x]] for x in range(len(contents.sources))))
     scorer, pairs = scorer_for(contents, contents.dictionaries, records), _among(members, alike)
     bonds = _bonds(members)
     edges = pl.concat([pairs, bonds, _between_units(contents, scorer, members, pairs)]).sort("a", "b")
-    further = {two: own.further for two, own in frozen.own.items() if own.further}
     a, b, log_odds = (column.to_numpy() for column in edges)
-    partition = Partition(frozen.plain(scorer), frozen.sizes, source, contents.unique, further, a, b)
-    decision, _ = partition.decide(log_odds)
+    decision, _ = frozen.partition(scorer, source, contents.unique, a, b).decide(log_odds)
     linked = decision.assigned[decision.probability[decision.assigned] > 1 / 2]
     a, b, probability = decision.a[linked], decision.b[linked], decision.probability[linked]
     cluster = _core.components(len(source), np.append(a, bonds["a"]), np.append(b, bonds["b"]))
@@ -86,17 +84,7 @@ def relink(contents: Contents, free: Mapping[int, Rows]) -> Relinked:
     a, b, probability = a[new], b[new], probability[new]
     weight = _log_odds(contents, scorer, source, a, b) - frozen.sizes.log_odds
     links = pl.DataFrame({"a": a, "b": b, "weight": weight, "probability": probability})
-    return Relinked(members.with_columns(cluster=cluster), links, equal_fields(records[a], records[b]))
-
-
-def equal_fields(x: Coded, y: Coded) -> pl.DataFrame:
-    firsts = {label: (x.of(label)[:, 0], y.of(label)[:, 0]) for label in x.widths}
-    return pl.DataFrame(
-        [
-            pl.Series(label, a == b).set(pl.Series((a == 0) | (b == 0)), None)
-            for label, (a, b) in firsts.items()
-        ]
-    )
+    return Relinked(members.with_columns(cluster=cluster), links, records)
 
 
 def rows_of_units(units: Integers, wanted: Integers) -> Mask:
@@ -119,32 +107,36 @@ def _pairs_of(contents: Contents, asked: Mapping[int, Rows]) -> pl.DataFrame:
     return pl.concat(found).filter((pl.col("own") != pl.col("source")) | (pl.col("a") != pl.col("b")))
 
 
-def _displaced(
-    contents: Contents, free: Mapping[int, Rows], plausible: pl.DataFrame
-) -> tuple[dict[int, Rows], pl.DataFrame]:
-    """The records of unique sources whose place in a unit a free record fits clearly better, and their pairs.
+def _contested(contents: Contents, free: Mapping[int, Rows], plausible: pl.DataFrame) -> Integers:
+    """The units in which some record clearly prefers a free one to another from the same unique source.
 
-    A relative may have taken that place before the right record came.
+    A relative may have taken a place before the right record came, or twins may have passed for one.
     """
-    holders = {}
-    for source in filter(contents.unique.__getitem__, free):
-        holding = rows_of_units(contents.units(source), plausible.filter(own=source)["unit"].to_numpy())
+    claims, holders = [plausible.filter(pl.col("own").is_in(np.flatnonzero(contents.unique).tolist()))], {}
+    for source in claims[0]["own"].unique():
+        holding = rows_of_units(contents.units(source), claims[0].filter(own=source)["unit"].to_numpy())
         holding[free[source]] = False
         if holding.any():
             holders[source] = np.flatnonzero(holding).astype(np.uint32)
-    pairs, displaced = _pairs_of(contents, holders), {}
+    pairs = _pairs_of(contents, holders)
     for source, rows in holders.items():
         held = pl.DataFrame({"a": rows, "unit": contents.units(source)[rows]})
-        own = pairs.filter(own=source).group_by("a", "unit").agg(own=pl.max("log_odds"))
-        best = plausible.filter(own=source).group_by("unit").agg(pl.max("log_odds"))
-        both = held.join(best, "unit").join(own, ["a", "unit"], "left")
-        displaced[source] = both.filter(pl.col("log_odds") > pl.col("own").fill_null(-MOST_LOG) + LEAD)[
-            "a"
-        ].to_numpy()
-    theirs = (
-        pairs.filter(pl.col("a").is_in(pl.Series(rows).implode()), own=x) for x, rows in displaced.items()
+        claims.append(pairs.filter(own=source).join(held, ["a", "unit"], "semi"))
+    table = pl.concat(x.with_columns(holds=at > 0) for at, x in enumerate(claims)).filter(pl.col("unit") > 0)
+    table = table.with_columns(
+        pl.col("log_odds") + LEAD * pl.col("holds"), held=pl.col("holds").any().over("own", "unit")
     )
-    return displaced, pl.concat([pairs.clear(), *theirs])
+    best = table.sort("log_odds", "a").unique(["own", "source", "b"], keep="last").filter(~pl.col("holds"))
+    return (
+        best.filter(pl.col("held") | (pl.n_unique("a").over("own", "unit") > 1))["unit"].unique().to_numpy()
+    )
+
+
+def members_of(contents: Contents, units: Integers) -> dict[int, Rows]:
+    """By source, the rows of these units."""
+    sources = range(len(contents.sources)) if len(units) else ()
+    rows = {x: np.flatnonzero(rows_of_units(contents.units(x), units)).astype(np.uint32) for x in sources}
+    return {source: own for source, own in rows.items() if len(own)}
 
 
 def _members(contents: Contents, free: Mapping[int, Rows], plausible: pl.DataFrame) -> pl.DataFrame:
@@ -152,7 +144,7 @@ def _members(contents: Contents, free: Mapping[int, Rows], plausible: pl.DataFra
     tables = []
     for source, unique in enumerate(contents.unique):
         units = contents.units(source)
-        chosen, own = rows_of_units(units, plausible["unit"].to_numpy()), free.get(source, np.zeros(0, int))
+        chosen, own = rows_of_units(units, plausible["unit"].to_numpy()), free.get(source, NO_ROWS)
         chosen[own] = True
         rows = np.flatnonzero(chosen).astype(np.uint32)
         columns = {

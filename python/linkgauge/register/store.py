@@ -136,7 +136,10 @@ class Store:
                 chunks = [pl.read_ipc_stream(data) for (data,) in self._connection.execute(query, [name])]
             except pl.exceptions.PolarsError:
                 raise InputError(f"The register {self.folder} is damaged. Restore it from a copy.") from None
-            self._columns[name] = pl.concat(chunks, rechunk=True).to_series() if chunks else None
+            column = pl.concat(chunks, rechunk=True).to_series() if chunks else None
+            if column is not None and column.dtype == pl.String and (empty := column == "").any():
+                column = column.set(empty, None)
+            self._columns[name] = column
         return self._columns[name]
 
     def put(self, name: str, column: pl.Series) -> None:
@@ -146,7 +149,8 @@ class Store:
         for number, start in enumerate(starts):
             chunk = column.slice(start, CHUNK_ROWS)
             if old is None or not chunk.equals(old.slice(start, CHUNK_ROWS), check_dtypes=True):
-                # The oldest layout of text holds the values alone. Later ones may keep their neighbours too.
+                # Arrow keeps the bytes behind a null, and in its later layouts those of a value's neighbours.
+                chunk = chunk.fill_null("") if chunk.dtype == pl.String else chunk
                 data = chunk.to_frame("").write_ipc_stream(None, compat_level=pl.CompatLevel.oldest())
                 run("INSERT OR REPLACE INTO chunks VALUES (?, ?, ?)", [name, number, data.getvalue()])
         run("DELETE FROM chunks WHERE name = ? AND number >= ?", [name, len(starts)])

@@ -21,7 +21,6 @@ from linkgauge.spec.levels import (
 
 MOST_LEVELS = 30
 ROLES = ("own", "family", "context", "unknown")
-ONE_FORMAT_EACH = "format is one pattern, or a list with one for each file."
 PARTIAL_DATE = KindLevel("same as far as known", tags="date_prefix", partial=True)
 SAME_CODE = KindLevel("same model number", tags="model_number")
 
@@ -190,17 +189,13 @@ class Formatted(Comparison):
     def __post_init__(self) -> None:
         if self.format is not None and not isinstance(self.format, str):
             formats = tuple(validate.text("format", each) for each in validate.items("format", self.format))
-            if len(formats) < 2:
-                raise SpecError(ONE_FORMAT_EACH)
+            if len(formats) != 2:
+                raise SpecError("format is one pattern, or a list of two: for file A and for file B.")
             object.__setattr__(self, "format", formats)
         super().__post_init__()
 
     def format_of(self, file: int) -> str | None:
-        if self.format is None or isinstance(self.format, str):
-            return self.format
-        if file >= len(self.format):
-            raise SpecError(ONE_FORMAT_EACH)
-        return self.format[file]
+        return self.format if self.format is None or isinstance(self.format, str) else self.format[file]
 
 
 @dataclass(frozen=True, kw_only=True)

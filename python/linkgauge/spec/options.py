@@ -65,6 +65,8 @@ class FileSpec:
     """Whether it may lack fields, as one of several sources may."""
     unique: bool = False
     """Whether such a source holds each unit at most once."""
+    format: str | None = None
+    """Of all its dates, in place of the comparisons' own."""
     habits: Mapping[str, Sequence[str]] = field(default_factory=dict)
     """By column, how the source's earlier extracts wrote it. A small extract may not show that."""
 
@@ -182,7 +184,7 @@ def _codes(name: str, given: Any) -> tuple[Any, ...]:
 
     codes = tuple(given) if is_many(given) else (given,)
     if isinstance(given, Mapping) or any(map(is_many, codes)):
-        raise SpecError(f"{name} must be a value or a list of values, not {given!r}.")
+        raise SpecError(f"{name} must be a value or a list of values, not {validate.shown(given)}.")
     return codes
 
 

@@ -9,7 +9,7 @@ from linkgauge.base.errors import LimitError, SpecError
 from linkgauge.base.limits import SOURCES
 from linkgauge.spec.options import Spec, parse_derive, parse_missing, parse_spec, plain
 
-OWN_OPTIONS = ("id", "unique", "derive", "missing", "encoding")
+OWN_OPTIONS = ("id", "unique", "derive", "missing", "encoding", "format")
 """What a source may say for itself, beside its `data`."""
 
 
@@ -29,6 +29,8 @@ def split_sources(
         validate.known_options(f"The source {name!r}", own[name], ("data", *OWN_OPTIONS))
         if "data" not in own[name]:
             raise SpecError(f"The source {name!r} needs `data`: the path of its file, or a table.")
+        if name in unique and own[name]["unique"] is False:
+            raise SpecError(f"unique names the source {name!r}, which says that it is not.")
         tables[name] = own[name].pop("data")
     return tables, own
 
@@ -50,14 +52,21 @@ def check_names(names: list[str]) -> None:
 def parse_sources(verb: str, own: Mapping[str, Mapping[str, Any]], options: Mapping[str, Any]) -> Spec:
     shared = {name: x for name, x in options.items() if name != "unique"}
     spec, files = parse_spec(verb, list(own), shared), []
+    if listed := [x for x, each in spec.compare.items() if isinstance(getattr(each, "format", None), tuple)]:
+        raise SpecError(f"compare.{listed[0]} has a list of formats. Give each source its own `format`.")
     for file, (name, given) in zip(spec.files, own.items(), strict=True):
         derive = parse_derive(f"sources.{name}.derive", given.get("derive", {}))
-        texts = {x: validate.text(f"sources.{name}.{x}", given[x]) for x in ("id", "encoding") if x in given}
+        texts = {
+            x: validate.text(f"sources.{name}.{x}", given[x])
+            for x in ("id", "encoding", "format")
+            if x in given
+        }
         files.append(
             dataclasses.replace(
                 file,
                 id=texts.get("id", file.id),
                 encoding=texts.get("encoding", file.encoding),
+                format=texts.get("format"),
                 # Its own columns come first, so that shared ones can build on what it renamed.
                 derive=derive | file.derive | derive,
                 missing=file.missing | parse_missing(f"sources.{name}.missing", given.get("missing", {})),

@@ -11,13 +11,13 @@ use super::{
 use crate::{
     cluster::{
         Clustering, Prior,
-        evidence::{Judge, Pairs},
+        evidence::{Judge, Pairs, Sources},
     },
     union_find,
 };
 
-/// Per kept pair: its rows and its evidence.
-type PairArguments<'py> = (In<'py, u32>, In<'py, u32>, In<'py, f32>);
+/// Per kept pair: its rows, and its evidence with and without its rivals.
+type PairArguments<'py> = (In<'py, u32>, In<'py, u32>, In<'py, f32>, In<'py, f32>);
 type RankedArrays<'py> = (Out<'py, u32>, Out<'py, u32>, Out<'py, f64>);
 
 #[pyfunction]
@@ -26,18 +26,19 @@ pub fn cluster<'py>(
     weights: WeightArguments,
     pairs: PairArguments<'py>,
     prior: (f64, Vec<f64>, f64),
-    apart: (Vec<(u32, u32)>, In<'py, u64>),
+    forbidden: Vec<(u32, u32)>,
+    sources: (In<'py, u8>, Vec<bool>, Vec<f64>),
     limit: u64,
 ) -> PyResult<RankedArrays<'py>> {
     let (log_odds, log_units, most) = prior;
-    let (forbidden, unique) = (apart.0, apart.1.as_slice()?);
+    let sources = Sources { of: sources.0.as_slice()?, unique: &sources.1, say: &sources.2 };
     let (py, weights) = (pairs.0.py(), comparer::weights(weights)?);
     let (a, b) = (pairs.0.as_slice()?, pairs.1.as_slice()?);
-    let pairs = &Pairs { a, b, evidence: pairs.2.as_slice()? };
+    let pairs = &Pairs { a, b, evidence: pairs.2.as_slice()?, unrivalled: pairs.3.as_slice()? };
     let (a, b, probability) = run_on(comparer.codes.bind(py), None, |records, monitor| {
-        let judge = Judge::new(records, &comparer.fields, &weights, pairs);
+        let judge = Judge::new(records, &comparer.fields, &weights, pairs, sources);
         let forbidden = forbidden.into_iter().collect();
-        Clustering { judge, pairs, rows: records.count(), forbidden, unique, monitor }
+        Clustering { judge, pairs, rows: records.count(), forbidden, monitor }
             .run(&Prior { log_odds, log_units, most }, limit)
     })??;
     Ok((a.into_pyarray(py), b.into_pyarray(py), probability.into_pyarray(py)))

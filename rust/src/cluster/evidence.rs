@@ -14,9 +14,35 @@ pub struct Pairs<'a> {
     pub b: &'a [u32],
     /// The log likelihood ratio under the whole model.
     pub evidence: &'a [f32],
+    /// The same, before rivals in unique sources are allowed for.
+    pub unrivalled: &'a [f32],
+}
+
+/// Where records come from. All three are empty for one file.
+#[derive(Clone, Copy)]
+pub struct Sources<'a> {
+    /// Per record.
+    pub of: &'a [u8],
+    /// Per source, whether it holds each unit at most once.
+    pub unique: &'a [bool],
+    /// Per two sources, how much their pairs count in a group's evidence.
+    pub say: &'a [f64],
+}
+
+impl Sources<'_> {
+    /// A bit for the record's source, if that is unique.
+    pub fn place(&self, row: u32) -> u64 {
+        self.of.get(row as usize).map_or(0, |&source| u64::from(self.unique[usize::from(source)]) << source)
+    }
+
+    fn say(&self, a: u32, b: u32) -> f64 {
+        let source = |row: u32| usize::from(self.of[row as usize]);
+        if self.of.is_empty() { 1.0 } else { self.say[source(a) * self.unique.len() + source(b)] }
+    }
 }
 
 pub struct Judge<'a> {
+    pub sources: Sources<'a>,
     records: Records<'a>,
     fields: &'a [Field],
     weights: &'a [Weights],
@@ -31,10 +57,11 @@ impl<'a> Judge<'a> {
         fields: &'a [Field],
         weights: &'a [Weights],
         pairs: &'a Pairs<'a>,
+        sources: Sources<'a>,
     ) -> Self {
         let mut starts = vec![pairs.a.len() as u32; records.count()];
         pairs.a.iter().enumerate().rev().for_each(|(e, &row)| starts[row as usize] = e as u32);
-        Self { records, fields, weights, pairs, starts }
+        Self { sources, records, fields, weights, pairs, starts }
     }
 
     /// Each thread needs its own.
@@ -48,13 +75,23 @@ impl<'a> Judge<'a> {
     /// arithmetic mean, which would let one such record bridge two units.
     /// A pair that was not kept counts by its plain weight, and for no more than `edge` does.
     pub fn evidence(&self, x: &[u32], y: &[u32], edge: usize, scratches: &mut [Scratch]) -> f64 {
-        let of_pair = |(a, b): (u32, u32)| match self.find(a.min(b), a.max(b)) {
-            Some(kept) => self.pairs.evidence[kept],
-            None => self.weight(a, b, scratches).min(self.pairs.evidence[edge]),
+        self.blend(self.pairs.evidence, [x, y], edge, scratches)
+    }
+
+    pub fn unrivalled(&self, x: &[u32], y: &[u32], edge: usize, scratches: &mut [Scratch]) -> f64 {
+        self.blend(self.pairs.unrivalled, [x, y], edge, scratches)
+    }
+
+    fn blend(&self, by_pair: &[f32], [x, y]: [&[u32]; 2], edge: usize, scratches: &mut [Scratch]) -> f64 {
+        let mut of_pair = |(a, b): (u32, u32)| match self.find(a.min(b), a.max(b)) {
+            Some(kept) => by_pair[kept],
+            None => self.weight(a, b, scratches).min(by_pair[edge]),
         };
-        let ratios = x.iter().flat_map(|&a| y.iter().map(move |&b| (a, b))).map(of_pair).map(f64::from);
-        let (logs, plain) = ratios.fold((0.0, 0.0), |(logs, plain), log| (logs + log, plain + log.exp()));
-        let count = (x.len() * y.len()) as f64;
+        let (mut count, mut logs, mut plain) = (0.0, 0.0, 0.0);
+        for (a, b) in x.iter().flat_map(|&a| y.iter().map(move |&b| (a, b))) {
+            let (say, log) = (self.sources.say(a, b), f64::from(of_pair((a, b))));
+            (count, logs, plain) = (count + say, logs + say * log, plain + say * log.exp());
+        }
         f64::midpoint(logs / count, (plain / count).ln())
     }
 

@@ -22,6 +22,8 @@ use crate::{
 
 /// Merges with lower log odds are made at no cut-off.
 const LEAST_MERGE: f64 = -4.0;
+/// What keeps a tie just short of even odds.
+const TIE: f64 = 1e-3;
 
 /// The prior odds that two groups are one unit.
 pub struct Prior {
@@ -62,8 +64,6 @@ pub struct Clustering<'a> {
     pub rows: usize,
     /// Pairs, the lower row first, that may not share a unit.
     pub forbidden: HashSet<(u32, u32)>,
-    /// Per row, a bit for its source if that holds each unit once. Empty for one file.
-    pub unique: &'a [u64],
     pub monitor: &'a Monitor,
 }
 
@@ -73,8 +73,9 @@ pub type Ranked = (Vec<u32>, Vec<u32>, Vec<f64>);
 impl Clustering<'_> {
     /// It stops if the clusters hold more than `limit` pairs.
     pub fn run(&self, prior: &Prior, limit: u64) -> Result<Ranked, Halt> {
-        let edges = self.plausible_edges(prior.log_odds);
-        let (mut partition, judged) = (Partition::new(self.rows, self.unique), &mut HashMap::default());
+        let (edges, sources) = (self.plausible_edges(prior.log_odds), self.judge.sources);
+        let places = (0..sources.of.len() as u32).map(|row| sources.place(row)).collect();
+        let (mut partition, judged) = (Partition::new(self.rows, places), &mut HashMap::default());
         let merges = self.merge(&mut partition, &edges, prior, 0.0, judged)?;
         let ends = edges.iter().flat_map(|edge| [(edge.a, edge.index), (edge.b, edge.index)]);
         let edges_of = Groups::new(ends.filter(|&(row, _)| partition.of(row).size > 1), self.rows);
@@ -99,7 +100,7 @@ impl Clustering<'_> {
 
     /// Best first.
     fn plausible_edges(&self, log_prior: f64) -> Vec<Edge> {
-        let Pairs { a, b, evidence } = *self.pairs;
+        let Pairs { a, b, evidence, .. } = *self.pairs;
         let plausible = (0..a.len()).filter(|&e| f64::from(evidence[e]) + log_prior > LEAST_MERGE);
         let mut edges: Vec<_> =
             plausible.map(|e| Edge { a: a[e], b: b[e], evidence: evidence[e], index: e as u32 }).collect();
@@ -174,30 +175,54 @@ impl Clustering<'_> {
         let ours = speakers(inside.iter().copied());
         inside.sort_unstable();
         let rest = speakers(partition.members(home).filter(|row| inside.binary_search(row).is_err()));
-        let staying = self.judge.evidence(&ours, &rest, edge, scratches)
-            + prior.log_odds(part.size, home.size - part.size);
-        let mut alternatives = (-staying).exp();
-        let mut heard = HashSet::from_iter([home.first]);
-        for &edge in inside.iter().flat_map(|&row| edges_of.get(row as usize)) {
-            for rival in self.groups_of(partition, edge as usize) {
-                // The evidence of a pair already allows for its rivals in a unique source.
-                if heard.insert(rival.first) && !partition.clash(home, rival) {
-                    let evidence = self.judge.evidence(
-                        &ours,
-                        &speakers(partition.members(rival)),
-                        edge as usize,
-                        scratches,
-                    );
-                    alternatives += (evidence + prior.log_odds(part.size, rival.size) - staying).exp();
-                }
+        let size_prior = prior.log_odds(part.size, home.size - part.size);
+        let staying = self.judge.evidence(&ours, &rest, edge, scratches) + size_prior;
+        let places = inside.iter().fold(0, |all, &row| all | self.judge.sources.place(row));
+        // The evidence of a pair already allows for its rivals in a unique source, so those only set a limit.
+        let (mut alternatives, mut limit) = ((-staying).exp(), f64::NEG_INFINITY);
+        for (rival, between) in self.neighbours(&inside, home, partition, edges_of) {
+            let (theirs, its_prior) =
+                (speakers(partition.members(rival)), prior.log_odds(part.size, rival.size));
+            if !partition.clash(home, rival) {
+                alternatives +=
+                    (self.judge.evidence(&ours, &theirs, between, scratches) + its_prior - staying).exp();
+            } else if partition.sources(rival) & places == 0 {
+                let [there, here] = [(&theirs, between), (&rest, edge)]
+                    .map(|(others, edge)| self.judge.unrivalled(&ours, others, edge, scratches));
+                limit = limit.max(there + its_prior - here - size_prior);
             }
         }
-        1.0 / (1.0 + alternatives)
+        for (rival, between) in
+            self.neighbours(if places == 0 { &[] } else { &rest }, home, partition, edges_of)
+        {
+            // It could take this part's place, and has no other.
+            if partition.sources(rival) == places {
+                let theirs = speakers(partition.members(rival));
+                let [instead, now] = [(&theirs, between), (&ours, edge)]
+                    .map(|(others, edge)| self.judge.unrivalled(others, &rest, edge, scratches));
+                limit = limit.max(instead - now);
+            }
+        }
+        1.0 / (1.0 + alternatives.max((limit + TIE).exp()))
+    }
+
+    /// The other groups that these rows have a pair with, each with the first such pair.
+    fn neighbours(
+        &self,
+        rows: &[u32],
+        home: Run,
+        partition: &Partition,
+        edges_of: &Groups,
+    ) -> Vec<(Run, usize)> {
+        let mut heard = HashSet::from_iter([home.first]);
+        let edges = rows.iter().flat_map(|&row| edges_of.get(row as usize)).map(|&edge| edge as usize);
+        let groups = edges.flat_map(|edge| self.groups_of(partition, edge).map(|group| (group, edge)));
+        groups.filter(|(group, _)| heard.insert(group.first)).collect()
     }
 
     fn spell_out(&self, mut merges: Vec<(f64, usize)>) -> Ranked {
         merges.sort_by(|x, y| y.0.total_cmp(&x.0));
-        let (mut partition, mut ranked) = (Partition::new(self.rows, &[]), Ranked::default());
+        let (mut partition, mut ranked) = (Partition::new(self.rows, Vec::new()), Ranked::default());
         for (probability, edge) in merges {
             let [x, y] = self.groups_of(&partition, edge);
             for a in partition.members(x) {

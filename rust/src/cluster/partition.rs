@@ -21,9 +21,9 @@ pub struct Run {
 }
 
 impl Partition {
-    pub fn new(rows: usize, unique: &[u64]) -> Self {
+    pub fn new(rows: usize, unique: Vec<u64>) -> Self {
         let chains = (0..rows as u32).map(|row| (Run { first: row, size: 1 }, row)).collect();
-        Self { sets: UnionFind::new(rows), next: vec![0; rows], chains, unique: unique.to_vec() }
+        Self { sets: UnionFind::new(rows), next: vec![0; rows], chains, unique }
     }
 
     pub fn of(&self, row: u32) -> Run {
@@ -39,7 +39,7 @@ impl Partition {
         self.sources(x) & self.sources(y) != 0
     }
 
-    fn sources(&self, run: Run) -> u64 {
+    pub fn sources(&self, run: Run) -> u64 {
         if self.unique.is_empty() { 0 } else { self.unique[self.sets.root(run.first) as usize] }
     }
 
