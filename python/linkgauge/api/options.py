@@ -7,6 +7,7 @@ from typing import Any, TypeAlias, TypedDict
 
 import polars as pl
 
+from linkgauge.assess.review.decisions import Decisions
 from linkgauge.base import validate
 from linkgauge.base.errors import SpecError
 from linkgauge.base.storage import Place
@@ -41,6 +42,7 @@ class Options(TypedDict, total=False):
     assumptions: Assumptions | Mapping[str, float] | None
     checks: Sequence[str] | None
     groups: Sequence[str] | None
+    known: Decisions | None
     encoding: str | Sequence[str | None] | None
     seed: int | None
     threads: int | None

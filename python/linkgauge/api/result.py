@@ -1,6 +1,5 @@
 """What a verb returns: a linkage, with everything that judges or uses it in one place."""
 
-import dataclasses
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from pathlib import Path
@@ -22,18 +21,22 @@ from linkgauge.assess.groups.missed import recall_by
 from linkgauge.assess.independence import independence_of
 from linkgauge.assess.joining import joined
 from linkgauge.assess.key_search import KeySearch, search_keys_of
-from linkgauge.assess.review.decisions import Review, reviewed
-from linkgauge.assess.review.sample import review_sample, write_sample
+from linkgauge.assess.review.choosing import given_pairs, to_review
+from linkgauge.assess.review.decisions import SCHEMA, Decisions
+from linkgauge.assess.review.estimates import Review, reviewed
+from linkgauge.assess.review.known import with_known
+from linkgauge.assess.review.values import side_by_side, write_for_review
 from linkgauge.assess.simulation import simulate_job
 from linkgauge.assess.summary import fields_table, overview
 from linkgauge.base.errors import SpecError
-from linkgauge.base.storage import Place
+from linkgauge.base.storage import Place, write_file
 from linkgauge.estimators.independence import Independence
 from linkgauge.estimators.replicates import Simulation
 from linkgauge.linkage.choosing import by_other_passes
 from linkgauge.linkage.linkage import Linkage, Quality
 from linkgauge.linkage.many import ManyLinkage
 from linkgauge.model.parameters import Model
+from linkgauge.report.review import review_page
 from linkgauge.spec.options import Cut
 from linkgauge.spec.passes import Pass
 from linkgauge.tables.read import Source
@@ -128,7 +131,7 @@ class Result(Publishing):
         return evaluate(self.linkage, truth)
 
     def recall_by(self, columns: str | Sequence[str], side: str = "a") -> pl.DataFrame:
-        """Precision and recall in the groups of each column, as docs/missed-and-review.md describes."""
+        """Precision and recall in the groups of each column, as docs/missed.md describes."""
         return recall_by(self.linkage, columns, side)
 
     def calibrate(self, columns: str | Sequence[str]) -> pl.DataFrame:
@@ -138,15 +141,49 @@ class Result(Publishing):
     def review_sample(
         self, size: int = 200, *, seed: int | None = None, path: Place | None = None
     ) -> pl.DataFrame:
-        """Pairs for clerical review, stratified by probability. `path` also writes them for a spreadsheet."""
-        sample = review_sample(self.linkage, size, seed)
-        if path is not None:
-            write_sample(sample, path)
-        return sample
+        """Pairs whose review measures the quality. `path` also writes them for a spreadsheet."""
+        return self._for_review(to_review(self.linkage, size, seed, queue=False), path)
 
-    def reviewed(self, decisions: Source) -> Review:
-        """Design-based precision and recall, from a review sample with its `decision` column filled in."""
+    def review_queue(
+        self, size: int = 200, *, seed: int | None = None, path: Place | None = None
+    ) -> pl.DataFrame:
+        """Pairs whose review mends the most links. `path` also writes them for a spreadsheet."""
+        return self._for_review(to_review(self.linkage, size, seed, queue=True), path)
+
+    def _for_review(self, pairs: pl.DataFrame, path: Place | None) -> pl.DataFrame:
+        table = side_by_side(self.linkage, pairs)
+        if path is not None:
+            write_for_review(table, path)
+        return table
+
+    def review_page(
+        self,
+        path: Place,
+        size: int = 200,
+        *,
+        queue: bool = False,
+        pairs: Decisions | None = None,
+        seed: int | None = None,
+    ) -> None:
+        """Write a page on which to decide a sample, the queue, or given `pairs`. It holds personal data."""
+        linkage = self.linkage
+        chosen = to_review(linkage, size, seed, queue=queue) if pairs is None else given_pairs(linkage, pairs)
+        write_file(path, review_page(linkage, chosen), private=True)
+
+    def reviewed(self, decisions: Decisions) -> Review:
+        """Precision and recall from the decisions on a sample, and how far the reviewers agree."""
         return reviewed(self.linkage, decisions)
+
+    def with_decisions(self, decisions: Decisions) -> Self:
+        """A result that links the accepted pairs, never links the rejected ones, and learns from both."""
+        return type(self)(with_known(self.linkage, decisions, strict=True))
+
+    @property
+    def decisions(self) -> pl.DataFrame:
+        """All that this result obeys, with the `reviewer` of each. Give them to a later run as `known`."""
+        return self.linkage.named(
+            pl.DataFrame(schema=SCHEMA) if self.linkage.decisions is None else self.linkage.decisions
+        )
 
     def simulate(self, replicates: int = 10) -> Simulation:
         """Precision, recall and link rate from simulated comparisons, as docs/simulation.md describes."""
@@ -185,7 +222,7 @@ class Result(Publishing):
 
     def __getstate__(self) -> dict[str, Any]:
         """A pickled result, like a saved one, leaves the records behind."""
-        return {"linkage": dataclasses.replace(self.linkage, made_by=None)}
+        return {"linkage": self.linkage.without_records()}
 
     def __repr__(self) -> str:
         return overview(self.linkage)
@@ -210,6 +247,3 @@ class ManyResult(Result):
     def between(self, first: str, second: str) -> Result:
         """The links of two sources, with `first` as file A. Name a source twice for those within it."""
         return Result(self.linkage.between(first, second))
-
-    def __getstate__(self) -> dict[str, Any]:
-        return {"linkage": dataclasses.replace(self.linkage, files=())}

@@ -12,7 +12,7 @@ from linkgauge.base.errors import InputError
 from linkgauge.base.folder import Folder
 from linkgauge.base.storage import REPORT_FILE
 from linkgauge.base.warnings import QualityWarning
-from linkgauge.linkage.linkage import Linkage
+from linkgauge.linkage.linkage import Input, Linkage
 from linkgauge.linkage.many import ManyLinkage
 from linkgauge.linkage.source_pairs import SourcePair
 from linkgauge.model.gauge import Gauge
@@ -20,50 +20,52 @@ from linkgauge.model.parameters import Model
 from linkgauge.spec.options import CHECKS, Cut
 from linkgauge.spec.sources import split_sources
 from linkgauge.tables.folders import TYPES_FILE, read_tables, write_tables
-from linkgauge.tables.links import member_rows, rows_of
+from linkgauge.tables.links import rows_named
 from linkgauge.tables.read import paths_of
 from linkgauge.tables.spreadsheet import from_text
 
 DERIVED = ("candidates", "links", "unlinked", "curve", "clusters")
 """The tables that follow from a linkage's pairs and its cut."""
 OF_SOURCES = ("source_pairs", "overlaps")
+FOR_REVIEW = ("patterns", "decisions", "undecided")
+"""With these, a saved result can learn from decisions, and start again when more come."""
 
 
 def save(linkage: Linkage, folder: Path, format: str, others: Mapping[str, str]) -> None:
-    derived = {name: getattr(linkage, name) for name in DERIVED if name != "clusters" or linkage.one_file}
-    inputs = linkage.made_by.spec.inputs if linkage.made_by else ()
+    tables = {name: getattr(linkage, name) for name in DERIVED if name != "clusters" or linkage.one_file}
+    paths, before = linkage.made_by.spec.inputs if linkage.made_by else (), linkage.undecided or linkage
     if isinstance(linkage, ManyLinkage):
-        derived |= {name: getattr(linkage, name) for name in OF_SOURCES}
-        inputs = linkage.inputs
+        tables |= {name: getattr(linkage, name) for name in OF_SOURCES}
+        paths = linkage.paths
+    if "pattern" in before.ranked:
+        levels = before.ranked["pattern"].to_numpy().T
+        tables["patterns"] = pl.DataFrame(dict(zip(linkage.model.comparisons, levels, strict=True)))
+    if linkage.decisions is not None:
+        tables |= {"decisions": linkage.named(linkage.decisions), "undecided": before.candidates}
     quality = {
         **linkage.quality.to_json(),
         **linkage.checks,
-        "warning_types": [vars(warning) for warning in linkage.warnings],
-        **(_sources_json(linkage) if isinstance(linkage, ManyLinkage) else {}),
+        **_judgement(linkage),
         "files": len(linkage.ids),
+        "inputs": list(map(dataclasses.asdict, linkage.inputs)),
         "cut": dataclasses.asdict(linkage.cut),
-        "doubt": {name: x for name, x in dataclasses.asdict(linkage.gauge).items() if name != "matches"},
         "settings": linkage.settings,
+        **({"undecided": _judgement(before)} if linkage.undecided else {}),
     }
     others = {"model.json": json.dumps(linkage.model.to_json(), indent=1), **others}
-    write_tables(folder, {**derived, **linkage.tables}, format, others, quality, inputs)
+    write_tables(folder, {**tables, **linkage.tables}, format, others, quality, paths)
 
 
-def _sources_json(linkage: ManyLinkage) -> dict[str, Any]:
-    parts = [
-        {
-            "sources": part.two,
-            "model": part.model and part.model.to_json(),
-            "gauge": dataclasses.asdict(part.gauge),
-            "warnings": part.warnings,
-            "warning_types": [vars(warning) for warning in part.warnings],
-        }
-        for part in linkage.parts
-    ]
-    return {
-        "sources": {"names": linkage.names, "unique": linkage.unique, "sizes": linkage.sizes},
-        "parts": parts,
-    }
+def _judgement(judged: Linkage | SourcePair) -> dict[str, Any]:
+    doubt = dataclasses.asdict(judged.gauge)
+    saved = {"matches": doubt.pop("matches"), "doubt": doubt, "warnings": judged.warnings}
+    saved["warning_types"] = [vars(warning) for warning in judged.warnings]
+    if isinstance(judged, ManyLinkage):
+        saved["sources"] = {"names": judged.names, "unique": judged.unique, "sizes": judged.sizes}
+        saved["parts"] = [
+            {"two": x.two, "model": x.model and x.model.to_json(), **_judgement(x)} for x in judged.parts
+        ]
+    return saved
 
 
 def check_free(folder: Path, verb: str, options: Mapping[str, Any], format: str, report: bool) -> None:
@@ -73,8 +75,9 @@ def check_free(folder: Path, verb: str, options: Mapping[str, Any], format: str,
         names = [*DERIVED, *OF_SOURCES]
     elif verb != "plan":
         names = [*DERIVED[: 5 - ("b" in options)], "blocking", *filter(options.get, ("passes", "groups"))]
+    names += [] if verb == "plan" else FOR_REVIEW[: 1 + 2 * ("known" in options)]
     files = [f"{name}.{format}" for name in names] + ["replicates.json" if verb == "plan" else "model.json"]
-    tables = [options.get(name) for name in ("a", "b", "records", "links")]
+    tables = [options.get(name) for name in ("a", "b", "records", "links", "known")]
     tables += split_sources(options["sources"], options)[0].values() if verb == "link_many" else []
     inputs = [path for table in tables for path in paths_of(table)]
     Folder(folder).check_free(files + [TYPES_FILE] * (format == "csv") + [REPORT_FILE] * report, inputs)
@@ -85,40 +88,55 @@ def load_linkage(folder: Folder, saved: Mapping[str, Any]) -> Linkage:
     if tables["links"].height != saved["links"]:
         raise InputError(f"{path} holds files from different runs. Run the job again.")
     ids = (tables["clusters"]["id"],) if saved["files"] == 1 else (_ids(tables, "a"), _ids(tables, "b"))
-    candidates = tables["candidates"]
-    if "sources" in saved:
-        rows = {
-            x: member_rows(candidates[f"source_{x}"], candidates[f"id_{x}"], tables["clusters"]) for x in "ab"
-        }
-        candidates = candidates.drop("source_a", "source_b")
-    else:
-        rows = {"a": rows_of(candidates["id_a"], ids[0]), "b": rows_of(candidates["id_b"], ids[-1])}
-    if any(each.has_nulls() for each in rows.values()):
-        raise InputError(f"{path} holds tables whose ids differ. Run the job again.")
-    linkage = Linkage(
+    unjudged = Linkage(
         model=Model.load(folder.checked("model.json", saved)),
-        ranked=candidates.with_columns(**rows).drop("id_a", "id_b"),
+        ranked=pl.DataFrame(),
         ids=ids,
-        gauge=Gauge.from_json(saved["doubt"] | {"matches": saved["matches"]}),
+        gauge=_gauge(saved),
         cut=Cut(**saved["cut"]),
-        warnings=_warnings(saved),
+        warnings=(),
         settings=saved["settings"],
         checks={name: saved[name] for name in CHECKS if name in saved},
-        tables={name: table for name, table in tables.items() if name not in DERIVED + OF_SOURCES},
+        tables={name: x for name, x in tables.items() if name not in DERIVED + OF_SOURCES + FOR_REVIEW},
+        inputs=tuple(Input(**each) for each in saved.get("inputs", ())),
     )
-    if "sources" not in saved:
+    linkage = _judged(
+        unjudged, saved.get("undecided", saved), tables.get("undecided", tables["candidates"]), path
+    )
+    if "patterns" in tables:
+        patterns = pl.Series("pattern", tables["patterns"].to_numpy(order="c"))
+        linkage = dataclasses.replace(linkage, ranked=linkage.ranked.with_columns(patterns))
+    if "undecided" not in saved:
         return linkage
-    parts = tuple(
-        SourcePair(
-            tuple(x["sources"]),
-            x["model"] and Model.from_json(x["model"], path),
-            Gauge.from_json(x["gauge"]),
-            _warnings(x),
-        )
-        for x in saved["parts"]
+    decided = _judged(unjudged, saved, tables["candidates"], path)
+    return dataclasses.replace(
+        decided, decisions=_by_row(linkage, tables["decisions"], path), undecided=linkage
     )
-    names, unique, sizes = (tuple(saved["sources"][x]) for x in ("names", "unique", "sizes"))
-    return ManyLinkage(**vars(linkage), names=names, unique=unique, sizes=sizes, parts=parts)
+
+
+def _judged(linkage: Linkage, saved: Mapping[str, Any], candidates: pl.DataFrame, path: Path) -> Linkage:
+    linkage = dataclasses.replace(linkage, gauge=_gauge(saved), warnings=_warnings(saved))
+    if "sources" in saved:
+        parts = tuple(
+            SourcePair(
+                tuple(x["two"]), x["model"] and Model.from_json(x["model"], path), _gauge(x), _warnings(x)
+            )
+            for x in saved["parts"]
+        )
+        names, unique, sizes = (tuple(saved["sources"][x]) for x in ("names", "unique", "sizes"))
+        linkage = ManyLinkage(**vars(linkage), names=names, unique=unique, sizes=sizes, parts=parts)
+    return dataclasses.replace(linkage, ranked=_by_row(linkage, candidates, path))
+
+
+def _by_row(linkage: Linkage, named: pl.DataFrame, path: Path) -> pl.DataFrame:
+    rows = [rows_named(named, f"_{end}", linkage.members(end), str(path)).alias(end) for end in "ab"]
+    if any(each.has_nulls() for each in rows):
+        raise InputError(f"{path} holds tables whose ids differ. Run the job again.")
+    return pl.DataFrame(rows).hstack(named.drop("id_a", "id_b", "source_a", "source_b", strict=False))
+
+
+def _gauge(saved: Mapping[str, Any]) -> Gauge:
+    return Gauge.from_json(saved["doubt"] | {"matches": saved["matches"]})
 
 
 def _warnings(saved: Mapping[str, Any]) -> tuple[QualityWarning, ...]:

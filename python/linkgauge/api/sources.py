@@ -5,6 +5,7 @@ from collections.abc import Mapping, Sequence
 from typing import Any, TypedDict
 
 from linkgauge.api.options import Derived, skipped_columns
+from linkgauge.assess.review.decisions import Decisions
 from linkgauge.base import validate
 from linkgauge.base.errors import SpecError
 from linkgauge.base.warnings import QualityWarning
@@ -28,6 +29,7 @@ class SourceOptions(TypedDict, total=False):
     missing: Mapping[str, Any] | None
     assumptions: Assumptions | Mapping[str, float] | None
     encoding: str | Sequence[str | None] | None
+    known: Decisions | None
     seed: int | None
     threads: int | None
     progress: bool | None

@@ -20,6 +20,7 @@ from linkgauge.api.saving import load_linkage
 from linkgauge.api.sources import ManyOptions, read_sources
 from linkgauge.assess.checks import with_checks
 from linkgauge.assess.key_search import KeySearch, search_keys_of
+from linkgauge.assess.review.known import with_known
 from linkgauge.base import validate
 from linkgauge.base.errors import InputError, LinkgaugeError, SpecError
 from linkgauge.base.folder import Folder
@@ -61,10 +62,11 @@ def _run(verb: str, given: Mapping[str, Source], options: Mapping[str, Any]) -> 
         spec, model = read_options(verb, sources, options)
     else:
         (spec, chosen), model = chosen_spec(verb, sources, options), None
-    spec = _reading(spec, *given.values())
+    spec = _reading(spec, *given.values(), options.get("known"))
     with using_threads(spec.threads):
         job = _repeatable(run_job(encode(list(sources.values()), spec), spec, model), chosen)
-        return Result(with_checks(by_passes(job) if spec.passes else by_model(job)))
+        linkage = with_checks(by_passes(job) if spec.passes else by_model(job))
+        return Result(with_known(linkage, options.get("known"), strict=False))
 
 
 def _repeatable(job: Job, chosen: Mapping[str, Any]) -> Job:
@@ -97,7 +99,8 @@ def link_many(sources: Mapping[str, Source], **options: Unpack[ManyOptions]) -> 
     tables, spec, _ = read_sources("link_many", sources, options)
     with using_threads(spec.threads):
         records = encode(tables, spec)
-        return ManyResult(united(records, spec, opinions_on(records, spec)))
+        linkage = united(records, spec, opinions_on(records, spec))
+        return ManyResult(with_known(linkage, options.get("known"), strict=False))
 
 
 def audit(
@@ -130,7 +133,8 @@ def audit(
             given = distinct(splink_pairs(table, where, records.files, source_datasets), len(inputs))
         else:
             given = pairs_of(table, where, records.ids)
-        return Result(with_checks(as_given(_repeatable(run_job(records, spec, model), {}), given)))
+        linkage = with_checks(as_given(_repeatable(run_job(records, spec, model), {}), given))
+        return Result(with_known(linkage, options.get("known"), strict=False))
 
 
 def _with_implied_ids(

@@ -12,7 +12,7 @@ from linkgauge.assess.independence import independence_of
 from linkgauge.assess.simulation import simulate_job
 from linkgauge.base.errors import LinkgaugeError
 from linkgauge.base.warnings import QualityWarning
-from linkgauge.linkage.linkage import Linkage
+from linkgauge.linkage.linkage import AnyLinkage, Linkage
 from linkgauge.linkage.pass_table import totals
 from linkgauge.spec.options import Cut
 
@@ -44,7 +44,7 @@ def with_checks(linkage: Linkage) -> Linkage:
     return dataclasses.replace(linkage, checks=checks, tables=tables, warnings=(*linkage.warnings, *failed))
 
 
-def cut_again(linkage: Linkage, cut: Cut) -> Linkage:
+def cut_again(linkage: AnyLinkage, cut: Cut) -> AnyLinkage:
     """The table of groups depends on the cut, and is lost if the records are."""
     tables = {name: table for name, table in linkage.tables.items() if name != "groups"}
     recut = dataclasses.replace(linkage, cut=cut, tables=tables)

@@ -4,12 +4,10 @@ from dataclasses import dataclass, field
 
 import polars as pl
 
-from linkgauge.base.errors import InputError
 from linkgauge.linkage.linkage import Linkage
 from linkgauge.linkage.many import ManyLinkage
-from linkgauge.tables.links import member_rows, pairs_of, read_links, read_pairs, undirected
+from linkgauge.tables.links import pairs_of, read_links, read_pairs, rows_named, undirected
 from linkgauge.tables.read import Source, describe
-from linkgauge.tables.values import as_text
 
 
 @dataclass(frozen=True)
@@ -68,17 +66,8 @@ def evaluate(linkage: Linkage, truth: Source) -> Evaluation:
 
 
 def _across_sources(linkage: ManyLinkage, truth: Source) -> pl.DataFrame:
-    """An id needs its source beside it, unless no two sources share an id."""
-    table, where, ids = read_links(truth, "truth"), describe(truth, "truth"), linkage.ids
-    ends = [end for end in ("", "_a", "_b") if f"id{end}" in table]
-    if all(f"source{end}" in table for end in ends):
-        for end in ends:
-            if len(
-                wrong := (~as_text(table[f"source{end}"]).is_in(linkage.names).fill_null(False)).arg_true()
-            ):
-                raise InputError(f"{where}, data row {wrong[0] + 1}: the result has no such source.")
-        rows = {f"id{x}": member_rows(table[f"source{x}"], table[f"id{x}"], linkage.members) for x in ends}
-        table, ids = table.with_columns(**rows), (pl.int_range(len(ids[0]), dtype=pl.UInt32, eager=True),)
-    elif ids[0].is_duplicated().any():
-        raise InputError(f"The sources share ids, so {where} must have the columns source, id and entity.")
-    return pairs_of(table, where, ids)
+    table, where, members = read_links(truth, "truth"), describe(truth, "truth"), linkage.members()
+    rows = {f"id{x}": rows_named(table, x, members, where) for x in ("", "_a", "_b") if f"id{x}" in table}
+    return pairs_of(
+        table.with_columns(**rows), where, [pl.int_range(members.height, dtype=pl.UInt32, eager=True)]
+    )

@@ -4,8 +4,7 @@ from collections.abc import Collection
 
 import polars as pl
 
-from linkgauge.base.errors import InputError
-from linkgauge.linkage.linkage import NO_RECORDS, Linkage
+from linkgauge.linkage.linkage import Linkage
 from linkgauge.linkage.many import ManyLinkage
 from linkgauge.tables.memory import stacked
 
@@ -30,8 +29,6 @@ def joined(linkage: Linkage) -> pl.DataFrame:
 
 
 def _stacked(linkage: ManyLinkage) -> pl.DataFrame:
-    if not linkage.files:
-        raise InputError(NO_RECORDS)
     records = stacked([file.read_as_given() for file in linkage.files])
     return _beside(linkage.clusters.drop("id"), records, "_record", ())
 

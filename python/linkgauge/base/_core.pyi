@@ -4,6 +4,7 @@ from typing import Self, final
 import polars as pl
 
 from linkgauge.base.arrays import (
+    Bits,
     Codes,
     ComparedArrays,
     Floats,
@@ -31,6 +32,7 @@ __all__ = [
     "order_ids",
     "pair_products",
     "phonetic_codes",
+    "rejoin",
     "set_threads",
     "similarities",
     "simulate_passes",
@@ -52,6 +54,9 @@ def assign_optimal(a: Rows, b: Rows, gains: Floats) -> Rows: ...
 def openness(a: Rows, b: Rows, odds: Floats, further: tuple[float, float], sweeps: int) -> Floats: ...
 def pair_products(by_record: Floats, by_pattern: Floats, rows: Rows, pattern: Codes) -> Floats: ...
 def components(rows: int, a: Rows, b: Rows) -> Codes: ...
+def rejoin(
+    pairs: Sequence[Rows], forbidden: Sequence[Rows], places: Bits, limit: int
+) -> tuple[Rows, Rows, Rows]: ...
 def cluster(
     comparer: Comparer,
     weights: WeightArguments,

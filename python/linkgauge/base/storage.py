@@ -30,8 +30,8 @@ def home_expanded(path: Place) -> Path:
     return Path(os.path.expanduser(path))  # noqa: PTH111
 
 
-def write_file(path: Place, content: Content) -> None:
-    """Write beside the file's place, and only then move it in."""
+def write_file(path: Place, content: Content, *, private: bool = False) -> None:
+    """Write beside the file's place, and only then move it in. Only its owner can read a `private` one."""
     place = home_expanded(path)
     if (
         place.is_file()
@@ -46,6 +46,8 @@ def write_file(path: Place, content: Content) -> None:
         tempfile.TemporaryDirectory(prefix=".writing-", dir=place.parent) as scratch,
     ):
         write_content(Path(scratch, place.name), content)
+        if private:
+            Path(scratch, place.name).chmod(0o600)
         Path(scratch, place.name).replace(place)
 
 

@@ -7,7 +7,7 @@ Cause: TypeAlias = Literal[
     "repeated_units", "ties", "overlap", "uninformative_field", "no_shared_values", "heaped_value",
     "unreadable_values", "failed_check", "not_identified", "poor_fit", "estimates_disagree", "large_units",
     "placeholders", "recoded", "unused_columns", "undecided_pairs", "no_cut_off", "unsupported_links",
-    "unrecorded", "drift", "refit_due",
+    "unrecorded", "unused_decisions", "drift", "refit_due",
 ]  # fmt: skip
 
 

@@ -11,7 +11,6 @@ from typing import Any, NoReturn
 import linkgauge
 from linkgauge.api.options import check_unambiguous, choices_for
 from linkgauge.api.saving import check_free
-from linkgauge.assess.review.sample import check_unused
 from linkgauge.assess.summary import summary
 from linkgauge.base import validate
 from linkgauge.base.errors import LinkgaugeError, SpecError
@@ -19,6 +18,7 @@ from linkgauge.base.storage import REPORT_FILE, home_expanded
 from linkgauge.cli.demo import run_demo
 from linkgauge.cli.register import add_actions
 from linkgauge.cli.reproduce import PAPERS, reproduce_paper
+from linkgauge.cli.review import USES, check_review_files, run_review, write_review_files
 from linkgauge.cli.spec_file import SOURCES_HELP, UNIQUE_HELP, read_sources, read_spec
 from linkgauge.cli.starting_spec import starting_spec, write_new
 from linkgauge.report.privacy import MIN_GROUP
@@ -33,7 +33,6 @@ VERBS = {
     "audit": ("estimate the precision and recall of links that were made elsewhere", ["a", "links"]),
     "plan": ("estimate what a linkage would achieve, before the files exist", ["rows_a", "rows_b"]),
 }
-REVIEW_FILE = "review.csv"
 ENCODING_HELP = "of text files that are not UTF-8, UTF-16 or Windows-1252; twice for two files"
 
 
@@ -50,7 +49,9 @@ def build_parser() -> Parser:
     def command(name: str, purpose: str, run: Callable[..., None], *, out: bool = False) -> Any:
         """Gives the means to add an argument."""
         added = commands.add_parser(name.replace("_", "-"), help=purpose, description=purpose)
-        added.set_defaults(run=run, verb=name, b=None, encoding=None, review=None, min_group=MIN_GROUP)
+        added.set_defaults(
+            run=run, verb=name, b=None, encoding=None, review=None, queue=None, min_group=MIN_GROUP
+        )
         if out:
             added.add_argument("--out", type=Path, required=True, metavar="DIR", help="the results' folder")
         return added.add_argument
@@ -69,12 +70,15 @@ def build_parser() -> Parser:
         if tables:
             add("--encoding", action="append", help=ENCODING_HELP)
         add("--threads", type=int, help="how many cores to use (default: all)")
-        add("--report", action="store_true", help=f"also write DIR/{REPORT_FILE}")
         add("--format", choices=FORMATS, default="parquet", help="of the tables (default: %(default)s)")
-        if verb != "plan":
-            add("--min-group", type=int, metavar="N", help=f"report no group below N (default: {MIN_GROUP})")
-        if verb not in ("plan", "link_many"):
-            add("--review", type=int, metavar="N", help=f"also draw N pairs to review, as DIR/{REVIEW_FILE}")
+        _add_report(add, groups=verb != "plan")
+        for use, pairs in USES.items() if verb != "plan" else ():
+            add(
+                f"--{use}",
+                type=int,
+                metavar="N",
+                help=f"also write DIR/{use}.html and {use}.csv, with {pairs}",
+            )
     purpose = "keep units with ids that last, over extracts that keep coming"
     add_actions(commands.add_parser("register", help=purpose, description=purpose))
     add = command("init", "write a starting spec for two files, or for one to dedupe", run_init)
@@ -82,9 +86,11 @@ def build_parser() -> Parser:
     add("b", type=Path, metavar="B", nargs="?")
     add("--out", type=Path, metavar="FILE", help="a new file (default: standard output)")
     add("--encoding", action="append", help=ENCODING_HELP)
-    add = command("review", "estimate precision and recall from a clerical review", run_review)
-    add("folder", type=Path, metavar="DIR", help="the results of a job run with --review")
-    add("--decisions", type=Path, metavar="FILE", help=f"(default: DIR/{REVIEW_FILE})")
+    add = command("review", "estimate the quality from reviewers' decisions, and apply them", run_review)
+    add("folder", type=Path, metavar="DIR", help="the results of a job")
+    add("--decisions", type=Path, nargs="+", action="extend", metavar="FILE", help="(default: those in DIR)")
+    add("--out", type=Path, metavar="DIR", help="where to save the new results (default: in their place)")
+    _add_report(add, groups=True)
     add = command("demo", "link generated people, and show the estimates beside the truth", run_demo)
     add("--rows", type=int, default=50_000, help="records in each file (default: %(default)s)")
     add = command("reproduce", "repeat a paper's study, with its tables and figures", run_reproduce, out=True)
@@ -95,6 +101,13 @@ def build_parser() -> Parser:
     add("--ages", metavar="FILE", help="duplicates: a table of age and count")
     add("--seed", type=int, default=1, help="of the generated files (default: %(default)s)")
     return parser
+
+
+def _add_report(add: Callable[..., Any], *, groups: bool) -> None:
+    add("--report", action="store_true", help=f"also write DIR/{REPORT_FILE}")
+    add("--title", help="of the report")
+    if groups:
+        add("--min-group", type=int, metavar="N", help=f"report no group below N (default: {MIN_GROUP})")
 
 
 def _encoding(arguments: argparse.Namespace) -> Any:
@@ -127,21 +140,22 @@ def run_verb(arguments: argparse.Namespace) -> None:
     if absent := [name for name in VERBS[arguments.verb][1] if name not in options]:
         raise SpecError(f"A spec for {arguments.verb} must give {' and '.join(absent)}; this one does not.")
     options |= validate.Given({"threads": arguments.threads, "encoding": _encoding(arguments)})
-    if arguments.review is not None:
-        check_unused(arguments.out / REVIEW_FILE)
+    check_review_files(arguments)
     validate.whole("--min-group", arguments.min_group, 1)
     check_free(home_expanded(arguments.out), arguments.verb, options, arguments.format, arguments.report)
     result = getattr(linkgauge, arguments.verb)(**options)
     result.save(
-        arguments.out, format=arguments.format, report=arguments.report, min_group=arguments.min_group
+        arguments.out,
+        format=arguments.format,
+        report=arguments.report,
+        min_group=arguments.min_group,
+        title=arguments.title,
     )
     print(summary(result.linkage) if isinstance(result, linkgauge.Result) else repr(result))
     print(f"Results are in {arguments.out}")
     if not arguments.report and (arguments.out / REPORT_FILE).exists():
         print(f"Warning: {REPORT_FILE} there is not of this run.")
-    if arguments.review is not None:
-        result.review_sample(arguments.review, path=arguments.out / REVIEW_FILE)
-        print(f"Fill in {arguments.out / REVIEW_FILE}, then run: linkgauge review {arguments.out}")
+    write_review_files(result, arguments)
 
 
 def run_init(arguments: argparse.Namespace) -> None:
@@ -156,13 +170,6 @@ def run_init(arguments: argparse.Namespace) -> None:
     else:
         sys.stdout.buffer.write(text.encode())  # TOML is UTF-8, whatever the terminal's encoding.
     check_unambiguous(choices)
-
-
-def run_review(arguments: argparse.Namespace) -> None:
-    result = linkgauge.load(arguments.folder)
-    if not isinstance(result, linkgauge.Result):
-        raise SpecError(f"{arguments.folder} holds a plan, which has no pairs to review.")
-    print(result.reviewed(arguments.decisions or arguments.folder / REVIEW_FILE))
 
 
 def run_reproduce(arguments: argparse.Namespace) -> None:

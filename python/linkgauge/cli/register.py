@@ -64,6 +64,8 @@ def add_actions(parser: argparse.ArgumentParser) -> None:
     add("ids", nargs="*", metavar="ID")
     add("--file", type=Path, help="a table that holds the ids")
     add("--id", default="id", metavar="COLUMN", help="their column in it (default: %(default)s)")
+    add = action("decide", "merge and split units as reviewers decided", decide)
+    add("decisions", type=Path, nargs="+", metavar="FILE")
     add = action("lookup", "say which unit each record of a table belongs to", lookup)
     table(add, "the answers (default: standard output)")
     add("--source", help="read the table as this source's extracts are read")
@@ -101,6 +103,10 @@ def remove(given: Arguments) -> None:
         raise SpecError("Give either the ids to remove, or --file.")
     ids = given.ids or read_table(given.file, name="ids", columns=[given.id]).to_series()
     print(_opened(given).remove(given.source, ids))
+
+
+def decide(given: Arguments) -> None:
+    print(_opened(given).decide(given.decisions))
 
 
 def lookup(given: Arguments) -> None:

@@ -5,6 +5,7 @@ from collections.abc import Sequence
 from pathlib import Path
 from typing import Any
 
+from linkgauge.assess.review.known import names_a_column
 from linkgauge.base import validate
 from linkgauge.base.errors import SpecError
 from linkgauge.base.storage import home_expanded
@@ -25,6 +26,9 @@ def read_spec(path: Path) -> dict[str, Any]:
         raise SpecError(f"The spec {path} is not TOML in UTF-8: {error}.") from error
     for name in options.keys() & PATH_OPTIONS:
         options[name] = _located(path, name, options[name])
+    if "known" in options:
+        known = options["known"] if isinstance(options["known"], list) else [options["known"]]
+        options["known"] = [x if names_a_column(x) else _located(path, "known", x) for x in known]
     for name, source in validate.table("sources", options.get("sources", {})).items():
         if not has_options(source):
             options["sources"][name] = _located(path, f"sources.{name}", source)

@@ -12,7 +12,7 @@ from linkgauge.base.errors import SpecError
 from linkgauge.base.threads import using_threads
 from linkgauge.base.warnings import QualityWarning
 from linkgauge.linkage.job import Job
-from linkgauge.linkage.linkage import Linkage
+from linkgauge.linkage.linkage import Linkage, inputs_of
 from linkgauge.linkage.pass_table import PassTally
 from linkgauge.linkage.passes import run_passes
 from linkgauge.model.fit import Fit
@@ -58,7 +58,17 @@ def _linkage(job: Job, ranked: pl.DataFrame, default_cut: Cut, **tables: pl.Data
     cut = default_cut if spec.cut == Cut() else spec.cut
     warnings = (*fit.warnings, *(_ties(ranked) if any(spec.exclusive) else []))
     return Linkage(
-        fit.model, ranked, job.records.ids, fit.gauge, cut, warnings, spec.settings, {}, tables, job
+        fit.model,
+        ranked,
+        job.records.ids,
+        fit.gauge,
+        cut,
+        warnings,
+        spec.settings,
+        {},
+        tables,
+        job,
+        inputs_of(job.records),
     )
 
 
@@ -79,6 +89,7 @@ def _ranked(
         "weight": scorer.weights(pairs),
         "probability": probability * JUST_BELOW_ONE,
         "pass_number": np.full(len(pairs), pass_number, np.int32),
+        "pattern": pairs.patterns[:, : records.compared].take(pairs.pattern, axis=0),
     }
     return pl.DataFrame(columns)[order].with_columns(assigned=pl.int_range(pl.len()) < len(chosen))
 

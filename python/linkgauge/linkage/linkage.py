@@ -4,7 +4,7 @@ import dataclasses
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from functools import cached_property
-from typing import Any
+from typing import Any, Self, TypeVar
 
 import numpy as np
 import polars as pl
@@ -18,10 +18,14 @@ from linkgauge.base.warnings import QualityWarning
 from linkgauge.linkage.job import Job
 from linkgauge.model.gauge import Gauge
 from linkgauge.model.parameters import Model
-from linkgauge.spec.options import Cut
+from linkgauge.records.files import File
+from linkgauge.records.records import Records
+from linkgauge.spec.options import CARDINALITIES, Cut
+from linkgauge.tables.links import with_names
+from linkgauge.tables.read import describe
 from linkgauge.tables.spreadsheet import to_text
 
-LINK_COLUMNS = ["id_a", "id_b", "weight", "probability", "pass_number"]
+UNNAMED = {"a": "File A", "b": "File B", "records": "The file"}
 NO_RECORDS = "This needs the records, and saved results hold none, nor those of `between`. Run the job again."
 
 
@@ -57,12 +61,32 @@ class Quality:
         return dataclasses.asdict(self)
 
 
+@dataclass(frozen=True)
+class Input:
+    """One file, as a report describes it."""
+
+    name: str
+    completeness: Mapping[str, float]
+    """Per field, the share of the records that have a value."""
+
+
+def inputs_of(records: Records) -> tuple[Input, ...]:
+    fields = records.fields[: records.compared]
+    return tuple(
+        Input(
+            file.spec.name if file.spec.partial else describe(file.source, UNNAMED[file.spec.name]),
+            {field.label: 1 - int(field.counts[at, 0]) / max(len(file), 1) for field in fields},
+        )
+        for at, file in enumerate(records.files)
+    )
+
+
 @dataclass(frozen=True, repr=False, eq=False)
 class Linkage(Value):
     model: Model
     ranked: pl.DataFrame
-    """The candidates by input row: `a`, `b`, `weight`, `probability`, `pass_number`, and `assigned` for
-    those that a cut-off can make links. The assigned come first, best first."""
+    """The candidates by input row: `a`, `b`, `weight`, `probability`, `pass_number`, the `pattern` if it
+    is known, and `assigned` for those that a cut-off can make links. The assigned come first, best first."""
     ids: tuple[pl.Series, ...]
     """Of each file, by input row."""
     gauge: Gauge
@@ -75,12 +99,43 @@ class Linkage(Value):
     """`blocking`, and `groups` and `passes` if the run made them."""
     made_by: Job | None = None
     """None once the linkage has been saved, since it holds the records."""
+    inputs: tuple[Input, ...] = ()
+    """Results of format 1 have none."""
+    decisions: pl.DataFrame | None = None
+    """Those of reviewers, by input row, as `assess/review/decisions.py` reads them."""
+    undecided: "Linkage | None" = None
+    """The linkage before them."""
 
     @property
     def job(self) -> Job:
         if self.made_by is None:
             raise InputError(NO_RECORDS)
         return self.made_by
+
+    @property
+    def files(self) -> tuple[File, ...]:
+        return self.job.records.files
+
+    @property
+    def before_decisions(self) -> "Linkage":
+        """At this cut."""
+        return dataclasses.replace(self.undecided, cut=self.cut) if self.undecided else self
+
+    def without_records(self) -> Self:
+        undecided = self.undecided and self.undecided.without_records()
+        return dataclasses.replace(self, made_by=None, undecided=undecided)
+
+    @property
+    def exclusive(self) -> tuple[bool, bool]:
+        """Whether each end of a pair has at most one partner."""
+        return (False, False) if self.one_file else CARDINALITIES[self.settings.get("cardinality", "1:1")]
+
+    def members(self, end: str) -> pl.DataFrame:
+        """What names each record at one end of a pair, by input row."""
+        return self.ids[0 if end == "a" else -1].to_frame("id")
+
+    def named(self, pairs: pl.DataFrame) -> pl.DataFrame:
+        return with_names(pairs, *map(self.members, "ab"))
 
     @property
     def one_file(self) -> bool:
@@ -124,8 +179,7 @@ class Linkage(Value):
 
     @cached_property
     def candidates(self) -> pl.DataFrame:
-        ids = {f"id_{end}": pl.lit(self.ids[file]).gather(pl.col(end)) for end, file in (("a", 0), ("b", -1))}
-        return self.ranked.with_columns(**ids).select(*LINK_COLUMNS, "assigned")
+        return self.named(self.ranked.drop("pattern", strict=False))
 
     @property
     def links(self) -> pl.DataFrame:
@@ -157,3 +211,6 @@ class Linkage(Value):
             1 - float((~self.in_links(x)).mean()) if len(ids) else None for x, ids in enumerate(self.ids)
         ]
         return Quality.of(self.gauge, links, right, shares, self.warnings)
+
+
+AnyLinkage = TypeVar("AnyLinkage", bound=Linkage)

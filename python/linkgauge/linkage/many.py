@@ -5,16 +5,16 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cached_property
 from pathlib import Path
-from typing import Any
+from typing import Any, Self
 
 import numpy as np
 import polars as pl
 
 from linkgauge.base import validate
 from linkgauge.base.arrays import Integers
-from linkgauge.base.errors import SpecError
+from linkgauge.base.errors import InputError, SpecError
 from linkgauge.linkage.job import Job
-from linkgauge.linkage.linkage import Linkage
+from linkgauge.linkage.linkage import NO_RECORDS, Linkage
 from linkgauge.linkage.source_pairs import SourcePair
 from linkgauge.model.partition import Two, places_by_two
 from linkgauge.records.files import File
@@ -32,8 +32,8 @@ class ManyLinkage(Linkage):
     unique: tuple[bool, ...]
     sizes: tuple[int, ...]
     parts: tuple[SourcePair, ...]
-    files: tuple[File, ...] = ()
-    inputs: tuple[Path, ...] = ()
+    read: tuple[File, ...] = ()
+    paths: tuple[Path, ...] = ()
     """Both are empty once the linkage has been saved."""
 
     @property
@@ -42,28 +42,34 @@ class ManyLinkage(Linkage):
             "This needs a job on one file or two. Run `link` or `dedupe` on the sources in question."
         )
 
+    @property
+    def files(self) -> tuple[File, ...]:
+        if not self.read:
+            raise InputError(NO_RECORDS)
+        return self.read
+
+    def without_records(self) -> Self:
+        return dataclasses.replace(super().without_records(), read=())
+
     @cached_property
     def source(self) -> Integers:
         """Per row."""
         return np.repeat(np.arange(len(self.sizes), dtype=np.uint8), self.sizes)
 
+    def members(self, end: str = "a") -> pl.DataFrame:
+        return self._members
+
     @cached_property
-    def members(self) -> pl.DataFrame:
-        """`source` and `id`, by row."""
+    def _members(self) -> pl.DataFrame:
         return pl.DataFrame({"source": pl.Series(self.names).gather(self.source), "id": self.ids[0]})
 
     @cached_property
-    def candidates(self) -> pl.DataFrame:
-        ends = (self.members[self.ranked[end]].rename(f"{{}}_{end}".format) for end in "ab")
-        return pl.DataFrame([x for table in (*ends, self.ranked) for x in table]).drop("a", "b")
-
-    @cached_property
     def clusters(self) -> pl.DataFrame:
-        return self.members.with_columns(cluster=self.units.astype(np.int64))
+        return self._members.with_columns(cluster=self.units.astype(np.int64))
 
     @cached_property
     def unlinked(self) -> pl.DataFrame:
-        return self.members.filter(~self.in_links(0))
+        return self._members.filter(~self.in_links(0))
 
     def between(self, first: str, second: str) -> Linkage:
         """The same links and probabilities, as a linkage of two files or of one."""
@@ -82,7 +88,7 @@ class ManyLinkage(Linkage):
         cardinality = {"cardinality": next(name for name, each in CARDINALITIES.items() if each == exclusive)}
         return Linkage(
             model=part.model or self.model,
-            ranked=own.with_columns(pass_number=pl.lit(1, pl.Int32)).with_columns(**ends),
+            ranked=own.with_columns(**ends).insert_column(4, pl.lit(1, pl.Int32).alias("pass_number")),
             ids=tuple(self.ids[0].slice(starts[at], self.sizes[at]) for at in sources),
             gauge=part.gauge,
             cut=Cut(1.0 if least is None else least),  # type: ignore[arg-type]
@@ -90,6 +96,7 @@ class ManyLinkage(Linkage):
             settings={**self.settings, **(cardinality if x != y else {})},
             checks={},
             tables={},
+            inputs=tuple(self.inputs[at] for at in sources),
         )
 
     @cached_property

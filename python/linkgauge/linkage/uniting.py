@@ -9,6 +9,7 @@ import polars as pl
 from linkgauge.base.arrays import Floats, Integers, Rows
 from linkgauge.base.warnings import QualityWarning
 from linkgauge.linkage.choosing import JUST_BELOW_ONE
+from linkgauge.linkage.linkage import inputs_of
 from linkgauge.linkage.many import ManyLinkage, stacked_ids
 from linkgauge.linkage.opinions import VIEWS, Opinions, Verdict, pooling_adds_nothing, verdict_of
 from linkgauge.linkage.source_pairs import SourcePair, title_of, twos_of
@@ -51,19 +52,22 @@ def united(records: Records, spec: Spec, opinions: Opinions) -> ManyLinkage:
         unique=unique,
         sizes=tuple(map(len, records.files)),
         parts=tuple(parts),
-        files=records.files,
-        inputs=spec.inputs,
+        read=records.files,
+        paths=spec.inputs,
+        inputs=inputs_of(records),
     )
 
 
 def _ranked(records: Records, decision: Decision, opinions: Opinions) -> pl.DataFrame:
     rows = np.concatenate([x.order + start for x, start in zip(records.files, records.starts, strict=False)])
     plain = opinions.partition.plain.only(range(records.compared))
+    pairs = plain.compare(decision.a, decision.b)
     columns = {
         "a": rows[decision.a],
         "b": rows[decision.b],
-        "weight": plain.weights(plain.compare(decision.a, decision.b)),
+        "weight": plain.weights(pairs),
         "probability": decision.probability * JUST_BELOW_ONE,
+        "pattern": pairs.patterns[:, : records.compared].take(pairs.pattern, axis=0),
         "assigned": np.arange(len(decision.a)) < len(decision.assigned),
     }
     return pl.DataFrame(columns).sort("assigned", "probability", descending=True, maintain_order=True)

@@ -9,7 +9,7 @@ from typing import TypeAlias
 import numpy as np
 
 from linkgauge.base import _core
-from linkgauge.base.arrays import Floats, Integers, Rows
+from linkgauge.base.arrays import Bits, Floats, Integers, Rows
 from linkgauge.base.memory import most_pairs
 from linkgauge.model.constants import LAST_SWEEPS, MOST_LOG
 from linkgauge.model.contest import SizePrior
@@ -45,7 +45,7 @@ class Partition:
     def by_two(self) -> dict[Two, Integers]:
         return places_by_two(self.source, self.a, self.b)
 
-    def decide(self, log_odds: Floats) -> tuple[Decision, Floats]:
+    def decide(self, log_odds: Floats, forbidden: Sequence[tuple[int, int]] = ()) -> tuple[Decision, Floats]:
         """From each pair's odds if both its records are free. Also gives the matches seen in each pair."""
         records, log_odds = self.plain.records, log_odds.astype(float)
         unrivalled = (log_odds - self.sizes.log_odds).astype(np.float32)
@@ -62,8 +62,15 @@ class Partition:
         )
         evidence = self.a, self.b, (log_odds - self.sizes.log_odds).astype(np.float32), unrivalled
         weights = self.plain.for_kernel()
-        merged = _core.cluster(records.comparer, weights, evidence, self.sizes, [], sources, most_pairs())
+        merged = _core.cluster(
+            records.comparer, weights, evidence, self.sizes, forbidden, sources, most_pairs()
+        )
         return with_runners_up(len(records), merged, (self.a, self.b, np.exp(-np.logaddexp(0, -log_odds))))
+
+
+def places_in(unique: Sequence[bool], source: Integers) -> Bits:
+    """Per record, a bit for its source if that is unique."""
+    return np.array([one << at for at, one in enumerate(unique)], np.uint64)[source]
 
 
 def places_by_two(source: Integers, a: Rows, b: Rows) -> dict[Two, Integers]:

@@ -8,6 +8,7 @@ from typing import Any
 import numpy as np
 import polars as pl
 
+from linkgauge.assess.review.decisions import SCHEMA
 from linkgauge.base.arrays import Floats, Integers
 from linkgauge.linkage.frozen import Frozen
 from linkgauge.records.corpus import Corpus
@@ -153,6 +154,25 @@ class Contents:
 
     def put_meanings(self, source: int, table: pl.DataFrame) -> None:
         self._put_table(f"{source}.meanings", table)
+
+    @property
+    def members(self) -> pl.DataFrame:
+        """The `source` and `id` of every record."""
+        ids = (
+            self.ids(at).to_frame().select(pl.lit(x).alias("source"), "id") for at, x in enumerate(self.names)
+        )
+        return pl.concat(ids).with_columns(self.as_given(pl.col("id")))
+
+    def as_given(self, ids: pl.Expr) -> pl.Expr:
+        """Whole numbers, if the ids of every source are."""
+        return ids.cast(pl.Int64) if all(source.numbered for source in self.sources) else ids
+
+    @property
+    def decisions(self) -> pl.DataFrame:
+        return self._table("decisions", {**SCHEMA, "a": pl.Int64, "b": pl.Int64})
+
+    def put_decisions(self, table: pl.DataFrame) -> None:
+        self._put_table("decisions", table)
 
     @property
     def history(self) -> pl.DataFrame:

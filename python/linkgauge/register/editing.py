@@ -12,6 +12,7 @@ from linkgauge.base.errors import InputError
 from linkgauge.base.warnings import QualityWarning
 from linkgauge.register.coded import Coded, alike, stacked
 from linkgauge.register.contents import Contents
+from linkgauge.register.decisions import forget_decisions
 from linkgauge.register.extracts import Extract, meanings_in, text_ids
 from linkgauge.register.index import extend_indexes
 from linkgauge.register.relinking import NO_ROWS
@@ -32,6 +33,8 @@ class Edit:
     unchanged: int = 0
     removed: Integers = dataclasses.field(default_factory=NO_ROWS.copy)
     """The unit that each removed record had."""
+    loosened: Integers = dataclasses.field(default_factory=NO_ROWS.copy)
+    """The units that do not obey new decisions."""
     warnings: Sequence[QualityWarning] = ()
 
     @property
@@ -116,6 +119,7 @@ def take_out(contents: Contents, at: int, gone: Mask) -> Edit:
         forms = {form: contents.records(at, form)[~gone] for form in ("given", "read")}
         contents.put_records(at, contents.ids(at).filter(~gone), **forms)
         contents.put_units(at, units[~gone])
+        forget_decisions(contents, at, gone)
         _forget_values(contents)
     return Edit("remove", at, removed=units[gone])
 

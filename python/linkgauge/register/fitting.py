@@ -1,11 +1,13 @@
 """Links all of a register's records afresh, and freezes what that learns."""
 
-import dataclasses
 from collections.abc import Sequence
+from typing import Any
 
 import numpy as np
 import polars as pl
 
+from linkgauge.assess.review.applying import with_decisions
+from linkgauge.assess.review.known import with_known
 from linkgauge.base import _core
 from linkgauge.base.errors import InputError
 from linkgauge.linkage.frozen import SAMPLED_PAIRS, freeze
@@ -19,6 +21,7 @@ from linkgauge.records.reading import CleanedField, Reading
 from linkgauge.register.baseline import baseline_of
 from linkgauge.register.coded import Coded, Dictionaries, compacted, recoded
 from linkgauge.register.contents import Contents
+from linkgauge.register.decisions import by_stacked_row, put_stacked
 from linkgauge.register.drift import Shares, shares_of
 from linkgauge.register.extracts import meanings_in, text_ids
 from linkgauge.spec.assumptions import Assumptions
@@ -45,7 +48,7 @@ def stored_reading(contents: Contents) -> tuple[Reading, Spec]:
     return Reading(files, spec.compare, contents.store.read("compared"), len(spec.compare), cleaned, ()), spec
 
 
-def fit_all(contents: Contents, reading: Reading, spec: Spec) -> ManyLinkage:
+def fit_all(contents: Contents, reading: Reading, spec: Spec, known: Any = None) -> ManyLinkage:
     """The register then holds these records, in the order of the reading. The caller gives them units."""
     if not any(map(len, reading.files)):
         raise InputError("There are no records to fit a register to.")
@@ -56,6 +59,9 @@ def fit_all(contents: Contents, reading: Reading, spec: Spec) -> ManyLinkage:
     dictionaries, recoding = dictionaries.with_values(records.fields)
     opinions = opinions_on(records, spec)
     linkage = united(records, spec, opinions)
+    if contents.decisions.height:
+        linkage = with_decisions(linkage, by_stacked_row(contents))
+    linkage = with_known(linkage, known, strict=False)
     frozen, rarities = freeze(opinions, spec.assumptions or Assumptions())
     del opinions
 
@@ -68,6 +74,8 @@ def fit_all(contents: Contents, reading: Reading, spec: Spec) -> ManyLinkage:
         contents.put_records(at, text_ids(file.ids), given=given[own], read=read[own])
         contents.put_meanings(at, meanings_in(given[own], read[own]))
     contents.put_dictionaries(dictionaries)
+    if linkage.decisions is not None:
+        put_stacked(contents, linkage.decisions)
     for field, by_code in zip(records.fields, rarities, strict=True):
         held, rarity = np.zeros((2, len(dictionaries.of(field.label)) + 1))
         held[recoding[field.label]], rarity[recoding[field.label]] = field.counts.sum(axis=0), by_code
@@ -79,7 +87,7 @@ def fit_all(contents: Contents, reading: Reading, spec: Spec) -> ManyLinkage:
     store.write("baseline", baseline_of(linkage, _shares(linkage, read, records.starts)).to_json())
     store.write("drift", [])
     store.forget_cached()
-    return dataclasses.replace(linkage, files=())
+    return linkage.without_records()
 
 
 def _shares(linkage: ManyLinkage, read: Coded, starts: Sequence[int]) -> list[Shares]:

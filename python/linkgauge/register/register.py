@@ -1,5 +1,6 @@
 """The register as users see it."""
 
+import dataclasses
 import threading
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
@@ -9,6 +10,7 @@ import numpy as np
 import polars as pl
 
 from linkgauge.api.sources import SourceOptions, read_sources
+from linkgauge.assess.review.decisions import Decisions
 from linkgauge.base import validate
 from linkgauge.base.errors import InputError, SpecError
 from linkgauge.base.estimate import share_lines
@@ -21,18 +23,20 @@ from linkgauge.linkage.source_pairs import twos_of
 from linkgauge.records.encode import read_files
 from linkgauge.register.change import Change
 from linkgauge.register.contents import Contents
+from linkgauge.register.decisions import by_stacked_row, take_decisions
 from linkgauge.register.editing import Edit, put_extract, take_out
 from linkgauge.register.extracts import read_extract, steady, text_ids
 from linkgauge.register.fitting import fit_all, stored_reading
 from linkgauge.register.identity import current
 from linkgauge.register.lookup import look_up
-from linkgauge.register.settling import after_fit, as_given, under_frozen_model
+from linkgauge.register.settling import after_fit, under_frozen_model
 from linkgauge.register.source_options import NO_ID, registered, storable
 from linkgauge.register.store import Store
 from linkgauge.spec.options import plain
 from linkgauge.spec.sources import check_names
 from linkgauge.tables.folders import write_tables
 from linkgauge.tables.headers import header_key
+from linkgauge.tables.links import with_names
 from linkgauge.tables.memory import from_values
 from linkgauge.tables.read import Source
 
@@ -88,7 +92,7 @@ class Register:
                 contents.store.write("compared", reading.compared)
                 for at, source in enumerate(known):
                     contents.put_source(at, source)
-                after_fit(contents, Edit("create"), fit_all(contents, reading, spec))
+                after_fit(contents, Edit("create"), fit_all(contents, reading, spec, options.get("known")))
         return cls(path, threads=options.get("threads"))
 
     def add(
@@ -98,6 +102,7 @@ class Register:
         *,
         unique: bool | None = None,
         refit: bool | None = None,
+        known: Decisions | None = None,
         **options: Unpack[ExtractOptions],
     ) -> Change:
         """Add an extract's new records, and correct those whose id the source has already.
@@ -106,12 +111,13 @@ class Register:
         for the first extract of a large new source, or while the register has too few links to have one.
         """
         with self._open(write=True) as contents:
-            known, baseline = validate.text("source", source) in contents.names, contents.baseline
-            if not known:
+            is_new, baseline = validate.text("source", source) not in contents.names, contents.baseline
+            if is_new:
                 _check_new_name(source, contents.names)
             edit = put_extract(contents, read_extract(contents, source, table, options | {"unique": unique}))
+            edit = dataclasses.replace(edit, loosened=take_decisions(contents, known))
             if refit is None:
-                large = not known and len(edit.added) >= LARGE_SOURCE * baseline.records
+                large = is_new and len(edit.added) >= LARGE_SOURCE * baseline.records
                 refit = bool(
                     len(edit.rows) and twos_of(contents.unique) and (large or not baseline.has_model)
                 )
@@ -147,6 +153,11 @@ class Register:
                 )
             return under_frozen_model(contents, take_out(contents, at, gone.to_numpy()))
 
+    def decide(self, decisions: Decisions) -> Change:
+        """Merge and split units as reviewers decided. Every later change obeys them too."""
+        with self._open(write=True) as contents:
+            return under_frozen_model(contents, Edit("decide", loosened=take_decisions(contents, decisions)))
+
     def refit(self) -> Change:
         """Link all records again, with a new model and frequencies. A unit that stays whole keeps its id."""
         with self._open(write=True) as contents:
@@ -181,6 +192,12 @@ class Register:
         """Every merge and split, and each unit that lost its last record."""
         with self._open() as contents:
             return contents.history
+
+    @property
+    def decisions(self) -> pl.DataFrame:
+        """All that the register obeys."""
+        with self._open() as contents:
+            return with_names(by_stacked_row(contents), *[contents.members] * 2)
 
     def current(self, units: Iterable[int]) -> pl.Series:
         """What each id of any earlier date has become. It is null if the unit was removed, or never was."""
@@ -253,11 +270,8 @@ def _listed(values: Any) -> pl.Series:
 
 
 def _units(contents: Contents) -> pl.DataFrame:
-    return pl.concat(
-        pl.DataFrame({"id": as_given(contents, contents.ids(at)), "unit": contents.units(at)}).select(
-            pl.lit(name).alias("source"), "id", "unit"
-        )
-        for at, name in enumerate(contents.names)
+    return contents.members.with_columns(
+        unit=np.concatenate([*map(contents.units, range(len(contents.sources)))])
     )
 
 

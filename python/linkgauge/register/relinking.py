@@ -14,6 +14,7 @@ from linkgauge.model.partition import Two, places_by_two
 from linkgauge.pairs.scorer import Scorer
 from linkgauge.register.coded import Coded, Dictionaries, stacked
 from linkgauge.register.contents import Contents
+from linkgauge.register.decisions import among, is_rejected
 from linkgauge.register.index import Asked
 from linkgauge.register.scoring import scored, scorer_for
 
@@ -73,10 +74,17 @@ def relink(contents: Contents, free: Mapping[int, Rows]) -> Relinked:
     source, row, is_free = (members[name].to_numpy() for name in ("source", "row", "free"))
     records = stacked(*(contents.records(x)[row[source == x]] for x in range(len(contents.sources))))
     scorer, pairs = scorer_for(contents, contents.dictionaries, records), _among(members, alike)
-    bonds = _bonds(members)
-    edges = pl.concat([pairs, bonds, _between_units(contents, scorer, members, pairs)]).sort("a", "b")
+    decided = among(contents, members)
+    bonds, rejected = (
+        _bonds(members, decided.filter("match")),
+        decided.filter(~pl.col("match")).select("a", "b"),
+    )
+    edges = pl.concat([bonds, pairs, _between_units(contents, scorer, members, pairs)]).unique(
+        ["a", "b"], keep="first"
+    )
+    edges = edges.join(rejected, ["a", "b"], "anti").sort("a", "b")
     a, b, log_odds = (column.to_numpy() for column in edges)
-    decision, _ = frozen.partition(scorer, source, contents.unique, a, b).decide(log_odds)
+    decision, _ = frozen.partition(scorer, source, contents.unique, a, b).decide(log_odds, rejected.rows())
     linked = decision.assigned[decision.probability[decision.assigned] > 1 / 2]
     a, b, probability = decision.a[linked], decision.b[linked], decision.probability[linked]
     cluster = _core.components(len(source), np.append(a, bonds["a"]), np.append(b, bonds["b"]))
@@ -157,8 +165,13 @@ def _members(contents: Contents, free: Mapping[int, Rows], plausible: pl.DataFra
     best = plausible.group_by("source", row="b").agg(pl.max("log_odds"))
     members = pl.concat(tables).join(best, ["source", "row"], "left", maintain_order="left")
     members = members.sort("log_odds", descending=True, nulls_last=True, maintain_order=True)
-    # A record of a unique source must be there to keep out a second one.
-    speaks = pl.col("free") | pl.col("unique") | (pl.int_range(pl.len()).over("unit") < SPOKESMEN)
+    # A record of a unique source, or of a rejected pair, must be there to keep another out.
+    speaks = (
+        pl.col("free")
+        | pl.col("unique")
+        | is_rejected(contents)
+        | (pl.int_range(pl.len()).over("unit") < SPOKESMEN)
+    )
     return members.filter(speaks).drop("unique", "log_odds").sort("source", "row")
 
 
@@ -172,11 +185,11 @@ def _among(members: pl.DataFrame, alike: pl.DataFrame) -> pl.DataFrame:
     return pairs.with_columns(pl.col("log_odds").clip(-MOST_LOG, MOST_LOG))
 
 
-def _bonds(members: pl.DataFrame) -> pl.DataFrame:
+def _bonds(members: pl.DataFrame, accepted: pl.DataFrame) -> pl.DataFrame:
     """Pairs that hold each unit together, and outweigh any others."""
     bound = members.with_row_index("b").filter(~pl.col("free"))
-    bonds = bound.select(pl.min("b").over("unit").alias("a"), "b", log_odds=3.0 * MOST_LOG)
-    return bonds.filter(pl.col("a") != pl.col("b"))
+    bonds = pl.concat([bound.select(pl.min("b").over("unit").alias("a"), "b"), accepted.select("a", "b")])
+    return bonds.filter(pl.col("a") != pl.col("b")).with_columns(log_odds=3.0 * MOST_LOG)
 
 
 def _between_units(

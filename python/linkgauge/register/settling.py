@@ -20,6 +20,7 @@ from linkgauge.register.editing import Edit
 from linkgauge.register.identity import named
 from linkgauge.register.relinking import NO_ROWS, SPOKESMEN, Relinked, members_of, relink
 from linkgauge.spec.kinds import BirthDate
+from linkgauge.tables.links import with_names
 
 LINKS = {"source_a": str, "id_a": str, "source_b": str, "id_b": str, "weight": float, "probability": float}
 
@@ -44,7 +45,10 @@ def after_fit(contents: Contents, edit: Edit, linkage: ManyLinkage) -> Change:
 def under_frozen_model(contents: Contents, edit: Edit) -> Change:
     """A record that is removed or corrected may have held its unit together, so the others are freed."""
     at, baseline = edit.source or 0, contents.baseline
-    free = members_of(contents, np.append(edit.removed, contents.units(at)[edit.corrected]).astype(int))
+    free = members_of(
+        contents,
+        np.concatenate([edit.removed, edit.loosened, contents.units(at)[edit.corrected]]).astype(int),
+    )
     found = relink(
         contents, free | {at: np.append(free.get(at, NO_ROWS), edit.added)} if len(edit.added) else free
     )
@@ -81,9 +85,8 @@ def _newborn(contents: Contents, records: Coded) -> Mask:
 
 
 def _links(contents: Contents, found: Relinked, chosen: Mask) -> pl.DataFrame:
-    links, members = found.links.filter(chosen), with_ids(contents, found.members).select("source", "id")
-    ends = (members[links[end]].rename(f"{{}}_{end}".format) for end in "ab")
-    return pl.DataFrame([x for table in (*ends, links) for x in table]).select(*LINKS)
+    members = with_ids(contents, found.members).select("source", "id")
+    return with_names(found.links.filter(chosen), members, members)
 
 
 def with_ids(contents: Contents, table: pl.DataFrame) -> pl.DataFrame:
@@ -93,14 +96,8 @@ def with_ids(contents: Contents, table: pl.DataFrame) -> pl.DataFrame:
         for at in table["source"].unique(maintain_order=True)
     ]
     names = pl.Series(contents.names).gather(table["source"])
-    return table.with_columns(
-        source=names, id=as_given(contents, pl.concat([pl.Series("id", [], pl.String), *ids]))
-    )
-
-
-def as_given(contents: Contents, ids: pl.Series) -> pl.Series:
-    """Whole numbers, if the ids of every source are."""
-    return ids.cast(pl.Int64) if all(source.numbered for source in contents.sources) else ids
+    table = table.with_columns(source=names, id=pl.concat([pl.Series("id", [], pl.String), *ids]))
+    return table.with_columns(contents.as_given(pl.col("id")))
 
 
 def _settled(

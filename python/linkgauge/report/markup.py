@@ -1,8 +1,10 @@
 """Builds HTML and SVG in which every plain string is escaped, and writes numbers for readers."""
 
+import json
 import math
 import re
 from collections.abc import Iterable, Sequence
+from typing import Any
 
 from markupsafe import Markup, escape
 
@@ -42,16 +44,12 @@ def note(*text: str) -> Markup:
 
 
 def percent(share: float | None) -> str:
-    """With a second decimal near the ends, and never rounded to all or to none."""
+    """To one decimal, and never rounded to all or to none."""
     if share is None:
         return NO_VALUE
-    if share in (0, 1):
-        return f"{share:.0%}"
-    if 0.9999 < share < 1:
-        return ">99.99%"
-    if share < 0.0001:
-        return "<0.01%"
-    return f"{share:.2%}" if share < 0.01 or 0.99 < share < 1 else f"{share:.1%}"
+    if 0.9995 <= share < 1:
+        return ">99.9%"
+    return "<0.1%" if 0 < share < 0.0005 else f"{share:.1%}"
 
 
 def count(number: float | None) -> str:
@@ -65,11 +63,9 @@ def interval(value: Estimate, counts: bool = False) -> str:
         return f"at least {(count if counts else percent)(value.low)}"
     if counts:
         return f"{count(value.low)} to {count(value.high)}"
-    # Both ends get the same decimals, and are rounded outwards.
-    digits = 2 if value.low > 0.99 or value.high < 0.01 else 1
-    unit = 10 ** (digits + 2)
-    ends = math.floor(value.low * unit + 1e-6) / unit, math.ceil(value.high * unit - 1e-6) / unit
-    return " to ".join(percent(end) if end in (0, 1) else f"{end:.{digits}%}" for end in ends)
+    # The ends are rounded outwards.
+    low, high = math.floor(value.low * 1000 + 1e-6) / 1000, math.ceil(value.high * 1000 - 1e-6) / 1000
+    return f"{low:.1%} to {high:.1%}"
 
 
 def with_interval(value: Estimate) -> Markup:
@@ -78,3 +74,8 @@ def with_interval(value: Estimate) -> Markup:
 
 def _escape(text: str) -> Markup:
     return text if isinstance(text, Markup) else escape(NOT_IN_XML.sub("\N{REPLACEMENT CHARACTER}", text))
+
+
+def data(id: str, value: Any) -> Markup:
+    """For a page's script. Without a "<", nothing in it can end the element."""
+    return tag("script", Markup(json.dumps(value).replace("<", "\\u003c")), type="application/json", id=id)

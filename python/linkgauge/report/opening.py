@@ -1,7 +1,5 @@
 """The top of the report: the answer in plain words, and the cut-off that a reader can move."""
 
-import json
-
 from markupsafe import Markup
 
 from linkgauge.assess.planning.forecasts import PlannedLinkage
@@ -11,12 +9,12 @@ from linkgauge.linkage.many import ManyLinkage
 from linkgauge.report.charts import Charts, curve_scales, marker
 from linkgauge.report.cutoffs import CutOff
 from linkgauge.report.findings import Findings
-from linkgauge.report.markup import count, interval, join, note, percent, tag
+from linkgauge.report.markup import count, data, interval, join, note, percent, tag
 
 
 def answer(source: Linkage | PlannedLinkage) -> Markup:
     quality = source.quality
-    sentences = [_what_was_done(source)]
+    sentences = [what_was_done(source)]
     if isinstance(source, Linkage) and not source.gauge.trusted:
         sentences.append("These data cannot support an estimate of quality, so do not rely on the figures.")
     elif quality.precision.estimate is not None and quality.recall.estimate is not None:
@@ -38,7 +36,12 @@ def answer(source: Linkage | PlannedLinkage) -> Markup:
     basis = (
         "The figures are simulated from the given rates, with fields that err independently."
         if isinstance(source, PlannedLinkage)
-        else "The figures come from a statistical model of the records, not from pairs checked by hand."
+        else "The figures come from a statistical model of the records, "
+        + (
+            "not from pairs checked by hand."
+            if source.decisions is None
+            else "and from the pairs that were decided."
+        )
     )
     meaning = note(
         "Precision is the share of links that are right. Recall is the share of true matches that are "
@@ -80,8 +83,7 @@ def trade_off(findings: Findings) -> list[str]:
             _figure("False links", shown["false"], shown["false_interval"]),
             class_="figures readout",
         ),
-        # Without a "<", nothing in the data can end the element.
-        tag("script", Markup(json.dumps(stops).replace("<", "\\u003c")), type="application/json", id="stops"),
+        data("stops", stops),
     ]
 
 
@@ -105,7 +107,7 @@ def _figure(name: str, value: str, detail: str) -> Markup:
     return tag("div", tag("dt", name), tag("dd", value, class_="value"), tag("dd", detail))
 
 
-def _what_was_done(source: Linkage | PlannedLinkage) -> str:
+def what_was_done(source: Linkage | PlannedLinkage) -> str:
     links = f"{source.quality.links:,} link{'s' * (source.quality.links != 1)}"
     if isinstance(source, PlannedLinkage):
         strategy = f", by the strategy “{next(iter(source.forecasts))}”" * (len(source.forecasts) > 1)
@@ -114,6 +116,11 @@ def _what_was_done(source: Linkage | PlannedLinkage) -> str:
         )
     sizes = " and ".join(f"{len(ids):,}" for ids in source.ids)
     files = f"among {sizes} records" if source.one_file else f"between files of {sizes} records"
+    if len(source.inputs) == 2 and not source.one_file:
+        first, second = (
+            f"{x.name} ({len(y):,} records)" for x, y in zip(source.inputs, source.ids, strict=True)
+        )
+        files = f"between {first} and {second}"
     if source.settings["verb"] == "audit":
         return f"This audit judges {links} made elsewhere, {files}."
     if isinstance(source, ManyLinkage):
@@ -127,4 +134,4 @@ def _what_was_done(source: Linkage | PlannedLinkage) -> str:
 
 def _linked_share(source: Linkage | PlannedLinkage) -> str:
     one_file = isinstance(source, Linkage) and source.one_file
-    return f"{percent(source.quality.linked_share_a)} of {'records' if one_file else 'file A'} linked"
+    return f"{percent(source.quality.linked_share_a)} of {'records' if one_file else 'the first file'} linked"

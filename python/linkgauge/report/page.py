@@ -1,15 +1,16 @@
-"""Puts the sections into one HTML file that can load nothing else."""
+"""Puts the sections of the report in order."""
 
-import base64
-import hashlib
-from importlib.resources import files
+import datetime
+from collections.abc import Sequence
 
 from markupsafe import Markup
 
 from linkgauge.assess.planning.forecasts import PlannedLinkage
 from linkgauge.base import validate
 from linkgauge.linkage.linkage import Linkage
-from linkgauge.report import opening, sections, sources
+from linkgauge.report import inputs, opening, sections, sources
+from linkgauge.report.decisions import decisions
+from linkgauge.report.document import document
 from linkgauge.report.findings import Findings
 from linkgauge.report.markup import tag
 
@@ -22,46 +23,41 @@ TITLES = {
 }
 
 
-def render(source: Linkage | PlannedLinkage, min_group: int) -> str:
+def render(source: Linkage | PlannedLinkage, min_group: int, title: str | None = None) -> str:
     min_group, findings = validate.whole("min_group", min_group, 1), Findings(source)
     contents = {
-        "Precision against recall": opening.trade_off(findings),
+        "The data": inputs.described(findings),
         "Sources": sources.quality_by_source(findings),
         "Overlaps": sources.overlaps(findings, min_group),
+        "Precision against recall": opening.trade_off(findings),
+        "Clerical review": decisions(findings),
         "Strategies": sections.strategies(findings),
-        "Other estimators": sections.estimators(findings),
         "Passes": sections.passes(findings),
+        "Who is missed": sections.missed(findings, min_group),
         "Blocking": sections.blocking(findings),
         "Field weights": sections.weights(findings),
+    }
+    appendix = {
+        "Other estimators": sections.estimators(findings),
         "Link counts": sections.link_counts(findings),
-        "Who is missed": sections.missed(findings, min_group),
         "Settings": sections.settings(findings),
     }
-    title = TITLES[source.settings["verb"]]
-    style, script = (
-        Markup(files(__package__).joinpath(x).read_text("utf-8")) for x in ("page.css", "page.js")
-    )
-    policy = (
-        f"default-src 'none'; style-src {_digest(style)}; script-src {_digest(script)}; "
-        "base-uri 'none'; form-action 'none'"
-    )
-    head = tag(
-        "head",
-        tag("meta", charset="utf-8"),
-        tag("meta", http_equiv="Content-Security-Policy", content=policy),
-        tag("meta", name="viewport", content="width=device-width, initial-scale=1"),
-        tag("title", title),
-        tag("style", style),
-    )
+    title = TITLES[source.settings["verb"]] if title is None else validate.text("title", title)
+    today = datetime.date.today()
     main = tag(
         "main",
-        tag("header", tag("h1", title), tag("span", f"linkgauge {source.settings['version']}")),
+        tag("header", tag("h1", title), tag("span", f"{today.day} {today:%B %Y}")),
         opening.answer(source),
-        *(tag("section", tag("h2", heading), *parts) for heading, parts in contents.items() if parts),
-        tag("footer", "This report holds no record ids, and no field values but the labels of any groups."),
+        *_sections(contents),
+        tag("div", tag("p", "Appendix"), *_sections(appendix), class_="appendix"),
+        tag(
+            "footer",
+            f"Made with linkgauge {source.settings['version']}. This report holds no record ids, and no "
+            "field values but the labels of any groups.",
+        ),
     )
-    return f"<!doctype html>\n{tag('html', head, tag('body', main, tag('script', script)), lang='en')}\n"
+    return document(title, "page", main)
 
 
-def _digest(content: str) -> str:
-    return f"'sha256-{base64.b64encode(hashlib.sha256(content.encode()).digest()).decode()}'"
+def _sections(contents: dict[str, list[str]]) -> Sequence[Markup]:
+    return [tag("section", tag("h2", heading), *parts) for heading, parts in contents.items() if parts]

@@ -93,7 +93,10 @@ def blocking(findings: Findings) -> list[str]:
 def weights(findings: Findings) -> list[str]:
     if not findings.weights:
         return []
-    rows = [[field, level, percent(m), percent(u)] for field, level, m, u, _ in findings.weights]
+    rows = [
+        [field, level, percent(m), f"1 in {1 / u:,.0f}" if 0 < u < 0.001 else percent(u)]
+        for field, level, m, u, _ in findings.weights
+    ]
     chances = table(["Field", "Level", "Among matches (m)", "Among other pairs (u)"], rows, text_columns=2)
     return [
         tag(

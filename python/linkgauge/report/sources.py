@@ -14,7 +14,7 @@ def quality_by_source(findings: Findings) -> list[str]:
     if not isinstance(linkage := findings.source, ManyLinkage):
         return []
     linked = (
-        linkage.members.with_columns(linked=linkage.in_links(0)).group_by("source").agg(pl.mean("linked"))
+        linkage.members().with_columns(linked=linkage.in_links(0)).group_by("source").agg(pl.mean("linked"))
     )
     shares = dict(linked.rows())
     sources = [

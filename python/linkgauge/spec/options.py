@@ -23,6 +23,8 @@ from linkgauge.tables.sql import tokens
 Rule: TypeAlias = tuple[str, ...]
 DEFAULT_SEED = 1
 CHECKS = ("simulation", "link_counts", "closed_forms", "independence", "classical_em")
+UNRECORDED = ("threads", "progress", "known")
+"""The first two change no result, and decisions are saved as a table."""
 # Whether a record of A, and a record of B, has at most one partner.
 CARDINALITIES = {
     "1:1": (True, True),
@@ -146,7 +148,7 @@ def parse_spec(verb: str, files: Sequence[str], options: Mapping[str, Any]) -> S
 def plain(value: Any) -> Any:
     """Options as JSON can hold them."""
     if isinstance(value, Mapping):
-        return {str(key): plain(item) for key, item in value.items() if key not in ("threads", "progress")}
+        return {str(key): plain(item) for key, item in value.items() if key not in UNRECORDED}
     if isinstance(value, list | tuple | set):
         return [plain(item) for item in value]
     if isinstance(value, os.PathLike):

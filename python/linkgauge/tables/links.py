@@ -128,3 +128,19 @@ def member_rows(sources: pl.Series, ids: pl.Series, members: pl.DataFrame) -> pl
         if len(asked := (sources == name).arg_true()):
             rows.scatter(asked, own["index"].gather(rows_of(ids.gather(asked), own["id"])))
     return rows
+
+
+def rows_named(table: pl.DataFrame, end: str, members: pl.DataFrame, where: str) -> pl.Series:
+    """The row among `members` of each record that a table names in the columns with this ending, or null."""
+    ids = table[f"id{end}"]
+    if "source" in members and f"source{end}" in table:
+        return member_rows(table[f"source{end}"], ids, members)
+    if "source" in members and members["id"].is_duplicated().any():
+        raise InputError(f"The sources share ids, so {where} must have the column source{end} too.")
+    return rows_of(ids, members["id"])
+
+
+def with_names(pairs: pl.DataFrame, *members: pl.DataFrame) -> pl.DataFrame:
+    """With what names the records at each end, in place of the rows `a` and `b`."""
+    ends = (names[pairs[end]].rename(f"{{}}_{end}".format) for end, names in zip("ab", members, strict=True))
+    return pl.DataFrame([column for table in (*ends, pairs.drop("a", "b")) for column in table])

@@ -5,6 +5,12 @@ import polars as pl
 TEXT_MARK = "'"
 FORMULA = r"'*\s*[=+\-@\t\r\uff1d\uff0b\uff0d\uff20]"
 """With any marks before it, so that marking can always be undone."""
+KEPT_AS_TYPED = r"^(?:[1-9]\d{0,10}|0|\d{4}-\d\d-\d\d)$"
+DATE_WORD = r"(?:jan|feb|mar|apr|may|jun|jul|aug|sep|oct|nov|dec)[a-z]*|e|am|pm|t"
+CONVERTED = (
+    rf"(?i)^(?:{FORMULA}|'|#|\s*(?:true|false)\s*$|(?:{DATE_WORD})?\P{{L}}*\d(?:\P{{L}}|{DATE_WORD})*$)"
+)
+"""Text with letters that a spreadsheet would still take for a formula, a truth value, a number or a date."""
 
 
 def defused(column: pl.Series) -> pl.Series:
@@ -22,8 +28,8 @@ def unmarked(text: pl.Series) -> pl.Series:
 
 def marked(text: pl.Series) -> pl.Series:
     """With a mark before each value that a spreadsheet might change, for a file that is saved from one."""
-    words = text.str.contains(r"^\p{L}[\p{L} '.-]*$") & ~text.str.contains(r"(?i)^(true|false) *$")
-    return text.zip_with(words.fill_null(True), TEXT_MARK + text).alias(text.name)
+    is_safe = text.str.contains(KEPT_AS_TYPED) | (text.str.contains(r"\p{L}") & ~text.str.contains(CONVERTED))
+    return text.zip_with(is_safe.fill_null(True), TEXT_MARK + text).alias(text.name)
 
 
 def to_csv(table: pl.DataFrame) -> bytes:

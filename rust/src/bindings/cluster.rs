@@ -49,3 +49,17 @@ pub fn components<'py>(rows: usize, a: In<'py, u32>, b: In<u32>) -> PyResult<Out
     let (py, a, b) = (a.py(), a.as_slice()?, b.as_slice()?);
     Ok(py.detach(|| union_find::components(rows, a, b)).into_pyarray(py))
 }
+
+#[pyfunction]
+pub fn rejoin<'py>(
+    pairs: [In<'py, u32>; 2],
+    forbidden: [In<u32>; 2],
+    places: In<u64>,
+    limit: usize,
+) -> PyResult<(Out<'py, u32>, Out<'py, u32>, Out<'py, u32>)> {
+    let (py, places) = (pairs[0].py(), places.as_slice()?.to_vec());
+    let [pairs, forbidden] = [&pairs, &forbidden].map(|[a, b]| PyResult::Ok([a.as_slice()?, b.as_slice()?]));
+    let (pairs, forbidden) = (pairs?, forbidden?);
+    let (a, b, place) = py.detach(|| crate::cluster::rejoin::rejoin(pairs, forbidden, places, limit))?;
+    Ok((a.into_pyarray(py), b.into_pyarray(py), place.into_pyarray(py)))
+}

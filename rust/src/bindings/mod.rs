@@ -101,7 +101,7 @@ mod _core {
     use super::{
         beliefs::{assign_greedy, assign_optimal, openness, pair_products},
         classes::Classes,
-        cluster::{cluster, components},
+        cluster::{cluster, components, rejoin},
         comparer::{Blocking, Comparer},
         counts::{count_key_links, count_scanned_links, key_components},
         fields::TrigramRarities,

@@ -6,6 +6,7 @@
 
 pub mod evidence;
 pub mod partition;
+pub mod rejoin;
 
 use foldhash::{HashMap, HashSet};
 use rayon::prelude::*;
@@ -13,6 +14,7 @@ use rayon::prelude::*;
 use self::{
     evidence::{Judge, Pairs, SPEAKERS},
     partition::{Partition, Run},
+    rejoin::rejoin,
 };
 use crate::{
     compare::Scratch,
@@ -92,10 +94,7 @@ impl Clustering<'_> {
         ranked.extend(
             unlikely.iter().map(|merge| (1.0 / (1.0 + (-merge.log_odds.min(0.0)).exp()), merge.edge)),
         );
-        if partition.pairs() > limit {
-            return Err(Halt::TooManyKept(limit));
-        }
-        Ok(self.spell_out(ranked))
+        self.spell_out(ranked, limit)
     }
 
     /// Best first.
@@ -220,17 +219,12 @@ impl Clustering<'_> {
         groups.filter(|(group, _)| heard.insert(group.first)).collect()
     }
 
-    fn spell_out(&self, mut merges: Vec<(f64, usize)>) -> Ranked {
+    fn spell_out(&self, mut merges: Vec<(f64, usize)>, limit: u64) -> Result<Ranked, Halt> {
         merges.sort_by(|x, y| y.0.total_cmp(&x.0));
-        let (mut partition, mut ranked) = (Partition::new(self.rows, Vec::new()), Ranked::default());
-        for (probability, edge) in merges {
-            let [x, y] = self.groups_of(&partition, edge);
-            for a in partition.members(x) {
-                ranked.extend(partition.members(y).map(|b| (a.min(b), a.max(b), probability)));
-            }
-            partition.join(x, y);
-        }
-        ranked
+        let [a, b] =
+            [self.pairs.a, self.pairs.b].map(|rows| Vec::from_iter(merges.iter().map(|x| rows[x.1])));
+        let (a, b, places) = rejoin([&a, &b], [&[], &[]], vec![0; self.rows], limit as usize)?;
+        Ok((a, b, places.into_iter().map(|place| merges[place as usize].0).collect()))
     }
 }
 

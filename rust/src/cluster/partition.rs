@@ -55,9 +55,4 @@ impl Partition {
         }
         self.chains[root as usize] = (Run { first: large.first, size: x.size + y.size }, last);
     }
-
-    /// How many pairs of records share a group.
-    pub fn pairs(&self) -> u64 {
-        (0..self.next.len() as u32).map(|row| u64::from(self.of(row).size - 1)).sum::<u64>() / 2
-    }
 }

@@ -1,139 +1,123 @@
-"""Reads the decisions of a clerical review, and estimates from them without the model."""
+"""Reads reviewers' decisions, and finds each pair's verdict."""
 
-from dataclasses import dataclass
+import os
+from collections.abc import Callable, Sequence
+from pathlib import Path
+from typing import Any, TypeAlias
 
-import numpy as np
 import polars as pl
 
-from linkgauge.assess.review.sample import with_strata
-from linkgauge.base.arrays import Floats, Integers
 from linkgauge.base.errors import InputError
-from linkgauge.base.estimate import Estimate
-from linkgauge.base.warnings import QualityWarning
-from linkgauge.linkage.linkage import Linkage
-from linkgauge.tables.links import rows_of
+from linkgauge.tables.links import rows_named, undirected
 from linkgauge.tables.read import Source, describe, read_table
 from linkgauge.tables.spreadsheet import TEXT_MARK
 from linkgauge.tables.values import as_text, clean_exact
 
-DRAWS = 40_000
-WORDS = (("yes", "no"), ("y", "n"), ("1", "0"), ("true", "false"), ("match", "non-match"))
-DECISIONS = {word: word == yes for yes, no in WORDS for word in (yes, no)}
+Decisions: TypeAlias = Source | Sequence[Source]
+"""A table, a path, or several."""
+Members: TypeAlias = Callable[[str], pl.DataFrame]
+"""Gives the names of the records at the end "a" or "b" of a pair."""
+SPELLINGS = {
+    "yes": ("yes", "y", "1", "true", "match"),
+    "no": ("no", "n", "0", "false", "non-match"),
+    "unsure": ("unsure", "u", "?"),
+}
+SAMPLE, QUEUE, SETTLE, KNOWN = "sample", "queue", "settle", "known ids"
+"""How a pair came to be decided. A `batch` is one of these, and for a sample the mark of its result."""
+SCHEMA = pl.Schema(
+    {"a": pl.UInt32, "b": pl.UInt32} | dict.fromkeys(["decision", "reviewer", "batch"], pl.String)
+)
+IS_SAMPLED = pl.col("batch").str.starts_with(SAMPLE).fill_null(False)
 
 
-@dataclass(frozen=True, eq=False)
-class Review:
-    precision: Estimate
-    candidate_recall: Estimate
-    """Right links over the true matches among the candidates. Those never seen cannot be reviewed."""
-    model_precision: Estimate
-    model_candidate_recall: float | None
-    strata: pl.DataFrame
-    """`stratum`, `linked`, `pairs`, mean `probability`, and counts of `decided` and `matches`."""
-    decided: int
-    blank: int
-    warnings: tuple[QualityWarning, ...]
+def read_decisions(
+    given: Decisions, members: Members, *, one_file: bool, strict: bool = True
+) -> pl.DataFrame:
+    """With each row's `stratum`, if it has one, and its `place` for a message. A blank decision is null.
 
-    def __repr__(self) -> str:
-        recall = "undefined" if self.model_candidate_recall is None else f"{self.model_candidate_recall:.1%}"
-        lines = [
-            f"Review of {self.decided:,} pairs, with {self.blank:,} more left blank",
-            f"  precision                {self.precision.show()}; model {self.model_precision.show()}",
-            f"  recall among candidates  {self.candidate_recall.show()}; model {recall}",
-        ]
-        return "\n".join(lines + [f"Warning: {text}" for text in self.warnings])
-
-
-def reviewed(linkage: Linkage, source: Source) -> Review:
-    pairs = with_strata(linkage)
-    decisions = _read_decisions(linkage, pairs, source)
-    strata = (
-        pairs.join(decisions, on=["a", "b"], how="left", maintain_order="left")
-        .group_by("stratum", "linked", maintain_order=True)
-        .agg(
-            pairs=pl.len(),
-            probability=pl.mean("probability"),
-            decided=pl.col("match").count(),
-            matches=pl.sum("match"),
-        )
-    )
-    rng = np.random.default_rng(0)
-    right, fewest, most = _true_matches(strata.filter(linked=True), rng)
-    missed, fewest_missed, most_missed = _true_matches(strata.filter(linked=False), rng)
-    links, expected = linkage.linked.height, float(pairs["probability"].sum())
-    precision = _bounded(right / links, fewest / links, most / links) if links else Estimate()
-    recall = Estimate()
-    if right + missed:
-        lower = fewest / np.maximum(fewest + most_missed, 1)
-        recall = _bounded(right / (right + missed), lower, most / np.maximum(most + fewest_missed, 1))
-
-    decided, warnings = decisions["match"].count(), []
-    if unknown := strata.filter(decided=0)["pairs"].sum():
-        warnings.append(
-            f"{unknown:,} candidates are in strata with no decision. The estimates take the model's word for "
-            "them, and the intervals allow anything."
-        )
-    if decided < decisions.height:
-        warnings.append("Blank pairs are taken to be like the decided ones of their stratum.")
-    model_recall = float(linkage.linked["probability"].sum()) / expected if expected else None
-    blank, typed = decisions.height - decided, tuple(QualityWarning("undecided_pairs", x) for x in warnings)
-    return Review(precision, recall, linkage.quality.precision, model_recall, strata, decided, blank, typed)
-
-
-def _true_matches(strata: pl.DataFrame, rng: np.random.Generator) -> tuple[float, Floats, Floats]:
-    """A total, and draws from its lower and upper confidence distributions, which add over strata."""
-    total, fewest, most = 0.0, np.zeros(DRAWS), np.zeros(DRAWS)
-    for size, n, x, model in strata.select("pairs", "decided", "matches", "probability").rows():
-        total += size * (x / n if n else model)
-        fewest += _fewest(size, n, x, rng)
-        most += size - _fewest(size, n, n - x, rng)
-    return total, fewest, most
-
-
-def _fewest(size: int, drawn: int, found: int, rng: np.random.Generator) -> Integers:
-    """Beta-binomial draws, whose quantiles are the exact lower bounds on a count in one stratum."""
-    share = rng.beta(found, drawn - found + 1, DRAWS) if found else np.zeros(DRAWS)
-    return found + rng.binomial(size - drawn, share)
-
-
-def _bounded(estimate: float, lower: Floats, upper: Floats) -> Estimate:
-    low, high = float(np.quantile(lower, 0.025)), float(np.quantile(upper, 0.975))
-    return Estimate(estimate, min(low, estimate), max(high, estimate))
-
-
-def _read_decisions(linkage: Linkage, pairs: pl.DataFrame, source: Source) -> pl.DataFrame:
-    """`a`, `b` and `match` of each row of a sample."""
-    table = read_table(source, name="decisions", columns=["id_a", "id_b", "decision", "stratum"])
-
-    def refuse(wrong: pl.Series, problem: str) -> None:
-        if wrong.any():
-            raise InputError(
-                f"{describe(source, 'decisions')}, data row {wrong.arg_true()[0] + 1}: {problem}"
-            )
-
-    words = clean_exact(as_text(table["decision"]))
-    match = words.replace_strict(DECISIONS, default=None, return_dtype=pl.Boolean)
-    unknown = match.is_null() & words.is_not_null()
-    choices = ", ".join(map("/".join, WORDS))
-    refuse(unknown, f"that is no decision. Write {choices}, or nothing.")
-    rows = pl.DataFrame(
-        {
-            "a": _rows(table["id_a"], linkage.ids[0]),
-            "b": _rows(table["id_b"], linkage.ids[-1]),
-            "match": match,
-        }
-    )
-    known = rows.join(pairs, on=["a", "b"], how="left", maintain_order="left")
+    Unless `strict`, a pair with a record that is not there has null rows.
+    """
+    sources: list[Any] = list(given) if isinstance(given, list | tuple) else [given]
+    names = [
+        describe(x, "decisions" if len(sources) == 1 else f"table {at + 1}") for at, x in enumerate(sources)
+    ]
+    tables = [pl.DataFrame(schema={**SCHEMA, "stratum": pl.String, "place": pl.String})]
+    for at, (source, name) in enumerate(zip(sources, names, strict=True)):
+        reviewer = Path(name).stem if isinstance(source, str | os.PathLike) else name
+        # Two reviewers may each send a review.csv.
+        reviewer += f" {at + 1}" * (names.count(name) > 1)
+        tables.append(_read(source, name, reviewer, members, strict))
+    table = pl.concat(tables)
+    whole = pl.col("a").is_not_null() & pl.col("b").is_not_null()
+    if one_file:
+        refuse(table, pl.col("a") == pl.col("b"), "both ids are of one record.")
+        table = pl.concat([undirected(table.filter(whole)), table.filter(~whole)])
+    differs = pl.col("decision").drop_nulls().n_unique().over("a", "b", "reviewer", "batch") > 1
     refuse(
-        known["stratum"].is_null() | known["stratum"].ne_missing(as_text(table["stratum"])),
-        "this result has no such pair in that stratum. Use the sample's own result, and keep its ids.",
+        table,
+        whole & differs & ~pl.struct("a", "b", "reviewer", "batch").is_first_distinct(),
+        "this pair is in an earlier row too, with another decision. Keep one.",
     )
-    repeated = ~rows.select(pl.struct("a", "b").is_first_distinct()).to_series()
-    refuse(repeated, "this pair is in an earlier row too. Keep one decision for each pair.")
-    return rows
+    return (
+        table.sort("decision", nulls_last=True, maintain_order=True)
+        .unique(["a", "b", "reviewer", "batch"], keep="first", maintain_order=True)
+        .vstack(table.filter(~whole).slice(1))
+    )
 
 
-def _rows(given: pl.Series, ids: pl.Series) -> pl.Series:
-    """Some spreadsheets keep the mark of text when they save, and some drop it."""
-    text = as_text(given)
-    return rows_of(text.str.strip_prefix(TEXT_MARK), ids).fill_null(rows_of(text, ids))
+def refuse(table: pl.DataFrame, wrong: pl.Expr, problem: str) -> None:
+    if (found := table.filter(wrong)).height:
+        raise InputError(f"{found['place'][0]}: {problem}")
+
+
+def _read(source: Source, name: str, reviewer: str, members: Members, strict: bool) -> pl.DataFrame:
+    optional = ["reviewer", "batch", "stratum", "source_a", "source_b"]
+    table = read_table(source, name=name, columns=["id_a", "id_b", "decision"], optional=optional)
+    text = pl.DataFrame([as_text(column) for column in table])
+    # Some spreadsheets keep the mark of text when they save, and some drop it.
+    bare = text.with_columns(pl.all().str.strip_prefix(TEXT_MARK))
+    rows: dict[str, Any] = {
+        end: rows_named(bare, f"_{end}", members(end), name).fill_null(
+            rows_named(text, f"_{end}", members(end), name)
+        )
+        for end in "ab"
+    }
+    words, meanings = clean_exact(bare["decision"]), {x: y for y, each in SPELLINGS.items() for x in each}
+    found = bare.with_columns(pl.lit(None, pl.String).alias(x) for x in optional if x not in bare).select(
+        **rows,
+        decision=words.replace_strict(meanings, default=None, return_dtype=pl.String),
+        reviewer=pl.col("reviewer").str.strip_chars().replace("", None).fill_null(pl.lit(reviewer)),
+        batch=pl.coalesce("batch", pl.when(pl.col("stratum").is_not_null()).then(pl.lit(SAMPLE))),
+        stratum="stratum",
+        place=pl.lit(f"{name}, data row ") + (pl.int_range(pl.len()) + 1).cast(pl.String),
+    )
+    refuse(
+        found,
+        pl.col("decision").is_null() & words.is_not_null(),
+        "that is no decision. Write yes, no, unsure or nothing.",
+    )
+    if strict:
+        refuse(
+            found,
+            pl.any_horizontal(pl.col("a", "b").is_null()),
+            "this result has no such pair. Keep the ids as they were.",
+        )
+    return found
+
+
+def with_later(earlier: pl.DataFrame | None, later: pl.DataFrame) -> pl.DataFrame:
+    """A reviewer may change their mind."""
+    later = later.drop_nulls("decision").select(*SCHEMA)
+    return (
+        later if earlier is None else pl.concat([earlier.join(later, ["a", "b", "reviewer"], "anti"), later])
+    )
+
+
+def verdicts(decisions: pl.DataFrame) -> pl.DataFrame:
+    """Per pair: its `match`, which is null if nobody is sure, and whether reviewers are in `conflict` on it."""
+    settling = pl.col("batch").eq_missing(SETTLE) & (pl.col("decision") != "unsure")
+    counted = decisions.drop_nulls("decision").filter(settling | ~settling.any().over("a", "b"))
+    yes, no = ((pl.col("decision") == word).any() for word in ("yes", "no"))
+    return counted.group_by("a", "b", maintain_order=True).agg(
+        match=pl.when(yes != no).then(yes), conflict=yes & no
+    )
