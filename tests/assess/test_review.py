@@ -1,4 +1,4 @@
-"""Clerical review, with the truth of generated files as the reviewer."""
+"""The estimates from a sample, with the truth of generated files as the reviewer."""
 
 import csv
 
@@ -6,10 +6,8 @@ import polars as pl
 import pytest
 
 import linkgauge as lg
-from linkgauge.cli import main
-from linkgauge.datasets import BLOCK, COMPARE
+from reviewing import OPTIONS, answered
 
-OPTIONS = {"id": "id", "compare": COMPARE, "block": BLOCK}
 PEOPLE = lg.datasets.two_files(4000, overlap=0.5, errors=3)
 
 
@@ -18,13 +16,8 @@ def result():
     return lg.link(PEOPLE.a, PEOPLE.b, **OPTIONS)
 
 
-def decide(pairs, truth=PEOPLE.truth):
-    known = truth.with_columns(decision=True)
-    return (
-        pairs.drop("decision", strict=False)
-        .join(known, ["id_a", "id_b"], "left")
-        .with_columns(pl.col("decision").fill_null(False))
-    )
+def decide(pairs):
+    return answered(pairs, PEOPLE.truth)
 
 
 def true_figures(result):
@@ -74,7 +67,7 @@ def test_bad_rows_are_named(result):
     with pytest.raises(lg.InputError, match="row 3: that is no decision"):
         result.reviewed(sample.with_columns(decision=pl.Series(["no", None, "maybe"] + ["match"] * 17)))
     with pytest.raises(lg.InputError, match="row 21: this pair is in an earlier"):
-        result.reviewed(pl.concat([sample, sample]))
+        result.reviewed(pl.concat([sample.with_columns(decision=pl.lit(x)) for x in "yn"]))
     with pytest.raises(lg.InputError, match="row 1: this result has no such pair"):
         result.reviewed(sample.with_columns(id_a=pl.lit("nobody")))
 
@@ -88,6 +81,8 @@ def test_the_file_stays_text_and_survives_saving(tmp_path, keeps_marks):
     sample = result.review_sample(40, path=path)
     rows = list(csv.DictReader(path.read_text("utf-8-sig").splitlines()))
     assert {(row["id_a"][:3], row["sex_b"]) for row in rows} == {("'00", "'=1+1")}
+    assert not {"stratum", "design_weight"} & rows[0].keys() and len({row["batch"] for row in rows}) == 1
+    assert not any(row["birth_date_a"].startswith("'") or row["surname_a"].startswith("'") for row in rows)
     with pytest.raises(lg.OutputError, match="may hold decisions"):
         result.review_sample(40, path=path)
     with path.open("w", encoding="cp1252", errors="replace", newline="") as file:
@@ -95,15 +90,51 @@ def test_the_file_stays_text_and_survives_saving(tmp_path, keeps_marks):
         writer.writeheader()
         for row in reversed(rows):
             cells = {name: x if keeps_marks else x.removeprefix("'") for name, x in row.items()}
-            writer.writerow(cells | {"decision": "TRUE", "design_weight": "1,5"})
+            writer.writerow(cells | {"decision": "TRUE"})
     assert result.reviewed(path).precision == result.reviewed(sample.with_columns(decision=1)).precision
 
 
-def test_from_the_command_line(tmp_path, capsys):
-    out = tmp_path / "out"
-    command = ["link", str(PEOPLE.write(tmp_path)), "--out", str(out), "--review", "50"]
-    assert main(command) == 0
-    pl.read_csv(out / "review.csv").with_columns(decision=pl.lit("yes")).write_csv(out / "review.csv")
-    assert main(command) == 1
-    assert main(["review", str(out)]) == 0
-    assert "Review of 50 pairs" in capsys.readouterr().out
+def test_only_this_results_sample_enters_the_estimates(result):
+    sample, queue = decide(result.review_sample(60)), decide(result.review_queue(60))
+    both = result.reviewed([sample, queue])
+    assert both.precision == result.reviewed(sample).precision
+    assert both.others == queue.join(sample, ["id_a", "id_b"], "anti").height > 0
+    assert result.with_decisions(queue).reviewed(sample).precision == both.precision
+    with pytest.raises(lg.InputError, match="Use the sample's own result"):
+        result.reviewed(sample.with_columns(batch=pl.lit("sample x00000000")))
+
+
+def test_unsure_pairs_count_against_both_bounds(result):
+    sample = decide(result.review_sample(10**6)).with_columns(pl.col("decision").cast(str))
+    hard = sample.with_columns(
+        decision=pl.when(stratum="assigned 0.5 to 0.9").then(pl.lit("Unsure")).otherwise("decision")
+    )
+    review, unsure = result.reviewed(hard), (hard["decision"] == "Unsure").sum()
+    assert review.unsure == unsure > 0
+    assert review.precision.high - review.precision.low == pytest.approx(unsure / result.links.height)
+
+
+def test_reviewers_agreement_by_hand_and_their_conflicts(result, tmp_path):
+    pairs = result.review_sample(20).head(10)
+    for name, answers in (("first", "yyyyynnnn?"), ("second", "yyyynynnnn")):
+        pairs.with_columns(decision=pl.Series(list(answers))).write_csv(tmp_path / f"{name}.csv")
+    files = sorted(tmp_path.iterdir())
+    review = result.reviewed(files)
+    by_chance = (5 * 5 + 4 * 4) / 81
+    assert review.agreement.row(0) == (
+        "first",
+        "second",
+        9,
+        pytest.approx(7 / 9),
+        pytest.approx((7 / 9 - by_chance) / (1 - by_chance)),
+    )
+    assert review.conflicts.select("id_a", "yes").rows() == [
+        (pairs["id_a"][4], "first"),
+        (pairs["id_a"][5], "second"),
+    ]
+    assert (review.decided, review.unsure) == (8, 2)
+    with pytest.raises(lg.InputError, match=f"disagree on 2 of the pairs: .{pairs['id_a'][4]}, "):
+        result.with_decisions(files)
+    settled = [*files, review.conflicts.with_columns(decision=pl.lit("no"))]
+    assert result.reviewed(settled).conflicts.is_empty() and result.reviewed(settled).decided == 10
+    assert result.with_decisions(settled).links.join(review.conflicts, ["id_a", "id_b"]).is_empty()

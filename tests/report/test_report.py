@@ -1,11 +1,10 @@
 """What the report says, what it must not say, and how it behaves in a browser."""
 
 import dataclasses
+import datetime
 import html
 import json
-import os
 import re
-import shutil
 from xml.etree import ElementTree
 
 import numpy as np
@@ -27,7 +26,6 @@ FIELDS = {
     "birthday": {"m": [0.89, 0.02], "u": [0.0025, 0.9]},
     MARKUP: {"categories": 20, "error_rate": 0.05},
 }
-CHROMIUM = os.environ.get("CHROMIUM") or shutil.which("chromium")
 
 
 @pytest.fixture(scope="module")
@@ -166,12 +164,12 @@ def test_settings_quote_no_value():
 
 
 def test_rounding_never_flatters():
-    assert [percent(x) for x in (1, 0.99999, 0.9996, 0.5, 1e-6)] == [
-        "100%",
-        ">99.99%",
-        "99.96%",
+    assert [percent(x) for x in (1, 0.9996, 0.9994, 0.5, 1e-6)] == [
+        "100.0%",
+        ">99.9%",
+        "99.9%",
         "50.0%",
-        "<0.01%",
+        "<0.1%",
     ]
     assert interval(Estimate(0.99, 0.98769, 0.99411)) == "98.7% to 99.5%"
 
@@ -209,16 +207,6 @@ def test_the_command_writes_it_with_the_other_files(people, tmp_path, monkeypatc
     assert (tmp_path / "out/quality.json").read_bytes() == before
 
 
-@pytest.fixture(scope="module")
-def browser():
-    if not CHROMIUM:
-        pytest.skip("Install Chromium, or set CHROMIUM to its path.")
-    from playwright.sync_api import sync_playwright
-
-    with sync_playwright() as playwright:
-        yield playwright.chromium.launch(executable_path=CHROMIUM)
-
-
 @pytest.mark.parametrize("run", ["link", "audit", "dedupe", "plan"])
 def test_the_cut_off_moves_in_a_browser(browser, runs, run, tmp_path):
     path, page, messages, requests = tmp_path / "report.html", browser.new_page(), [], []
@@ -243,3 +231,24 @@ def test_the_cut_off_moves_in_a_browser(browser, runs, run, tmp_path):
     assert page.locator("b").count() == 0
     assert (MARKUP in page.inner_text("main")) == (run in ("link", "plan"))
     assert (messages, requests) == ([], [path.as_uri()])
+
+
+def test_a_client_can_read_it_without_a_covering_note(runs, tmp_path):
+    runs["link"].report(tmp_path / "r.html", title="Cohort <1>", names=["Cohort", "Deaths"])
+    page, today = (tmp_path / "r.html").read_text(), datetime.date.today()
+    assert (
+        "<h1>Cohort &lt;1&gt;</h1>" in page
+        and f"{today:%B %Y}" in page
+        and "and Deaths (500 records)" in page
+    )
+    assert percent(lg.datasets.two_files(500).a["postcode"].is_not_null().mean()) in page
+    assert page.index("Field weights") < page.index("Appendix") < page.index("Other estimators")
+    text = re.sub(r"<(svg|style|script).*?</\1>", "", page, flags=re.DOTALL).replace("95%", "")
+    assert {len(x) for x in re.findall(r"\d\.(\d+)%", text)} == {1}
+
+
+@pytest.mark.parametrize("run", ["link", "dedupe", "plan"])
+def test_a_notebook_shows_the_figures_as_html(runs, run):
+    shown = runs[run]._repr_html_()
+    assert percent(runs[run].quality.recall.estimate).replace(">", "&gt;") in shown and "<table>" in shown
+    assert MARKUP not in shown and "<script" not in shown

@@ -175,8 +175,9 @@ def settings(findings: Findings) -> list[str]:
     # `at` may have moved the cut since the run.
     shown = {name: value for name, value in shown.items() if name not in vars(source.cut)}
     shown |= {name: value for name, value in vars(source.cut).items() if value is not None}
-    if isinstance(source, Linkage) and "sources" not in shown:
-        shown.setdefault("block", source.model.block)
+    if isinstance(source, Linkage):
+        shown.setdefault("block", None if "sources" in shown else source.model.block)
+        shown["known"] = None if source.decisions is None else "the decisions that were saved with the result"
     rows = [[name, tag("code", _written(value))] for name, value in shown.items() if value is not None]
     inputs = "" if isinstance(source, PlannedLinkage) else " on the same inputs"
     parts: list[str] = [

@@ -51,18 +51,18 @@ def read_decisions(
     whole = pl.col("a").is_not_null() & pl.col("b").is_not_null()
     if one_file:
         refuse(table, pl.col("a") == pl.col("b"), "both ids are of one record.")
-        table = pl.concat([undirected(table.filter(whole)), table.filter(~whole)])
-    differs = pl.col("decision").drop_nulls().n_unique().over("a", "b", "reviewer", "batch") > 1
+        table = table.with_columns(
+            pl.when(whole).then(undirected(table)[end]).otherwise(end).alias(end) for end in "ab"
+        )
+    asked = pl.struct("a", "b", "reviewer", "batch")
+    again = whole & ~asked.is_first_distinct()
     refuse(
         table,
-        whole & differs & ~pl.struct("a", "b", "reviewer", "batch").is_first_distinct(),
+        again & (pl.col("decision").drop_nulls().n_unique().over(asked) > 1),
         "this pair is in an earlier row too, with another decision. Keep one.",
     )
-    return (
-        table.sort("decision", nulls_last=True, maintain_order=True)
-        .unique(["a", "b", "reviewer", "batch"], keep="first", maintain_order=True)
-        .vstack(table.filter(~whole).slice(1))
-    )
+    decided = pl.col("decision").drop_nulls().first().over(asked)
+    return table.with_columns(decision=pl.when(whole).then(decided).otherwise("decision")).filter(~again)
 
 
 def refuse(table: pl.DataFrame, wrong: pl.Expr, problem: str) -> None:
@@ -114,7 +114,7 @@ def with_later(earlier: pl.DataFrame | None, later: pl.DataFrame) -> pl.DataFram
 
 
 def verdicts(decisions: pl.DataFrame) -> pl.DataFrame:
-    """Per pair: its `match`, which is null if nobody is sure, and whether reviewers are in `conflict` on it."""
+    """Per pair: its `match`, null if nobody is sure, and whether reviewers are in `conflict` on it."""
     settling = pl.col("batch").eq_missing(SETTLE) & (pl.col("decision") != "unsure")
     counted = decisions.drop_nulls("decision").filter(settling | ~settling.any().over("a", "b"))
     yes, no = ((pl.col("decision") == word).any() for word in ("yes", "no"))

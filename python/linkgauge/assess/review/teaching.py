@@ -17,7 +17,7 @@ from linkgauge.model.constants import NONE
 
 BANDS = np.arange(-10.0, 11, 2)
 """The log odds at which a correction has a term."""
-BAND, BAND_WIDTH, LEVEL, WEIGHT, SIZE = 1.0, 3.0, 0.6, 0.5, 0.3
+BAND, BAND_WIDTH, LEVEL, WEIGHT, SIZE = 0.6, 3.0, 0.3, 0.5, 0.3
 """Prior standard deviations in log odds: of a band, with how far bands go together; of a level; of a usual
 difference in weight; and of the log of how many pairs a merge makes."""
 CHECKED_BANDS = (-3.0, 0.0, 3.0, 6.0)
