@@ -153,7 +153,7 @@ def test_a_rejected_pair_breaks_its_cluster_at_the_weakest_merge(jobs):
     [
         ("link", [("a1", "b1", 1), ("a1", "b2", 1)], r"share a record.*\(a1, b1\), \(a1, b2\)"),
         ("link", [("a1", "b1", 1), ("a1", "b1", 0)], "row 2: this pair is in an earlier row"),
-        ("link", [("b1", "a1", 1)], "row 1: this result has no such pair"),
+        ("link", [("b1", "a1", 1)], "row 1: this result has no such id_a"),
         ("dedupe", [("r1", "r1", 1)], "both ids are of one record"),
         (
             "dedupe",
@@ -240,15 +240,57 @@ def test_the_command_reads_every_reviewers_file_and_applies_them(tmp_path, capsy
     pl.read_csv(out / "review.csv").head(2).with_columns(~pl.col("decision")).write_csv(
         out / "review-second.csv"
     )
-    assert main(["review", str(out)]) == 1 and lg.load(out).links.equals(before.links)
+    for _ in range(2):
+        assert main(["review", str(out)]) == 1 and lg.load(out).links.equals(before.links)
+    assert len(list(out.glob("review-conflicts*"))) == 1
     answered(pl.read_csv(out / "review-conflicts.csv"), people.truth).write_csv(out / "review-conflicts.csv")
     for _ in range(2):
-        assert main(["review", str(out)]) == 0
+        assert main(["review", str(out), "--report"]) == 0
         assert "Review of 50 pairs" in capsys.readouterr().out
     assert lg.load(out).evaluate(people.truth).f1 > before.evaluate(people.truth).f1
     assert "Clerical review" in (out / "report.html").read_text()
     (tmp_path / "later.toml").write_text(
         f'known = "out/decisions.parquet"\n{(tmp_path / "job.toml").read_text()}'
     )
-    assert main(["link", str(tmp_path / "later.toml"), "--out", str(tmp_path / "later")]) == 0
-    assert links_of(lg.load(tmp_path / "later")) == links_of(lg.load(out))
+    reviewed = links_of(lg.load(out))
+    assert main(command[:4]) == 1 and "would be lost" in capsys.readouterr().err
+    assert main(["link", str(tmp_path / "later.toml"), "--out", str(out)]) == 0
+    assert links_of(lg.load(out)) == reviewed
+
+
+def test_no_step_loses_decisions_or_the_groups(tmp_path):
+    people = lg.datasets.two_files(1_000, errors=4)
+    first = lg.link(people.a, people.b, **OPTIONS, groups=["sex"])
+    first.save(tmp_path)
+    rejected, accepted = first.links.row(0)[:2], people.truth.join(first.links, "id_a", "anti").row(0)
+    decisions = said((*rejected, "different"), (*accepted, "Same"))
+    passed = links_of(first.with_decisions(decisions).with_passes([lg.KeyPass(["surname", "birth_date"])]))
+    assert frozenset(accepted) in passed and frozenset(rejected) not in passed
+
+    decided = lg.load(tmp_path).with_decisions(decisions)
+    assert decided.tables["groups"].equals(first.tables["groups"])
+    assert "before the latest decisions" in decided.quality.warnings[-1]
+    decided.save(tmp_path)
+    fewer = lg.link(people.a.filter(pl.col("id") != rejected[0]), people.b, **OPTIONS, known=decisions)
+    with pytest.raises(lg.OutputError, match="decisions on 1 pairs"):
+        fewer.save(tmp_path)
+
+
+def test_known_decisions_need_ids():
+    people = lg.datasets.two_files(300)
+    with pytest.raises(lg.SpecError, match="need id"):
+        lg.link(people.a, people.b, compare=lg.datasets.COMPARE, known=said((0, 0, "yes")))
+
+
+@pytest.mark.parametrize(
+    ("second", "settlement", "linked"), [("no", "no", False), ("no", "unsure", True), ("yes", "no", True)]
+)
+def test_a_settlement_counts_while_the_reviewers_differ(jobs, tmp_path, second, settlement, linked):
+    result = jobs["link"][1]
+    pair, sheets = result.links.row(0)[:2], [tmp_path / x / "queue.csv" for x in ("first", "second")]
+    for sheet, decision in zip(sheets, ("yes", second), strict=True):
+        sheet.parent.mkdir()
+        said((*pair, decision)).write_csv(sheet)
+    settling = said((*pair, settlement)).with_columns(batch=pl.lit("settle"))
+    decided = result.with_decisions(sheets[0]).with_decisions([sheets[1], settling])
+    assert decided.decisions.height == 3 and (frozenset(pair) in links_of(decided)) == linked

@@ -68,7 +68,7 @@ def test_bad_rows_are_named(result):
         result.reviewed(sample.with_columns(decision=pl.Series(["no", None, "maybe"] + ["match"] * 17)))
     with pytest.raises(lg.InputError, match="row 21: this pair is in an earlier"):
         result.reviewed(pl.concat([sample.with_columns(decision=pl.lit(x)) for x in "yn"]))
-    with pytest.raises(lg.InputError, match="row 1: this result has no such pair"):
+    with pytest.raises(lg.InputError, match="row 1: this result has no such id_a"):
         result.reviewed(sample.with_columns(id_a=pl.lit("nobody")))
 
 
@@ -122,15 +122,15 @@ def test_reviewers_agreement_by_hand_and_their_conflicts(result, tmp_path):
     review = result.reviewed(files)
     by_chance = (5 * 5 + 4 * 4) / 81
     assert review.agreement.row(0) == (
-        "first",
-        "second",
+        f"{tmp_path.name}/first",
+        f"{tmp_path.name}/second",
         9,
         pytest.approx(7 / 9),
         pytest.approx((7 / 9 - by_chance) / (1 - by_chance)),
     )
     assert review.conflicts.select("id_a", "yes").rows() == [
-        (pairs["id_a"][4], "first"),
-        (pairs["id_a"][5], "second"),
+        (pairs["id_a"][4], f"{tmp_path.name}/first"),
+        (pairs["id_a"][5], f"{tmp_path.name}/second"),
     ]
     assert (review.decided, review.unsure) == (8, 2)
     with pytest.raises(lg.InputError, match=f"disagree on 2 of the pairs: .{pairs['id_a'][4]}, "):

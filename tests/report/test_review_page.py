@@ -82,6 +82,17 @@ def test_a_review_by_keyboard_survives_a_reload_and_changes_the_links(result, op
     assert page.inner_text("#place") == "Pair 1 of 12, 0 decided"
 
 
+def test_a_second_tab_adds_to_the_first(result, opened, tmp_path):
+    result.review_page(tmp_path / "review.html", size=12, queue=True)
+    first = opened("review.html")
+    (second := first.context.new_page()).goto(first.url)
+    press(first, "yyy")
+    second.wait_for_function('Object.values(localStorage).some((x) => x.includes(\'yes","yes","yes\'))')
+    press(second, ["ArrowRight"])
+    second.reload()
+    assert second.inner_text("#place") == "Pair 2 of 12, 3 decided"
+
+
 def test_values_stay_text_with_one_format_of_date_and_their_differences_marked(opened, tmp_path):
     a = pl.DataFrame(
         {"name": ["Jonathan", "Bo"], "note": [MARKUP, "x"], "born": ["1950-03-25", "1960-01-01"]}

@@ -116,7 +116,8 @@ class Result(Publishing):
 
     def with_passes(self, passes: Sequence[Pass | Mapping[str, Any]]) -> "Result":
         """The links of other passes over the same columns, judged by the same model."""
-        return Result(with_checks(by_other_passes(self.linkage.job, passes)))
+        linkage = with_checks(by_other_passes(self.linkage.job, passes))
+        return Result(with_known(linkage, self.decisions if self.decisions.height else None, strict=True))
 
     def joined(self) -> pl.DataFrame:
         """The links with both records' columns, as given. For one file, the records with their cluster."""

@@ -3,12 +3,14 @@
 import dataclasses
 import json
 from collections.abc import Mapping
+from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
 import polars as pl
 
-from linkgauge.base.errors import InputError
+from linkgauge.assess.review.decisions import KNOWN
+from linkgauge.base.errors import InputError, OutputError
 from linkgauge.base.folder import Folder
 from linkgauge.base.storage import REPORT_FILE
 from linkgauge.base.warnings import QualityWarning
@@ -53,7 +55,28 @@ def save(linkage: Linkage, folder: Path, format: str, others: Mapping[str, str])
         **({"undecided": _judgement(before)} if linkage.undecided else {}),
     }
     others = {"model.json": json.dumps(linkage.model.to_json(), indent=1), **others}
+    _check_decisions_kept(folder, tables.get("decisions"))
     write_tables(folder, {**tables, **linkage.tables}, format, others, quality, paths)
+
+
+def _check_decisions_kept(folder: Path, kept: pl.DataFrame | None) -> None:
+    """Reviewers' work may be nowhere else, and a run cannot make it again."""
+    held = None
+    with suppress(InputError):
+        if "undecided" in (saved := Folder(folder).read()):
+            held = read_tables(Folder(folder), saved)["decisions"]
+    if lost := _reviewed_pairs(held) - _reviewed_pairs(kept):
+        raise OutputError(
+            f"{folder} holds decisions on {len(lost):,} pairs, which this result lacks and which would be "
+            "lost. Give the folder's decisions file as known, or save in another folder."
+        )
+
+
+def _reviewed_pairs(decisions: pl.DataFrame | None) -> set[frozenset[str]]:
+    if decisions is None:
+        return set()
+    ends = (pl.concat_str(pl.col(f"^(source|id)_{end}$"), separator=" ").alias(end) for end in "ab")
+    return set(map(frozenset, decisions.filter(pl.col("batch").ne_missing(KNOWN)).select(ends).rows()))
 
 
 def _judgement(judged: Linkage | SourcePair) -> dict[str, Any]:
@@ -77,9 +100,11 @@ def check_free(folder: Path, verb: str, options: Mapping[str, Any], format: str,
         names = [*DERIVED[: 5 - ("b" in options)], "blocking", *filter(options.get, ("passes", "groups"))]
     names += [] if verb == "plan" else FOR_REVIEW[: 1 + 2 * ("known" in options)]
     files = [f"{name}.{format}" for name in names] + ["replicates.json" if verb == "plan" else "model.json"]
-    tables = [options.get(name) for name in ("a", "b", "records", "links", "known")]
+    tables = [options.get(name) for name in ("a", "b", "records", "links")]
     tables += split_sources(options["sources"], options)[0].values() if verb == "link_many" else []
     inputs = [path for table in tables for path in paths_of(table)]
+    if "known" not in options:
+        _check_decisions_kept(folder, None)
     Folder(folder).check_free(files + [TYPES_FILE] * (format == "csv") + [REPORT_FILE] * report, inputs)
 
 

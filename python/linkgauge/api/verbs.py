@@ -62,7 +62,7 @@ def _run(verb: str, given: Mapping[str, Source], options: Mapping[str, Any]) -> 
         spec, model = read_options(verb, sources, options)
     else:
         (spec, chosen), model = chosen_spec(verb, sources, options), None
-    spec = _reading(spec, *given.values(), options.get("known"))
+    spec = _reading(spec, *given.values())
     with using_threads(spec.threads):
         job = _repeatable(run_job(encode(list(sources.values()), spec), spec, model), chosen)
         linkage = with_checks(by_passes(job) if spec.passes else by_model(job))

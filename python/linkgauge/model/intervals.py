@@ -92,7 +92,7 @@ def is_wide(gauge: Gauge, links: int, right: float) -> bool:
 
 def _what_matters(strict: Fitting, lenient: Fitting) -> str:
     """Names the class of pairs on which the rivals disagree most."""
-    review = "A clerical review would settle it."
+    review = "Deciding more pairs in a clerical review would narrow the intervals."
     if not (isinstance(strict.estimator, Estimator) and isinstance(lenient.estimator, Estimator)):
         return review
     fewest, most = strict.estimator.mixture.matches, lenient.estimator.mixture.matches

@@ -39,5 +39,6 @@ def decisions(findings: Findings) -> list[str]:
     ]
     if shared := int(review.agreement["pairs"].sum()):
         alike = percent(float(review.agreement["pairs"].dot(review.agreement["agreement"]) or 0) / shared)
-        parts.append(tag("p", f"Two reviewers of one pair agreed in {alike} of {shared:,} cases."))
+        text = f"Where two reviewers decided one pair, they agreed {alike} of the time ({shared:,} cases)."
+        parts.append(tag("p", text))
     return parts

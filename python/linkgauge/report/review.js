@@ -105,7 +105,13 @@ function show() {
     "The arrow keys move between pairs. The download holds ids and decisions, and no other values.";
 }
 
+// Another tab may have decided more. This one stays on the pair that it shows.
+function catchUp() {
+  if (storing) state = { ...(stored(`of ${reviewer}`) ?? state), at: state.at };
+}
+
 function decide(decision) {
+  catchUp();
   if (state.at >= pairs.length) return;
   state.done.push([state.at, state.decisions[state.at]]);
   state.decisions[state.at] = decision;
@@ -115,6 +121,7 @@ function decide(decision) {
 }
 
 function undo() {
+  catchUp();
   const [at, before] = state.done.pop() ?? [];
   if (at === undefined) return;
   [state.at, state.decisions[at]] = [at, before];
@@ -122,6 +129,7 @@ function undo() {
 }
 
 function move(step) {
+  catchUp();
   state.at = Math.min(Math.max(state.at + step, 0), pairs.length);
   show();
 }
@@ -132,6 +140,7 @@ function toggleOthers() {
 }
 
 function download() {
+  catchUp();
   // A name that starts with a letter or a digit is no formula to a spreadsheet.
   const name = reviewer.replace(/^[^\p{L}\p{N}]+/u, "");
   const lines = [[...columns, "decision", "reviewer"], ...rows.map((ids, at) => [...ids, state.decisions[at], name])];

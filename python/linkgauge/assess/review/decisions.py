@@ -18,8 +18,8 @@ Decisions: TypeAlias = Source | Sequence[Source]
 Members: TypeAlias = Callable[[str], pl.DataFrame]
 """Gives the names of the records at the end "a" or "b" of a pair."""
 SPELLINGS = {
-    "yes": ("yes", "y", "1", "true", "match"),
-    "no": ("no", "n", "0", "false", "non-match"),
+    "yes": ("yes", "y", "1", "true", "match", "same"),
+    "no": ("no", "n", "0", "false", "non-match", "different"),
     "unsure": ("unsure", "u", "?"),
 }
 SAMPLE, QUEUE, SETTLE, KNOWN = "sample", "queue", "settle", "known ids"
@@ -42,10 +42,10 @@ def read_decisions(
         describe(x, "decisions" if len(sources) == 1 else f"table {at + 1}") for at, x in enumerate(sources)
     ]
     tables = [pl.DataFrame(schema={**SCHEMA, "stratum": pl.String, "place": pl.String})]
-    for at, (source, name) in enumerate(zip(sources, names, strict=True)):
-        reviewer = Path(name).stem if isinstance(source, str | os.PathLike) else name
+    for source, name in zip(sources, names, strict=True):
         # Two reviewers may each send a review.csv.
-        reviewer += f" {at + 1}" * (names.count(name) > 1)
+        path = Path(source).absolute() if isinstance(source, str | os.PathLike) else None
+        reviewer = f"{path.parent.name}/{path.stem}" if path else name
         tables.append(_read(source, name, reviewer, members, strict))
     table = pl.concat(tables)
     whole = pl.col("a").is_not_null() & pl.col("b").is_not_null()
@@ -59,7 +59,7 @@ def read_decisions(
     refuse(
         table,
         again & (pl.col("decision").drop_nulls().n_unique().over(asked) > 1),
-        "this pair is in an earlier row too, with another decision. Keep one.",
+        "this pair is in an earlier row or file too, with another decision by this reviewer. Keep one.",
     )
     decided = pl.col("decision").drop_nulls().first().over(asked)
     return table.with_columns(decision=pl.when(whole).then(decided).otherwise("decision")).filter(~again)
@@ -96,12 +96,8 @@ def _read(source: Source, name: str, reviewer: str, members: Members, strict: bo
         pl.col("decision").is_null() & words.is_not_null(),
         "that is no decision. Write yes, no, unsure or nothing.",
     )
-    if strict:
-        refuse(
-            found,
-            pl.any_horizontal(pl.col("a", "b").is_null()),
-            "this result has no such pair. Keep the ids as they were.",
-        )
+    for end in "ab" if strict else ():
+        refuse(found, pl.col(end).is_null(), f"this result has no such id_{end}. Keep the ids as they were.")
     return found
 
 
@@ -115,9 +111,13 @@ def with_later(earlier: pl.DataFrame | None, later: pl.DataFrame) -> pl.DataFram
 
 def verdicts(decisions: pl.DataFrame) -> pl.DataFrame:
     """Per pair: its `match`, null if nobody is sure, and whether reviewers are in `conflict` on it."""
-    settling = pl.col("batch").eq_missing(SETTLE) & (pl.col("decision") != "unsure")
-    counted = decisions.drop_nulls("decision").filter(settling | ~settling.any().over("a", "b"))
+    settling = pl.col("batch").eq_missing(SETTLE)
     yes, no = ((pl.col("decision") == word).any() for word in ("yes", "no"))
+    agreed = (pl.col("decision").filter(~settling & (pl.col("decision") != "unsure")).n_unique() == 1).over(
+        "a", "b"
+    )
+    settled = settling.any().over("a", "b") & ~agreed
+    counted = decisions.drop_nulls("decision").filter(settling == settled)
     return counted.group_by("a", "b", maintain_order=True).agg(
         match=pl.when(yes != no).then(yes), conflict=yes & no
     )

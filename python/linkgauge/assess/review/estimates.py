@@ -41,9 +41,10 @@ class Review:
         recall = "undefined" if self.model_candidate_recall is None else f"{self.model_candidate_recall:.1%}"
         lines = [
             f"Review of {self.decided:,} pairs, with {self.unsure:,} unsure and {self.blank:,} left blank",
+            "Of the links before any decision:",
             f"  precision                {self.precision.show()}; model {self.model_precision.show()}",
             f"  recall among candidates  {self.candidate_recall.show()}; model {recall}",
-        ] * (self.decided + self.unsure + self.blank > 0)
+        ] * (self.decided + self.unsure > 0) or ["No pair of a sample is decided."]
         lines += [f"{self.others:,} decided pairs are in no sample, and so in no estimate."] * bool(
             self.others
         )

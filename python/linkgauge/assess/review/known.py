@@ -9,11 +9,16 @@ from linkgauge.assess.checks import cut_again
 from linkgauge.assess.review.applying import with_decisions
 from linkgauge.assess.review.decisions import read_decisions, with_later
 from linkgauge.assess.review.known_ids import by_ids, known_ids, same_ids
-from linkgauge.base.errors import InputError
+from linkgauge.base.errors import InputError, SpecError
 from linkgauge.base.storage import home_expanded
 from linkgauge.base.warnings import QualityWarning
 from linkgauge.linkage.linkage import AnyLinkage
 from linkgauge.tables.read import is_table
+
+OLD_GROUPS = (
+    "The figures by group are of the links before the latest decisions, since a saved result has no records. "
+    "To renew them, run the job again with the decisions as known."
+)
 
 
 def names_a_column(known: Any) -> bool:
@@ -24,11 +29,15 @@ def with_known(linkage: AnyLinkage, known: Any, *, strict: bool) -> AnyLinkage:
     """Unless `strict`, decisions on records that a later run no longer has are left out."""
     if known is None:
         return linkage
-    after = linkage
-    for each in known if isinstance(known, list | tuple) else [known]:
-        after = _with_column(after, each) if names_a_column(each) else after
-    tables = [x for x in (known if isinstance(known, list | tuple) else [known]) if not names_a_column(x)]
-    if tables:
+    after, given = linkage, known if isinstance(known, list | tuple) else [known]
+    for column in filter(names_a_column, given):
+        after = _with_column(after, column)
+    if tables := [x for x in given if not names_a_column(x)]:
+        if not (strict or all(file.spec.id for file in linkage.files)):
+            raise SpecError(
+                "Decisions in known need id, since a row number names another record once a file changes. "
+                "If the files are as they were, use with_decisions."
+            )
         read = read_decisions(tables, linkage.members, one_file=linkage.one_file, strict=strict).drop_nulls(
             "decision"
         )
@@ -42,10 +51,16 @@ def with_known(linkage: AnyLinkage, known: Any, *, strict: bool) -> AnyLinkage:
             text = (
                 f"{absent:,} of the decisions are on records that this job does not have, and were left out."
             )
-            after = dataclasses.replace(
-                after, warnings=(*after.warnings, QualityWarning("unused_decisions", text))
-            )
+            after = _warned(after, text)
+    if "groups" in after.tables and not after.made_by:
+        return _warned(after, OLD_GROUPS)
     return cut_again(after, after.cut)
+
+
+def _warned(linkage: AnyLinkage, text: str) -> AnyLinkage:
+    return dataclasses.replace(
+        linkage, warnings=(*linkage.warnings, QualityWarning("unused_decisions", text))
+    )
 
 
 def _with_column(linkage: AnyLinkage, column: str) -> AnyLinkage:

@@ -20,7 +20,7 @@ def agreement(decisions: pl.DataFrame) -> pl.DataFrame:
 
 
 def conflicts(linkage: Linkage, decisions: pl.DataFrame) -> pl.DataFrame:
-    """With who said `yes` and `no`. A `decision` in this table overrules them."""
+    """With who said `yes` and `no`. A `decision` in this table settles the pair while they differ."""
     disputed = decisions.join(
         verdicts(decisions).filter("conflict"), ["a", "b"], "semi", maintain_order="left"
     )

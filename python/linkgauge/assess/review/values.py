@@ -77,7 +77,9 @@ def write_for_review(table: pl.DataFrame, where: Place) -> None:
     if path.suffix.lower() != ".csv":
         raise OutputError(f"Pairs to review are written as CSV, so {path.name} must end in .csv.")
     check_unused(path)
-    blind = pl.DataFrame(
-        [marked(as_text(column)).alias(column.name) for column in table.drop(OPINION, strict=False)]
-    )
-    write_file(path, to_csv(blind), private=True)
+    write_file(path, sheet_of(table), private=True)
+
+
+def sheet_of(table: pl.DataFrame) -> bytes:
+    blind = table.drop(OPINION, strict=False)
+    return to_csv(pl.DataFrame([marked(as_text(column)).alias(column.name) for column in blind]))
