@@ -27,8 +27,9 @@ def check_review_files(given: argparse.Namespace) -> None:
 
 
 def write_review_files(result: linkgauge.Result, given: argparse.Namespace) -> None:
-    for use, draw in (("review", result.review_sample), ("queue", result.review_queue)):
+    for use in USES:
         if (size := getattr(given, use)) is not None:
+            draw = result.review_queue if use == "queue" else result.review_sample
             page, sheet = (given.out / f"{use}.{suffix}" for suffix in ("html", "csv"))
             result.review_page(page, pairs=draw(size, path=sheet))
             print(f"Decide the pairs in {page} and save the download in {given.out}, or fill in {sheet}.")

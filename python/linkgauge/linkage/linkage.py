@@ -206,7 +206,7 @@ class Linkage(Value):
 
     @cached_property
     def quality(self) -> Quality:
-        links, right = self.linked.height, float(self.linked["probability"].sum())
+        links, right = self.linked.height, float(self.linked["probability"].to_numpy().sum())
         shares = [
             1 - float((~self.in_links(x)).mean()) if len(ids) else None for x, ids in enumerate(self.ids)
         ]
