@@ -138,3 +138,8 @@ def test_reviewers_agreement_by_hand_and_their_conflicts(result, tmp_path):
     settled = [*files, review.conflicts.with_columns(decision=pl.lit("no"))]
     assert result.reviewed(settled).conflicts.is_empty() and result.reviewed(settled).decided == 10
     assert result.with_decisions(settled).links.join(review.conflicts, ["id_a", "id_b"]).is_empty()
+
+
+def test_spaces_around_a_sheets_values_change_nothing(result):
+    sheet = result.review_sample(20).select("id_a", "id_b", "batch", decision=pl.lit("yes"))
+    assert repr(result.reviewed(sheet.select(pl.all().str.pad_start(30)))) == repr(result.reviewed(sheet))

@@ -75,18 +75,17 @@ def _read(source: Source, name: str, reviewer: str, members: Members, strict: bo
     table = read_table(source, name=name, columns=["id_a", "id_b", "decision"], optional=optional)
     text = pl.DataFrame([as_text(column) for column in table])
     # Some spreadsheets keep the mark of text when they save, and some drop it.
-    bare = text.with_columns(pl.all().str.strip_prefix(TEXT_MARK))
+    unmarked = text.with_columns(pl.all().str.strip_prefix(TEXT_MARK))
+    bare = text.with_columns(pl.all().str.strip_chars().str.strip_prefix(TEXT_MARK))
     rows: dict[str, Any] = {
-        end: rows_named(bare, f"_{end}", members(end), name).fill_null(
-            rows_named(text, f"_{end}", members(end), name)
-        )
+        end: pl.coalesce(rows_named(form, f"_{end}", members(end), name) for form in (unmarked, text, bare))
         for end in "ab"
     }
     words, meanings = clean_exact(bare["decision"]), {x: y for y, each in SPELLINGS.items() for x in each}
     found = bare.with_columns(pl.lit(None, pl.String).alias(x) for x in optional if x not in bare).select(
         **rows,
         decision=words.replace_strict(meanings, default=None, return_dtype=pl.String),
-        reviewer=pl.col("reviewer").str.strip_chars().replace("", None).fill_null(pl.lit(reviewer)),
+        reviewer=pl.col("reviewer").replace("", None).fill_null(pl.lit(reviewer)),
         batch=pl.coalesce("batch", pl.when(pl.col("stratum").is_not_null()).then(pl.lit(SAMPLE))),
         stratum="stratum",
         place=pl.lit(f"{name}, data row ") + (pl.int_range(pl.len()) + 1).cast(pl.String),
