@@ -23,7 +23,7 @@ def test_a_new_register_has_the_units_of_link_many(people, original):
 
 
 def test_twelve_months_of_changes_are_all_explained_and_judged(tmp_path):
-    held, alarms, events = [], 0, set()
+    held, events = [], set()
     for seed in range(2):
         people = lg.datasets.many_files(3_000, dependent=True, errors=2, seed=seed)
         spine, used = (
@@ -47,7 +47,7 @@ def test_twelve_months_of_changes_are_all_explained_and_judged(tmp_path):
                 x.low <= y <= x.high
                 for x, y in ((quality.precision, right / links), (quality.recall, right / matches))
             ]
-            alarms += "drift" in [x.cause for x in quality.warnings]
+            assert "drift" not in [x.cause for x in quality.warnings]
             if change.needs_refit and month == 6:
                 refitted = spine.refit()
                 check_explained(after, spine.units, refitted.history, used)
@@ -59,7 +59,6 @@ def test_twelve_months_of_changes_are_all_explained_and_judged(tmp_path):
         events |= {*spine.history["event"]}
         assert set(spine.current(sorted(used)).drop_nulls()) == set(spine.units["unit"])
     assert events == {"merge", "split", "removed"} and sum(held) >= 0.93 * len(held)
-    assert alarms <= 1  # Of 44 extracts, some of which are small enough to be poor by chance.
 
 
 @pytest.mark.parametrize("order", list(itertools.permutations(["census", "deaths", "admissions"]))[::2])

@@ -3,6 +3,7 @@
 import math
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
+from statistics import NormalDist
 from typing import TypeAlias
 
 import numpy as np
@@ -15,7 +16,9 @@ from linkgauge.spec.comparisons import Comparison
 Share: TypeAlias = tuple[float, int]
 """A share, and how many it is a share of."""
 LINKED, HELD, LASTING, CONTEXT = 0.1, 0.1, 0.05, 0.25
-"""How far each share must fall, beyond three standard errors. Context agrees less as people move."""
+"""How far each share must fall, beyond chance. Context agrees less as people move."""
+FALSE_ALARM = 0.001
+"""The chance of one for a sound extract, over all its shares."""
 
 
 @dataclass(frozen=True)
@@ -63,11 +66,12 @@ def drift(
                 margin,
             )
         )
+    by_chance = NormalDist().inv_cdf(1 - FALSE_ALARM / len(tests))
     for what, (share, count), usual, margin in tests:
         was, of = min((x for x in usual if x[1]), default=(0, 0))
         if count and of:
             both = (was * of + share * count) / (of + count)
             error = math.sqrt(both * (1 - both) * (1 / count + 1 / of))
-            if was - share > margin + 3 * error:
+            if was - share > margin + by_chance * error:
                 text = f"In an extract of {name!r}, {share:.0%} of the records {what}, against {was:.0%}"
                 yield QualityWarning("drift", f"{text} at the last fit. Mend it if it is wrong, and refit.")
